@@ -1,0 +1,1 @@
+"""The library: readers, diagnosis, the store and its queries. It knows no user interface."""

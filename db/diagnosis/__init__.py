@@ -1,0 +1,1 @@
+"""Why a rollout did not pass, worked out by rule."""

@@ -1,0 +1,59 @@
+"""What a diagnosis holds."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Cause = Literal[
+    "harness-error",
+    "tool-loop",
+    "limit",
+    "no-answer",
+    "fenced-json",
+    "text-around-json",
+    "invalid-json",
+    "wrong-field",
+    "wrong-answer",
+    "tool-error",
+    "low-component",
+    "unknown",
+]
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+
+Shape = Literal["none", "scalar", "object", "fenced", "surrounded", "invalid"]
+"""How the answer was given. The last four apply where an object is expected."""
+
+
+class Field(Struct, gc=False):
+    """One row of the comparison of what was expected with what was given, both as written."""
+
+    name: str
+    expected: str | None
+    actual: str | None
+    """None where the answer lacks the field."""
+    matches: bool | None
+    """None where a difference proves nothing, as between two free texts."""
+    difference: str | None = None
+    """How they differ, in a few characters: `-0.01`, `missing R7`."""
+
+
+class Diagnosis(Struct, gc=False):
+    shape: Shape = "none"
+    fields: list[Field] = []
+    """For a wrapped answer, those of the JSON inside."""
+    all_match: bool | None = None
+    """Whether every expected field matches. None unless structured fields prove it either way."""
+    answer_key: str | None = None
+    """Equal for two rollouts just where their whole answers are identical."""
+    value_key: str | None = None
+    """Equal for two answers that give the same values for what is expected. None for free text."""
+
+    cause: Cause | None = None
+    """Set for failing rollouts alone, as is all that follows."""
+    subject: str | None = None
+    """The field, component or tool that the cause concerns."""
+    why: str | None = None
+    """One plain sentence."""
+    recovered: bool = False
+    position: int | None = None
+    """The message that matters most."""

@@ -1,0 +1,16 @@
+"""Bounds on untrusted input, set well above real use. docs/limits.md states them."""
+
+MIB = 1 << 20
+
+RECORD_BYTES = 256 * MIB
+"""One line of a JSON Lines file, or one member of an archive."""
+
+DOCUMENT_BYTES = 2048 * MIB
+"""A JSON file that has to be decoded whole."""
+
+NESTING = 200
+"""Levels of lists and objects in an expected value, an answer or metadata."""
+
+EXPANSION_RATIO = 500
+EXPANSION_GRACE_BYTES = 64 * MIB
+"""Past the grace, a compressed file may expand to at most the ratio times its size."""

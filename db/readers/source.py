@@ -1,0 +1,310 @@
+"""One result file as a reader sees it: its records, its neighbours, and where to complain."""
+
+import codecs
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+from msgspec import Struct
+
+from .. import limits
+from ..errors import UnreadableError
+from ..findings import Headline, Problem
+from ..jsontext import decode, without_surrogates
+from ..rollout import Rollout
+from .streams import COMPRESSED, open_bytes
+from .values import as_dict, dig
+
+T = TypeVar("T")
+Record = tuple[str, Any]
+"""A decoded value and its place in the file."""
+Stamp = tuple[int, int] | None
+"""A file's size and time of change; None where there is no such file."""
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader raises on meeting a record that is not shaped as its format says."""
+_HEAD_BYTES = 4096
+_LINES_TRIED = 20
+
+
+class ReadOptions(Struct, frozen=True):
+    """The user's options that change what is imported."""
+
+    mapping: tuple[tuple[str, str], ...] = ()
+    """--map: our key, and the dotted path to it in their records."""
+    overrides: tuple[tuple[str, str], ...] = ()
+    """--set: our key, and its value for every rollout."""
+    pass_at: float | None = None
+
+
+class Bookmark(Struct, frozen=True):
+    """How far a JSON Lines file has been read."""
+
+    offset: int = 0
+    lines: int = 0
+
+
+def stamp_of(path: Path | str) -> Stamp:
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, UnreadableError):
+        return str(error)
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    if isinstance(error, RecursionError):
+        return "nested too deeply"
+    return f"a value has the wrong shape ({str(error)[:200]})"
+
+
+@dataclass
+class Scan:
+    """What the sources of one pass over the user's paths have in common."""
+
+    root: Path
+    options: ReadOptions = field(default_factory=ReadOptions)
+    files: frozenset[Path] = frozenset()
+    """Every file that this pass covers."""
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A fact that many files share, such as their job's model, worked out once a pass."""
+        if key not in self.memo:
+            self.memo[key] = work_out()
+        return self.memo[key]
+
+    def name_of(self, path: Path) -> str:
+        """A file or folder's path from the root: short, yet distinct from the others."""
+        inside = path != self.root and path.is_relative_to(self.root)
+        return without_surrogates(path.relative_to(self.root).as_posix() if inside else path.name)
+
+
+class Source:
+    def __init__(
+        self, path: Path, scan: Scan, *, named: bool = False, start: Bookmark | None = None
+    ) -> None:
+        self.path = path
+        self.scan = scan
+        self.named = named
+        """Whether the user named this very file, not just a folder that holds it."""
+        self.file = without_surrogates(str(path))
+        self.compressed = path.suffix.lower() in COMPRESSED
+        plain = path.with_suffix("") if self.compressed else path
+        self.stem = without_surrogates(plain.stem)
+        self.suffix = plain.suffix.lower()
+        self.start = start or Bookmark()
+        self.bookmark: Bookmark | None = None
+        """Where a later read can go on from. Only `appended_records` sets it."""
+        self.problems: list[Problem] = []
+        self.unfinished_line: Problem | None = None
+        self.headlines: list[Headline] = []
+        self.companions: dict[str, Stamp] = {}
+
+    @cached_property
+    def run(self) -> str:
+        """The name of the run where its records give none."""
+        name = self.scan.name_of(self.path)
+        namesakes = self.scan.once("namesakes", lambda: _namesakes(self.scan.files))
+        if (self.path.parent, _bare_name(self.path)) in namesakes:
+            return name
+        return name.removesuffix(without_surrogates(self.path.name)) + self.stem
+
+    def skip(self, place: str, reason: str) -> None:
+        """Report a record that is left out."""
+        self.problems.append(Problem(self.file, reason, place))
+
+    def warn(self, reason: str, place: str = "") -> None:
+        """Report something that bears on the figures, though nothing is left out for it."""
+        self.problems.append(Problem(self.file, reason, place, skipped=False))
+
+    def companion(self, path: Path) -> Path:
+        """Declare a file or folder that the reading rests on: if it changes, we read again."""
+        self.companions.setdefault(str(path), stamp_of(path))
+        return path
+
+    def companion_json(self, path: Path) -> Any:
+        """A companion's content; None where it is absent or, with a warning, unreadable."""
+        if not self.companion(path).is_file():
+            return None
+        try:
+            return read_document(path)
+        except (UnreadableError, OSError) as error:
+            self.warn(f"{without_surrogates(path.name)} could not be read: {explain(error)}")
+            return None
+
+    def open(self) -> BinaryIO:
+        return open_bytes(self.path)
+
+    @cached_property
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(_HEAD_BYTES)
+
+    @cached_property
+    def is_json(self) -> bool:
+        if self.suffix in JSON_SUFFIXES:
+            return True
+        return self.named and self.head.removeprefix(codecs.BOM_UTF8).lstrip()[:1] in (b"{", b"[")
+
+    @cached_property
+    def document(self) -> Any:
+        """The file as one JSON value; None where it is JSON Lines, or not JSON at all."""
+        if not self.is_json:
+            return None
+        first, is_alone = self._first_line
+        if first is None:
+            return read_document(self.path)
+        return first if is_alone else None
+
+    @cached_property
+    def first(self) -> dict[str, Any]:
+        """The first record of JSON Lines or of an array, or a document that is one object."""
+        if not self.is_json:
+            return {}
+        value = self._first_line[0] or self.document
+        return as_dict(dig(value, 0) if isinstance(value, list) else value)
+
+    def records(self) -> Iterator[Record]:
+        """Every record of JSON Lines or of an array. Bad lines are reported and passed over."""
+        if self._first_line[0] is not None:
+            return self._lines(Bookmark(), mark=False)
+        items = self.document if isinstance(self.document, list) else [self.document]
+        return ((str(number), item) for number, item in enumerate(items, 1))
+
+    def appended_records(self) -> Iterator[Record]:
+        """Like `records`, but from where the last read of this file stopped.
+
+        For readers that turn each record into rollouts with no regard to the records before it.
+        """
+        if self._first_line[0] is None or self.compressed:
+            return self.records()
+        return self._lines(self.start, mark=True)
+
+    def convert(
+        self,
+        records: Iterable[Record],
+        to_rollouts: Callable[[Any], Rollout | list[Rollout]],
+    ) -> Iterator[Rollout]:
+        """Map records to rollouts, reporting and passing over each that does not fit."""
+        for place, record in records:
+            try:
+                if not isinstance(record, dict):
+                    raise UnreadableError("not a JSON object")
+                made = to_rollouts(record)
+            except (UnreadableError, *MISSHAPEN) as error:
+                self.skip(place, explain(error))
+                continue
+            for rollout in made if isinstance(made, list) else (made,):
+                rollout.place = place
+                yield rollout
+
+    @cached_property
+    def _first_line(self) -> tuple[dict[str, Any] | None, bool]:
+        """The first line that is a whole object, and whether it is the file's only line."""
+        if self.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise UnreadableError("UTF-16 text; save it as UTF-8")
+        opening = self.head.removeprefix(codecs.BOM_UTF8).lstrip()
+        if opening[:1] == b"[" and opening[1:].lstrip()[:1] in (b"{", b"]"):
+            return None, False
+        is_indented = opening.split(b"\n", 1)[0].strip() == b"{"
+        if is_indented and self.suffix == ".json":
+            return None, False
+        with self.open() as stream:
+            longest = limits.DOCUMENT_BYTES if self.suffix == ".json" else limits.RECORD_BYTES
+            lines = (line for line in _bounded_lines(stream, longest) if not line.isspace())
+            for number, line in enumerate(islice(lines, _LINES_TRIED)):
+                if number and not line.startswith(b"{"):
+                    continue
+                try:
+                    value = decode(line)
+                except UnreadableError:
+                    continue
+                if isinstance(value, dict):
+                    return value, number == 0 and next(lines, None) is None
+        return None, False
+
+    def _lines(self, start: Bookmark, *, mark: bool) -> Iterator[Record]:
+        offset, count = start.offset, start.lines
+        if mark:
+            self.bookmark = start
+        with self.open() as stream:
+            if offset:
+                stream.seek(offset)
+            for line in _bounded_lines(stream, limits.RECORD_BYTES):
+                place = str(count + 1)
+                is_whole = line.endswith(b"\n")
+                found = False
+                value = None
+                try:
+                    if not line.isspace():
+                        value, found = decode(line), True
+                except UnreadableError as error:
+                    if not is_whole:
+                        reason = f"the last line is incomplete ({error})"
+                        self.unfinished_line = Problem(self.file, reason, place)
+                        return
+                    if line.removeprefix(codecs.BOM_UTF8).strip():
+                        self.skip(place, str(error))
+                offset += len(line)
+                count += is_whole
+                if mark:
+                    self.bookmark = Bookmark(offset, count)
+                if found:
+                    yield place, value
+
+
+def read_document(path: Path) -> Any:
+    with open_bytes(path) as stream:
+        chunks: list[bytes] = []
+        size = 0 if path.suffix.lower() in COMPRESSED else path.stat().st_size
+        while size <= limits.DOCUMENT_BYTES and (chunk := stream.read(16 * limits.MIB)):
+            chunks.append(chunk)
+            size = max(size, sum(map(len, chunks)))
+    if size > limits.DOCUMENT_BYTES:
+        raise UnreadableError(
+            f"one JSON value of over {limits.DOCUMENT_BYTES // limits.MIB} MiB; "
+            "save it as JSON Lines"
+        )
+    return decode(b"".join(chunks))
+
+
+def _bounded_lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
+    while line := stream.readline(longest + 1):
+        if len(line) > longest:
+            raise UnreadableError(f"a line is longer than {longest // limits.MIB} MiB")
+        yield line
+
+
+def _bare_name(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).stem
+
+
+def _namesakes(files: Iterable[Path]) -> set[tuple[Path, str]]:
+    seen: set[tuple[Path, str]] = set()
+    repeated: set[tuple[Path, str]] = set()
+    for path in files:
+        key = (path.parent, _bare_name(path))
+        (repeated if key in seen else seen).add(key)
+    return repeated
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A format: how to tell its files, and how to turn one into rollouts."""
+
+    name: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterator[Rollout]]
+    passes_over: Callable[[Source], bool] = lambda _: False
+    """Whether a file is this harness's bookkeeping: no rollouts, and not worth a mention."""

@@ -1,0 +1,121 @@
+"""The rollout model: what every reader yields, and what the store gives back."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+Status = Literal["passed", "failed", "malformed", "error", "unscored"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+FAILING: tuple[Status, ...] = ("failed", "malformed", "error")
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class ToolCall(Struct, gc=False):
+    name: str
+    arguments: str = ""
+    """As the model wrote them: usually JSON, but not always valid."""
+    id: str | None = None
+
+
+class Message(Struct, gc=False):
+    role: Role
+    content: str = ""
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """On a tool message, the call that it answers. Without one, results pair by position."""
+    is_error: bool | None = None
+    """On a tool message, the harness's own flag. None leaves it to be judged from the text."""
+
+
+class Component(Struct, gc=False):
+    """A named part of a score, with the rule clauses that it rests on."""
+
+    name: str
+    score: float | None = None
+    clauses: tuple[str, ...] = ()
+    explanation: str | None = None
+
+
+class Check(Struct, gc=False):
+    """A test, assertion or expected action that the harness compared with what happened."""
+
+    name: str
+    """Unique within a rollout, and the same for every rollout of the task."""
+    expected: str | None = None
+    actual: str | None = None
+    matches: bool | None = None
+    """None where the check is informational: it did not decide the score."""
+    subject: str | None = None
+    """What failures of this check are grouped under, where the name is too particular."""
+    reason: str | None = None
+    """One sentence on how it failed."""
+
+
+class Label(Struct, frozen=True):
+    """The user's own verdict on a rollout."""
+
+    label: str
+    note: str | None = None
+
+
+class Identity(Struct, gc=False):
+    """What a rollout is given when first read, and keeps through exports and imports."""
+
+    id: str
+    label_key: str
+    source: str
+
+
+class Rollout(Struct, kw_only=True, gc=False):
+    """One attempt by one model at one task. None always means unknown, never zero."""
+
+    task: str
+    env: str | None = None
+    model: str | None = None
+    mode: str | None = None
+    checkpoint: int | None = None
+    run: str | None = None
+    """None stands for a name made from the file's path."""
+    category: str | None = None
+    subcategory: str | None = None
+    rollout: int | None = None
+    """The repeat number, from 1. None stands for the order of appearance in the file."""
+
+    score: float | None = None
+    status: Status | None = None
+    """The source's own verdict. None leaves it to the score."""
+    pass_at: float | None = None
+    """The threshold that set the status, where the source's own verdict did not."""
+    components: list[Component] = []
+    expected: Any = None
+    answer: Any = None
+    """The answer that the harness extracted. None stands for the last assistant text."""
+    checks: list[Check] = []
+    messages: list[Message] = []
+
+    error: str | None = None
+    """The fault that the harness recorded, whether or not the rollout was scored."""
+    limit: str | None = None
+    """What ran out, if anything, as a word that fits "the … limit": turn, token, time, cost."""
+    latency_s: float | None = None
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    started_at: datetime | None = None
+    """UTC, with no time zone attached."""
+    metadata: dict[str, Any] = {}
+
+    trial_id: str | None = None
+    """The harness's own id for this very attempt, only where it is unique across runs."""
+    from_path: tuple[str, ...] = ()
+    """Which of task, env, model and mode were taken from a path, and so change with a move."""
+    place: str = ""
+    """Where in its file the record lies: a line or row number, or an archive member."""
+    identity: Identity | None = None
+    """Set on a rollout that has been through rollscope before."""
+    labels: tuple[Label, ...] = ()
+    rules: str | None = None
+    """The environment's rulebook, in Markdown. One rollout of a file carries it for all."""
