@@ -1,0 +1,47 @@
+"""DuckDB, set up so that neither a stranger's file nor a query reaches further than it should."""
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+
+def connect(memory_limit: str = "256MB") -> Connection:
+    """An in-memory instance that loads no extension and writes no temporary file.
+
+    Files are attached to it, never opened as its own database: that way their macros cannot
+    stand in for built-in functions.
+    """
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "allow_persistent_secrets": False,
+            "python_enable_replacements": False,
+            "temp_directory": "",
+            "memory_limit": memory_limit,
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def seal(connection: Connection) -> None:
+    """Cut an instance off from the file system for good. What is attached stays readable."""
+    # Without the second setting, COPY can still write over an attached read-only database.
+    connection.execute("SET enable_external_access = false")
+    connection.execute("SET disabled_filesystems = 'LocalFileSystem'")
+    connection.execute("SET lock_configuration = true")
+
+
+def literal(text: object) -> str:
+    """Text quoted for the few statements that take no parameters, such as ATTACH."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def reason_for(error: duckdb.Error) -> str:
+    return str(error).split("\n", 1)[0]
