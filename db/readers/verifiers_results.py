@@ -1,0 +1,244 @@
+"""verifiers' results.jsonl with its metadata.json, in each layout up to 0.3.1."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..findings import Headline
+from ..rollout import Component, Rollout
+from .messages import to_messages
+from .source import Reader, Record, Source
+from .streams import COMPRESSED
+from .values import (
+    as_dict,
+    as_integer,
+    as_number,
+    as_text,
+    as_time,
+    category_in,
+    content_name,
+    dig,
+    total,
+)
+
+_CORE = {"prompt", "completion", "reward"}
+_TELLING = {"is_completed", "stop_condition", "token_usage", "generation_ms"}
+_NOT_METRICS = {"id", "example_id", "reward", "answer", "task", "error"}
+_COUNTER = re.compile(
+    r"^(num|n|total)_|(^|_)(calls?|count|turns|steps|len|length|tokens|time|seconds|ms|timeout)$"
+)
+_LIMITS = {
+    "turn": "turn", "token": "token", "too_long": "context", "context": "context",
+    "timeout": "time", "timed_out": "time",
+}  # fmt: skip
+_LONGEST_FACET = 200
+_ROUNDING = 1e-3
+
+
+def facets_in(values: Any) -> dict[str, Any]:
+    """The entries of an object that are short and scalar, and so worth filtering by."""
+    return {
+        key: value
+        for key, value in as_dict(values).items()
+        if isinstance(value, int | float)
+        or (isinstance(value, str) and 0 < len(value) <= _LONGEST_FACET)
+    }
+
+
+def is_counter(name: str) -> bool:
+    """Whether a metric measures the rollout, as num_turns does, and does not judge it."""
+    return _COUNTER.search(name) is not None and "reward" not in name and "score" not in name
+
+
+def limit_in(stop_condition: Any) -> str | None:
+    stop = as_text(stop_condition) or ""
+    if stop.startswith("max_") or any(word in stop for word in ("too_long", "context", "time")):
+        return next((limit for word, limit in _LIMITS.items() if word in stop), None)
+    return None
+
+
+def holds(folder: Path, name: str) -> bool:
+    """Whether a folder has this file, plain or compressed."""
+    return any((folder / f"{name}{suffix}").is_file() for suffix in ("", *COMPRESSED))
+
+
+def _describes_run(source: Source) -> bool:
+    return "rollouts_per_example" in source.first and "model" in source.first
+
+
+def _is_validation(source: Source) -> bool:
+    return source.stem == "results" and {"valid", "reason", "mode"} <= source.first.keys()
+
+
+def _recognises(source: Source) -> bool:
+    keys = source.first.keys()
+    if not keys >= _CORE:
+        return _is_validation(source)
+    if source.stem == "results":
+        metadata = Source(source.path.with_name("metadata.json"), source.scan)
+        try:
+            if metadata.path.is_file() and _describes_run(metadata):
+                return True
+        except (UnreadableError, OSError):
+            return True
+    if "model" in keys:
+        return False
+    if "example_id" in keys:
+        return not _TELLING.isdisjoint(keys)
+    return source.stem == "results" and {"id", "task"} <= keys
+
+
+def _passes_over(source: Source) -> bool:
+    if source.path.name != "metadata.json":
+        return False
+    return b'"rollouts_per_example"' in source.head or holds(source.path.parent, "results.jsonl")
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    if _is_validation(source):
+        raise UnreadableError("written by vf-validate, which checks tasks and holds no rollouts")
+    run = _Run(source)
+    records = source.records()
+    if "example_id" not in source.first:
+        records = _with_example_ids(source, records, as_integer(run.facts.get("num_examples")))
+    yield from source.convert(records, run.rollout)
+    run.finish()
+
+
+def _with_example_ids(
+    source: Source, records: Iterable[Record], examples: int | None
+) -> Iterator[Record]:
+    """Up to 0.1.5 `id` counts blocks of rows, while the rows cycle through the problems."""
+    records = list(records)
+    rows = [(int(place) - 1, row) for place, row in records if isinstance(row, dict)]
+    problems = [content_name([row.get(k) for k in ("prompt", "answer", "info")]) for _, row in rows]
+    stored = [as_text(row.get("id")) for _, row in rows]
+    cycle = examples if examples and examples > 0 else len(set(stored))
+    for ids in (stored, [number % cycle for number, _ in rows]):
+        if None not in ids and len(set(zip(ids, problems, strict=True))) == len(set(ids)):
+            break
+    else:
+        order = {problem: number for number, problem in enumerate(dict.fromkeys(problems))}
+        ids = [order[problem] for problem in problems]
+        if len(order) != cycle:
+            source.warn("the rows have no sound ids, so tasks are told apart by prompt and answer")
+    for (_, row), example in zip(rows, ids, strict=True):
+        row["example_id"] = example
+    return iter(records)
+
+
+class _Run:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        folder = source.path.parent
+        self.facts = facts = as_dict(source.companion_json(folder / "metadata.json"))
+        self.name = source.scan.name_of(folder) if source.stem == "results" else source.run
+        self.env = as_text(facts.get("env_id") or facts.get("env"))
+        self.model = as_text(facts.get("model"))
+        self.from_path: tuple[str, ...] = ()
+        if not facts:
+            source.warn("there is no metadata.json to name the model and the environment")
+            env, _, model = source.scan.name_of(folder.parent).rpartition("/")[2].partition("--")
+            if model:
+                self.env, self.model = env, model.replace("--", "/")
+                self.from_path = ("env", "model")
+        self.started_at = as_time(f"{facts.get('date')}T{facts.get('time')}")
+        averaged = {key.removeprefix("avg_") for key in facts if key.startswith("avg_")}
+        named = as_dict(facts["avg_metrics"]).keys() if "avg_metrics" in facts else averaged
+        self.metric_names = named - _NOT_METRICS
+        self.rewards: list[float | None] = []
+        self.has_errors = False
+
+    def rollout(self, row: dict[str, Any]) -> Rollout:
+        task = as_text(row.get("example_id"))
+        if task is None or not ("prompt" in row or "completion" in row):
+            raise UnreadableError("not a rollout: it lacks example_id, or prompt and completion")
+        error = _error(row.get("error"))
+        reward = as_number(row.get("reward"))
+        metrics = self._metrics(row)
+        subset = as_text(row.get("task")) if isinstance(row.get("task"), str) else None
+        metadata = facets_in(row.get("info")) | facets_in(
+            {name: value for name, value in metrics.items() if is_counter(name)}
+            | {"stop_condition": row.get("stop_condition")}
+            | {"stored_reward": reward if error else None}
+        )
+        rollout = Rollout(
+            task=task,
+            env=self.env,
+            model=self.model,
+            run=self.name,
+            category=category_in(row.get("info"))
+            or (category_in({"category": subset}) if subset != "default" else None)
+            or self.env,
+            score=None if error else reward,
+            components=[
+                Component(name, None if error else as_number(value))
+                for name, value in metrics.items()
+                if not is_counter(name)
+            ],
+            expected=as_text(row.get("answer")),
+            messages=to_messages(row.get("prompt"))
+            + to_messages(row.get("completion"), "assistant"),
+            error=error,
+            limit=limit_in(row.get("stop_condition"))
+            or ("token" if row.get("is_truncated") is True else None),
+            latency_s=_seconds(row),
+            input_tokens=as_integer(dig(row, "token_usage", "input_tokens")),
+            output_tokens=as_integer(dig(row, "token_usage", "output_tokens")),
+            started_at=as_time(dig(row, "timing", "start_time") or None) or self.started_at,
+            metadata=metadata,
+            from_path=self.from_path,
+        )
+        self.rewards.append(reward)
+        self.has_errors |= error is not None
+        return rollout
+
+    def _metrics(self, row: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(row.get("metrics"), dict):
+            return row["metrics"]
+        if self.metric_names:
+            return {name: value for name, value in row.items() if name in self.metric_names}
+        return {
+            name: value
+            for name, value in row.items()
+            if type(value) in (int, float) and name not in _NOT_METRICS and name[-3:] != "_ms"
+        }
+
+    def finish(self) -> None:
+        source, count = self.source, len(self.rewards)
+        sizes = [
+            as_integer(self.facts.get(key)) for key in ("num_examples", "rollouts_per_example")
+        ]
+        planned = math.prod(max(size or 0, 0) for size in sizes)
+        if count < planned:
+            source.warn(f"holds {count} of the {planned} rollouts that were planned")
+        stored = as_number(self.facts.get("avg_reward"))
+        if stored is None or not count:
+            return
+        method = "errored rollouts count with their reward" if self.has_errors else None
+        source.headlines.append(
+            Headline(run=self.name, name="avg_reward", value=stored, method=method)
+        )
+        if count >= planned and None not in self.rewards:
+            mean = total(reward / count for reward in self.rewards if reward) or 0
+            if abs(mean - stored) > _ROUNDING:
+                source.warn(f"avg_reward is stored as {stored:.4g}, but the rows give {mean:.4g}")
+
+
+def _error(error: Any) -> str | None:
+    return as_text(dig(error, "error_chain_repr") or dig(error, "error") or error or None)
+
+
+def _seconds(row: dict[str, Any]) -> float | None:
+    timing = as_dict(row.get("timing")) or row
+    milliseconds = as_number(timing.get("total_ms"))
+    if milliseconds is None:
+        return as_number(dig(row, "timing", "total")) or None
+    # A generation time of zero means that the clock was not running.
+    return milliseconds / 1000 if milliseconds and timing.get("generation_ms") != 0 else None
+
+
+READER = Reader("verifiers", _recognises, _read, _passes_over)

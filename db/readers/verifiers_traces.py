@@ -1,0 +1,242 @@
+"""verifiers' traces.jsonl: a trace a line in 0.2, an episode of traces a line from 0.3."""
+
+import tomllib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..rollout import Component, Rollout
+from .messages import text_of, to_messages
+from .source import Reader, Source
+from .values import (
+    as_dict,
+    as_integer,
+    as_list,
+    as_number,
+    as_text,
+    as_time,
+    category_in,
+    content_name,
+    dig,
+    total,
+)
+from .verifiers_results import facets_in, holds, limit_in
+
+_EXPECTED_KEYS = ("answer", "expected_answer", "expected", "target", "ground_truth")
+_NOT_FACETS = {"prompt", "system_prompt", "artifact_max_bytes", "image", "workdir", *_EXPECTED_KEYS}
+_LONGEST_KEY = 40
+
+
+def _recognises(source: Source) -> bool:
+    line = source.first
+    if isinstance(line.get("traces"), list):
+        return "ok" in line or "env" in line or "nodes" in as_dict(dig(line, "traces", 0))
+    return isinstance(line.get("nodes"), list) and isinstance(line.get("task"), dict)
+
+
+def _passes_over(source: Source) -> bool:
+    path = source.path
+    if path.name in ("config.toml", "eval.log"):
+        return holds(path.parent, "traces.jsonl")
+    nearby = path.parents[:3]
+    return any(f.name in ("configs", "logs") and holds(f.parent, "traces.jsonl") for f in nearby)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    run = _Run(source)
+    # Resuming a run rewrites the file, so it is never read on from an offset.
+    yield from source.convert(source.records(), run.rollouts)
+    run.finish()
+
+
+def _settings(source: Source, folder: Path) -> dict[str, Any]:
+    if resolved := source.companion_json(folder / "configs" / "resolved" / "eval.json"):
+        return as_dict(resolved)
+    path = source.companion(folder / "config.toml")
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+    except (ValueError, OSError, RecursionError) as error:
+        source.warn(f"config.toml could not be read: {error}")
+        return {}
+
+
+class _Run:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        folder = source.path.parent
+        self.settings = settings = _settings(source, folder)
+        self.name = source.scan.name_of(folder) if source.stem == "traces" else source.run
+        self.env = dig(settings, "taskset", "id") or dig(settings, "env", "taskset", "id")
+        self.harness = dig(settings, "harness", "id") or dig(
+            settings, "env", "agent", "harness", "id"
+        )
+        self.identities: dict[tuple[str | None, str], Any] = {}
+        self.episodes: Counter[tuple[str | None, str]] = Counter()
+        self.supporting = 0
+
+    def rollouts(self, line: dict[str, Any]) -> list[Rollout]:
+        if "traces" not in line and "nodes" not in line:
+            raise UnreadableError("neither an episode nor a trace")
+        episode = line if "traces" in line else {}
+        traces = [as_dict(trace) for trace in as_list(line.get("traces"))] if episode else [line]
+        graded = [trace for trace in traces if dig(trace, "agent", "trainable") is not False]
+        self.supporting += len(traces) - len(graded or traces)
+        named = episode.get("env")
+        env = as_text((named.get("id") if isinstance(named, dict) else named) or self.env)
+        task = as_dict(line.get("task") or dig(graded or traces, 0, "task"))
+        name = self._task_name(env, task)
+        self.episodes[env, name] += 1
+        return [
+            self._rollout(trace, episode, env, name, as_dict(task.get("data")) or task)
+            for trace in graded or traces or [{"ok": False}]
+        ]
+
+    def _task_name(self, env: str | None, task: dict[str, Any]) -> str:
+        if not task:
+            raise UnreadableError(f"no task is named{f' in {env}' if env else ''}")
+        data = as_dict(task.get("data")) or task
+        key = as_text(task.get("key"))
+        if key and key != task.get("hash") and len(key) <= _LONGEST_KEY:
+            return key
+        identity = key or data.get("idx")
+        mark = content_name(data if identity is None else identity)[:6]
+        label = as_text(data.get("id"))
+        if label is None and data.get("name"):
+            # Names need not be unique.
+            return f"{as_text(data['name'])} {mark}"
+        label = label or as_text(data.get("idx")) or content_name(key or data)
+        is_taken = self.identities.setdefault((env, label), identity) != identity
+        return f"{label} {mark}" if is_taken else label
+
+    def _rollout(
+        self,
+        trace: dict[str, Any],
+        episode: dict[str, Any],
+        env: str | None,
+        task: str,
+        data: dict[str, Any],
+    ) -> Rollout:
+        agent = as_dict(trace.get("agent"))
+        config = as_dict(agent.get("config")) or agent
+        role = as_text(agent.get("name")) if agent.get("name") != "agent" else None
+        harness = as_text(dig(config, "harness", "id") or self.harness)
+        nodes = [as_dict(node) for node in as_list(trace.get("nodes"))]
+        calls = as_list(trace.get("calls")) or nodes
+        usages = [as_dict(dig(call, "usage")) for call in calls]
+        has_failed = not trace["ok"] if "ok" in trace else bool(trace.get("errors"))
+        error = _last_error(trace) if has_failed else None
+        if has_failed or episode.get("ok") is False:
+            error = error or _last_error(episode)
+        rewards = as_dict(trace.get("rewards"))
+        branches = len(nodes) - len({node.get("parent") for node in nodes} - {None})
+        messages = to_messages([node.get("message") for node in _last_branch(nodes)])
+        reply = _reply(trace, nodes)
+        last = next((m.content for m in reversed(messages) if m.role == "assistant"), "")
+        run = episode.get("run") or trace.get("run")
+        return Rollout(
+            task=task,
+            env=env,
+            model=as_text(config.get("model") or self.settings.get("model")),
+            mode=" ".join(filter(None, (harness, role))) or None,
+            checkpoint=as_integer(dig(dig(run, "work") or run, "step")),
+            run=self.name,
+            category=category_in(data) or category_in(data.get("info")) or env,
+            score=None if has_failed else total(map(_weighted, rewards.values())),
+            components=_components(rewards, trace),
+            expected=next(filter(None, (as_text(data.get(key)) for key in _EXPECTED_KEYS)), None),
+            answer=None if reply == last else reply,
+            messages=messages,
+            error=error or ("the trace failed, with no error recorded" if has_failed else None),
+            limit=_limit(trace, calls),
+            latency_s=_seconds(as_dict(trace.get("timing"))),
+            cost_usd=total(usage.get("cost") for usage in usages),
+            input_tokens=_tokens(usages, "prompt_tokens", "cached_input_tokens"),
+            output_tokens=_tokens(usages, "completion_tokens"),
+            started_at=as_time(dig(trace, "timing", "start") or None),
+            metadata=facets_in(
+                {key: value for key, value in data.items() if key not in _NOT_FACETS}
+                | as_dict(trace.get("metrics"))
+                | {"stop_condition": trace.get("stop_condition")}
+                | {"branches": branches if branches > 1 else None}
+            ),
+            trial_id=as_text(trace.get("id") or episode.get("id")),
+        )
+
+    def finish(self) -> None:
+        if self.supporting:
+            self.source.warn(f"traces of supporting agents are not counted: {self.supporting}")
+        planned = as_integer(self.settings.get("num_rollouts")) or 0
+        if short := sum(count < planned for count in self.episodes.values()):
+            self.source.warn(f"tasks with fewer than the {planned} planned rollouts: {short}")
+
+
+def _last_branch(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Rewritten history forks the tree. The way up from the last node is the final version."""
+    branch = []
+    position = len(nodes) - 1 if nodes else None
+    while position is not None:
+        branch.append(nodes[position])
+        parent = nodes[position].get("parent")
+        if parent is not None and not (isinstance(parent, int) and 0 <= parent < position):
+            raise UnreadableError(f"the parent of node {position} is not an earlier node")
+        position = parent
+    return branch[::-1]
+
+
+def _reply(trace: dict[str, Any], nodes: list[dict[str, Any]]) -> str:
+    sampled = (
+        text_of(dig(node, "message", "content"))
+        for node in reversed(nodes)
+        if node.get("sampled") and dig(node, "message", "role") == "assistant"
+    )
+    return text_of(trace.get("root_reply")) or next(sampled, "")
+
+
+def _weighted(reward: Any) -> float | None:
+    if not isinstance(reward, dict):
+        return as_number(reward)
+    score, weight = as_number(reward.get("score")), as_number(reward.get("weight", 1))
+    return None if score is None or weight is None else score * weight
+
+
+def _components(rewards: dict[str, Any], trace: dict[str, Any]) -> list[Component]:
+    components = [
+        Component(name, as_number(reward.get("score") if isinstance(reward, dict) else reward))
+        for name, reward in rewards.items()
+    ]
+    verdicts = [
+        text_of(dig(call, "text") or dig(call, "response") or call)
+        for call in as_list(dig(trace, "info", "judge_calls"))
+    ]
+    if verdicts:
+        components.append(Component("judge calls", explanation="\n\n".join(verdicts)))
+    return components
+
+
+def _last_error(record: dict[str, Any]) -> str | None:
+    error = dig(record, "errors", -1)
+    parts = (as_text(dig(error, "type")), as_text(dig(error, "message")))
+    return ": ".join(filter(None, parts)) or as_text(error)
+
+
+def _limit(trace: dict[str, Any], calls: list[Any]) -> str | None:
+    if trace.get("is_timeout"):
+        return "time"
+    endings = [reason for call in calls if (reason := dig(call, "finish_reason"))]
+    is_cut_off = endings[-1:] == ["length"]
+    return limit_in(trace.get("stop_condition")) or ("token" if is_cut_off else None)
+
+
+def _seconds(timing: dict[str, Any]) -> float | None:
+    span = as_dict(timing.get("agent") or timing.get("generation"))
+    start, end = as_number(span.get("start")), as_number(span.get("end"))
+    return end - start if start and end else None
+
+
+def _tokens(usages: list[dict[str, Any]], *keys: str) -> int | None:
+    return as_integer(total(usage.get(key) for usage in usages for key in keys))
+
+
+READER = Reader("verifiers-traces", _recognises, _read, _passes_over)
