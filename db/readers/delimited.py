@@ -1,0 +1,95 @@
+"""CSV and TSV files as tables."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+
+from .. import limits
+from ..errors import UnreadableError
+from .columns import VERDICTS, claims
+from .source import Record, Source
+from .tables import Table
+
+SUFFIXES = (".csv", ".tsv")
+_DELIMITERS = ",;\t|"
+_LINES_TRIED = 20
+_LONGEST_HEADER = 1 << 16
+_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@\t\r])")
+_ALSO_VALUES = {"error", "exception", "success", *VERDICTS}
+
+
+def delimited_table(source: Source) -> Table:
+    lines = [line[:_LONGEST_HEADER] for line in islice(_lines(source), _LINES_TRIED)] or [""]
+    mapped = {path.split(".")[0].casefold() for _, path in source.scan.options.mapping}
+    header = max(lines, key=partial(_likeness_to_header, mapped))
+    try:
+        sniffed = csv.Sniffer().sniff(header, _DELIMITERS)
+        delimiter, spaced = sniffed.delimiter, sniffed.skipinitialspace
+    except csv.Error:  # a single column
+        delimiter, spaced = "\t" if source.suffix == ".tsv" else ",", False
+    read = partial(_records, above=lines.index(header), delimiter=delimiter, spaced=spaced)
+    return Table(source, read, delimiter=delimiter)
+
+
+def _likeness_to_header(mapped: set[str], line: str) -> tuple[int, bool]:
+    """A title may stand above the header, which is the line with most names that we know."""
+    cells = [cell.strip().strip('"').casefold() for cell in re.split(f"[{_DELIMITERS}]", line)]
+    names = tuple(cell for cell in cells if cell and not cell.endswith(":"))
+    known = (claims(names).keys() - _ALSO_VALUES) | mapped.intersection(names)
+    return len(known), len(names) > 1
+
+
+def _lines(source: Source) -> Iterator[str]:
+    with io.TextIOWrapper(source.open(), encoding="utf-8-sig", newline="") as text:
+        try:
+            yield from text
+        except UnicodeDecodeError:
+            raise UnreadableError("not UTF-8 text; save it as UTF-8") from None
+
+
+def _records(source: Source, *, above: int, delimiter: str, spaced: bool) -> Iterator[Record]:
+    csv.field_size_limit(limits.RECORD_BYTES)
+    lines = _lines(source)
+    titles = list(csv.reader(islice(lines, above), delimiter=delimiter))
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    try:
+        header = [name.strip() for name in next(rows, [])]
+    except csv.Error as error:
+        raise UnreadableError(f"the header has a stray quote ({error})") from None
+    names = _distinct(source, header)
+    needed = max((at for at, name in enumerate(header, 1) if name), default=0)
+    if any(sum(map(bool, title)) >= max(needed, 3) for title in titles):
+        source.warn(f"line {above + 1} is taken for the header; the lines above it are not read")
+    while True:
+        line = above + rows.line_num + 1
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            last = above + rows.line_num
+            extent = f", up to line {last}" if last > line else ""
+            source.skip(str(line), f"a quote is stray or never closed{extent} ({error})")
+            continue
+        if not any(map(str.strip, cells)) or [c.strip("\ufeff ") for c in cells] == header:
+            continue
+        if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
+            source.skip(str(line), f"{len(cells)} values, but the header has {needed} columns")
+            continue
+        record = {n: cell or None for n, cell in zip(names, chain(cells, [""]), strict=False)}
+        if record.get("rollscope"):
+            record = {name: cell and _FORMULA_GUARD.sub("", cell) for name, cell in record.items()}
+        yield str(line), record
+
+
+def _distinct(source: Source, header: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for number, name in enumerate(header, 1):
+        if name in names:
+            source.warn(f"two columns are named {name}; the later is read as {name}_{number}")
+            name = f"{name}_{number}"
+        names[name or f"column_{number}"] = None
+    return list(names)
