@@ -35,6 +35,8 @@ _ATTACHMENT = "attachment://"
 _LOG_INDEX = re.compile(rb'\s*\{\s*(\}|"[^"]*\.(eval|json)"\s*:\s*\{)')
 _PRIVATE_ARGUMENT = re.compile("key|secret|passw|auth|token$|url", re.IGNORECASE)
 _LONGEST_ARGUMENT = 40
+# A provider's error quotes the whole request, headers included, ahead of the cause.
+_QUOTED_REQUEST = re.compile(r"\A(\w+\(.)\\nRequest\b.*?\\n\}\\n\\n", re.DOTALL)
 
 
 def _recognises(source: Source) -> bool:
@@ -267,7 +269,7 @@ def _error(error: Any) -> str | None:
     text = as_text(dig(error, "message") or error or None)
     if text and text.startswith("CancelledError"):
         return "CancelledError: the run was stopped before this sample finished"
-    return text
+    return text and _QUOTED_REQUEST.sub(r"\1", text)
 
 
 def _limit(sample: dict[str, Any]) -> str | None:

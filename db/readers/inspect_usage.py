@@ -28,7 +28,7 @@ class _Event(msgspec.Struct, gc=False):
     model: Any = None
     role: Any = None
     cache: Any = None
-    output: _Output | str | None = None
+    output: _Output | str | list[Any] | float | bool | None = None
 
 
 _decode_events = msgspec.json.Decoder(list[_Event]).decode

@@ -116,14 +116,14 @@ def _with_example_ids(
     rows = [(int(place) - 1, row) for place, row in records if isinstance(row, dict)]
     problems = [content_name([row.get(k) for k in ("prompt", "answer", "info")]) for _, row in rows]
     stored = [as_text(row.get("id")) for _, row in rows]
-    cycle = examples if examples and examples > 0 else len(set(stored))
+    cycle = len(set(stored))  # num_examples may be -1, or more than the dataset holds
     for ids in (stored, [number % cycle for number, _ in rows]):
         if None not in ids and len(set(zip(ids, problems, strict=True))) == len(set(ids)):
             break
     else:
         order = {problem: number for number, problem in enumerate(dict.fromkeys(problems))}
         ids = [order[problem] for problem in problems]
-        if len(order) != cycle:
+        if len(order) != examples:
             source.warn("the rows have no sound ids, so tasks are told apart by prompt and answer")
     for (_, row), example in zip(rows, ids, strict=True):
         row["example_id"] = example
