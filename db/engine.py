@@ -1,8 +1,11 @@
 """DuckDB, set up so that neither a stranger's file nor a query reaches further than it should."""
 
+import os
+
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
+_MOST_THREADS = 4  # each holds decompressed transcripts, so more would cost memory
 
 
 def connect(memory_limit: str = "256MB") -> Connection:
@@ -20,6 +23,7 @@ def connect(memory_limit: str = "256MB") -> Connection:
             "python_enable_replacements": False,
             "temp_directory": "",
             "memory_limit": memory_limit,
+            "threads": min(os.cpu_count() or 1, _MOST_THREADS),
         }
     )
     connection.execute("SET enable_progress_bar = false")

@@ -1,0 +1,141 @@
+"""Writing the selected rollouts to a file, whole or not at all."""
+
+import csv
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .engine import connect, literal
+from .errors import RollscopeError
+from .findings import Findings
+from .importing import define_incoming
+from .jsontext import encode
+from .native_rows import PARQUET_COLUMNS, to_row
+from .queries.rollouts import LABELS
+from .queries.selection import Query, Selection
+from .results import Results
+from .rollout import Label, Rollout
+from .store.drafts import scratch_beside
+from .store.schema import PUBLIC_COLUMNS
+from .store.store import Store
+from .store.writer import editing, finish, put_in_place
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+def export(results: Results, store: Store, selection: Selection, out: Path) -> int:
+    """Returns how many rollouts were written."""
+    write = _WRITERS.get(out.suffix.lower())
+    if write is None:
+        raise RollscopeError(f"{out}: an export's name must end in {', '.join(_WRITERS)}")
+    out = Path(os.path.realpath(out))
+    inputs = [*results.inputs(), results.labels.path]
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise RollscopeError(f"{out} is one of the inputs; export under another name")
+    with scratch_beside(out) as scratch:
+        draft = scratch / f"export{out.suffix.lower()}"
+        count = write(store, selection, draft)
+        put_in_place(draft, out)
+    return count
+
+
+def _labels_by_key(store: Store) -> dict[str, tuple[Label, ...]]:
+    labels: dict[str, tuple[Label, ...]] = {}
+    for key, label, note in store.rows(
+        "FROM label_data SEMI JOIN rollout_data USING (label_key) ORDER BY label"
+    ):
+        labels[key] = (*labels.get(key, ()), Label(label, note))
+    return labels
+
+
+def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
+    """With their labels, and each environment's rulebook on its first rollout."""
+    query = Query(store)
+    labels = _labels_by_key(store)
+    where = query.where(selection)
+    envs: set[str | None] = set()
+    for rollout in store.rollouts(where, query.parameters_in(where)):
+        assert rollout.identity
+        rollout.labels = labels.get(rollout.identity.label_key, ())
+        if rollout.env not in envs:
+            envs.add(rollout.env)
+            rollout.rules = store.findings.rulebook_for(rollout.env)
+        yield rollout
+
+
+def _write_lines(rows: Iterator[dict[str, Any]], path: Path) -> int:
+    count = 0
+    with path.open("wb") as stream:
+        for row in rows:
+            stream.write(msgspec.json.encode(row) + b"\n")
+            count += 1
+    return count
+
+
+def _write_jsonl(store: Store, selection: Selection, path: Path) -> int:
+    return _write_lines(map(to_row, _whole_rollouts(store, selection)), path)
+
+
+def _write_parquet(store: Store, selection: Selection, path: Path) -> int:
+    lines = path.with_suffix(".jsonl")
+    count = _write_jsonl(store, selection, lines)
+    columns = ", ".join(
+        f"{literal(name)}: {literal(kind)}" for name, kind in PARQUET_COLUMNS.items()
+    )
+    with connect("2GB") as connection:
+        connection.execute(
+            f"""COPY (FROM read_json(?, format = 'newline_delimited', columns = {{{columns}}}))
+                TO {literal(path)} (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048)""",
+            [str(lines)],
+        )
+    return count
+
+
+def _write_database(store: Store, selection: Selection, path: Path) -> int:
+    labels = [{"key": key, "given": given} for key, given in _labels_by_key(store).items()]
+    kind = 'STRUCT("key" VARCHAR, given STRUCT("label" VARCHAR, note VARCHAR)[])[]'
+    with editing(path) as connection:
+        define_incoming(connection, store, selection)
+        [(count,)] = connection.execute(
+            f"""INSERT INTO draft.rollout_data
+                SELECT incoming.* REPLACE (true AS exported, coalesce(given, []) AS labels)
+                FROM incoming LEFT JOIN (SELECT unnest(entry) FROM unnest(?::JSON::{kind}) t(entry))
+                ON key = label_key""",
+            [encode(labels)],
+        ).fetchall()
+        whole = store.findings if selection == Selection() else Findings()
+        finish(connection, Findings(whole.problems, whole.headlines, store.findings.rulebooks))
+    return count
+
+
+def _write_csv(store: Store, selection: Selection, path: Path) -> int:
+    query = Query(store)
+    labels = f"array_to_string(list_transform({LABELS}, lambda it: it.label), '; ')"
+    count = 0
+    # The byte-order mark tells a spreadsheet that this is UTF-8.
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow((*PUBLIC_COLUMNS, "why", "labels", "label_key", "rollscope"))
+        for row in query.stream(
+            f"SELECT {', '.join(PUBLIC_COLUMNS)}, why, {labels}, label_key, 1 "
+            f"{query.source(selection)}"
+        ):
+            writer.writerow(map(_never_a_formula, row))
+            count += 1
+    return count
+
+
+def _never_a_formula(value: Any) -> Any:
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
+
+
+_WRITERS: dict[str, Callable[[Store, Selection, Path], int]] = {
+    ".jsonl": _write_jsonl,
+    ".parquet": _write_parquet,
+    ".duckdb": _write_database,
+    ".csv": _write_csv,
+}

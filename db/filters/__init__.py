@@ -1,0 +1,1 @@
+"""The filter language: `syntax` parses it, and `conditions` turns it into SQL."""

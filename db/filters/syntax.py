@@ -1,0 +1,195 @@
+"""Filters as typed, parsed into terms. docs/filters.md describes the language."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Literal
+
+from msgspec import Struct
+
+from ..diagnosis.result import CAUSES
+from ..errors import RollscopeError
+from ..jsontext import without_surrogates
+from ..readers.values import as_number, as_time
+from ..rollout import STATUSES
+from ..store.schema import COLUMNS, PARTS, PUBLIC_COLUMNS
+
+Kind = Literal["column", "component", "meta", "has", "is", "text"]
+
+FILTER_COLUMNS = (*PUBLIC_COLUMNS, "subject", "why")
+NUMBER_COLUMNS = tuple(
+    name for name in FILTER_COLUMNS if COLUMNS[name] in ("DOUBLE", "BIGINT", "INTEGER")
+)
+POSSESSIONS = ("tool", "field", "component", "clause", "label")
+STATES = ("failing", "flaky", "recovered", "labelled", "new")
+NAMES = (*FILTER_COLUMNS, *POSSESSIONS, "is", *PARTS)
+ORDERINGS = ("<", "<=", ">", ">=")
+CLOSED_SETS = {"status": STATUSES, "cause": CAUSES, "recovered": ("true", "false")}
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_HEAD = re.compile(rf"(?P<name>[^\W\d](?:[\w./@-]|{_QUOTED})*)(?P<operator><=|>=|!=|[:=<>~])", re.S)
+_VALUE = re.compile(rf'{_QUOTED}|[^\s,"]+', re.S)
+_NEEDS_NO_QUOTES = re.compile(r"\w[\w./@+-]*")
+_FIRST_WORD = re.compile(r"\S*")
+
+
+class FilterError(RollscopeError):
+    def __init__(self, term: str, reason: str) -> None:
+        super().__init__(f"in the filter, `{term}`: {reason}")
+
+
+class Term(Struct, frozen=True):
+    kind: Kind
+    name: str
+    """A column, component, metadata key or part of the transcript; empty for text anywhere."""
+    operator: str
+    values: tuple[str, ...]
+    negated: bool
+    text: str
+    """As it was typed."""
+
+
+class Filter(Struct, frozen=True):
+    terms: tuple[Term, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join(term.text for term in self.terms)
+
+    def __bool__(self) -> bool:
+        return bool(self.terms)
+
+    def __and__(self, other: "Filter") -> "Filter":
+        return Filter(tuple(dict.fromkeys(self.terms + other.terms)))
+
+    @property
+    def phrases(self) -> list[str]:
+        """The text that it looks for in transcripts."""
+        wanted = [term for term in self.terms if term.kind == "text" and not term.negated]
+        return [phrase for term in wanted for phrase in term.values]
+
+    def picked(self, column: str) -> list[str]:
+        return [v for term in self.terms if _picks(term, column) for v in term.values]
+
+    def picking(self, column: str, values: Iterable[str]) -> "Filter":
+        """This filter with its choice for one column replaced. No values means all of them."""
+        others = Filter(tuple(term for term in self.terms if not _picks(term, column)))
+        listed = ",".join(map(quoted, values))
+        return others & parse(f"{column}={listed}") if listed else others
+
+
+def parse(text: str) -> Filter:
+    text = without_surrogates(text)
+    terms: list[Term] = []
+    at = 0
+    while at < len(text):
+        if text[at].isspace():
+            at += 1
+        else:
+            terms.append(_term_at(text, at))
+            at += len(terms[-1].text)
+    return Filter(tuple(terms))
+
+
+def quoted(value: str) -> str:
+    """A name or value as it must be typed."""
+    if _NEEDS_NO_QUOTES.fullmatch(value):
+        return value
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def number_in(value: str) -> float | None:
+    number = as_number(value.removesuffix("%"))
+    return number / 100 if number is not None and value.endswith("%") else number
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    by_lower = {name.lower(): name for name in known}
+    near = get_close_matches(word.lower(), by_lower, 1, 0.6)
+    near = near or [name for name in by_lower if word and name.startswith(word.lower())]
+    return f"; did you mean {quoted(by_lower[near[0]])}?" if near else ""
+
+
+def _picks(term: Term, column: str) -> bool:
+    is_choice = term.operator in ("=", ":", "~") and not term.negated
+    return is_choice and (term.kind, term.name) == ("column", column)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(
+        _QUOTED, lambda found: re.sub(r'\\(["\\])', r"\1", found[0][1:-1]), text, flags=re.S
+    )
+
+
+def _term_at(text: str, start: int) -> Term:
+    negated = text[start] == "-" and bool(text[start + 1 : start + 2].strip())
+    at = start + negated
+    head = _HEAD.match(text, at)
+    at = head.end() if head else at
+    values: list[str] = []
+    while value := _VALUE.match(text, at):
+        values.append(_unquoted(value[0]))
+        at = value.end()
+        if not text.startswith(",", at):
+            break
+        at += 1
+    if text[at : at + 1].strip():
+        rest = _FIRST_WORD.match(text, at)
+        reason = "a quote is not closed" if text[at] == '"' else "a comma or space is misplaced"
+        raise FilterError(text[start : rest.end() if rest else None], reason)
+    typed = text[start:at]
+    if head is None:
+        return _checked(Term("text", "", ":", tuple(values), negated, typed))
+    name, operator = _unquoted(head["name"]), head["operator"]
+    if operator == "!=":
+        operator, negated = "=", not negated
+    kind, name = _kind_of(name, typed)
+    return _checked(Term(kind, name, operator, tuple(values), negated, typed))
+
+
+def _kind_of(name: str, typed: str) -> tuple[Kind, str]:
+    word, _, key = name.partition(".")
+    word = word.lower()
+    if key and word in ("component", "components"):
+        return "component", key
+    if key and word in ("meta", "metadata"):
+        return "meta", key
+    if not key:
+        kinds: dict[Kind, Iterable[str]] = {
+            "column": FILTER_COLUMNS, "has": POSSESSIONS, "is": ("is",), "text": PARTS
+        }  # fmt: skip
+        for kind, names in kinds.items():
+            if word in names:
+                return kind, word
+    near = suggestion(word, ("component", "meta") if key else NAMES)
+    hint = near or f"; for a metadata key write meta.{quoted(name)}."
+    raise FilterError(typed, f"unknown name {name}{hint} To search for this text, put it in quotes")
+
+
+def _checked(term: Term) -> Term:
+    if not term.values or (term.kind != "column" and term.kind != "meta" and "" in term.values):
+        raise FilterError(term.text, "a value is missing")
+    is_ordered = term.operator in ORDERINGS
+    if is_ordered and term.kind in ("has", "is", "text"):
+        raise FilterError(term.text, f"write {term.name}:value")
+    is_column = term.kind == "column"
+    for value in term.values:
+        if term.kind == "is":
+            _check_among(term, value, STATES)
+        elif value == "" and not is_ordered:
+            continue
+        elif is_column and term.name == "started_at":
+            if is_ordered and as_time(value) is None:
+                raise FilterError(term.text, f"{value} is not a time such as 2026-03-01T12:00")
+        elif is_ordered or term.kind == "component" or (is_column and term.name in NUMBER_COLUMNS):
+            if number_in(value) is None:
+                raise FilterError(term.text, f"{quoted(value)} is not a number")
+        elif is_column and term.name in CLOSED_SETS:
+            _check_among(term, value, CLOSED_SETS[term.name])
+    return term
+
+
+def _check_among(term: Term, value: str, known: tuple[str, ...]) -> None:
+    is_partial = term.kind == "column" and term.operator != "="
+    if not any(value.lower() in name if is_partial else value.lower() == name for name in known):
+        hint = suggestion(value, known) or f"; it takes {', '.join(known)}"
+        raise FilterError(term.text, f"unknown value {value}{hint}")

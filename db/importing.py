@@ -1,0 +1,195 @@
+"""`import`: adding rollouts to a database that the user keeps."""
+
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from .engine import Connection, connect
+from .errors import RollscopeError
+from .filters.syntax import Filter
+from .findings import Findings
+from .labels import LabelFile
+from .queries.catalog import check_names
+from .queries.selection import Query, Selection
+from .results import Results
+from .store import schema
+from .store.attach import attach, checked_findings, is_ours
+from .store.drafts import scratch_beside
+from .store.manifest import Segment
+from .store.segments import new_segment
+from .store.store import Store
+from .store.update import OnProgress, Update
+from .store.writer import editing, finish, put_in_place
+
+_ONE_SEGMENT = 1 << 40
+_SIFTED_ROWS = 16_384
+_OF_THE_PLACE = ("id", "run", "source", "file", "exported", "run_from_file")
+_CONTENT = f"hash({', '.join(name for name in schema.COLUMNS if name not in _OF_THE_PLACE)})"
+# A row that has moved within its file has a new id, but is the same attempt.
+_ATTEMPT = "hash(file, label_key, env, task, model, mode, checkpoint, if(run_from_file, '', run))"
+
+
+class Imported(Struct):
+    added: int
+    updated: int
+    unchanged: int
+    total: int
+
+
+def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Imported:
+    """Read the results straight into the next version of `db`, with no copy left in the cache."""
+    db = Path(os.path.realpath(db))
+    with scratch_beside(db, on_progress) as scratch:
+        old = _findings_of(db) if db.exists() else None
+        sift = partial(_sifted, scratch, filter, results.labels) if _is_local(filter) else None
+        first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT
+        update = Update(scratch, results.request, on_progress, first_rows=first_rows, sift=sift)
+        manifest = update.run()
+        results.folder = scratch
+        results.reload(results.store)
+        if not any(state.rollouts for state in manifest.sources.values()):
+            results.require_rollouts()
+        results.require_clean()
+        store = results.store
+        if not sift:
+            check_names(store, filter)
+        draft = scratch / "next.duckdb"
+        is_whole = len(store.files) == 1 and not store.repeated_ids and not filter
+        if old is None and is_whole and manifest.segments:
+            rows = manifest.segments[0].rows
+            store.connection.close()
+            (scratch / manifest.segments[0].name).rename(draft)
+            with editing(draft) as connection:
+                finish(connection, store.findings)
+            put_in_place(draft, db)
+            return Imported(rows, 0, 0, rows)
+        if old is not None:
+            shutil.copyfile(db, draft)
+        with editing(draft) as connection:
+            define_incoming(connection, store, Selection(filter))
+            renamed = _rename_clashing_runs(connection)
+            imported = _merge(connection)
+            findings = _merged_findings(old, store.findings, set(manifest.sources), renamed)
+            finish(connection, findings)
+        if imported.added or imported.updated or findings != old:
+            put_in_place(draft, db)
+        return imported
+
+
+def define_incoming(connection: Connection, store: Store, selection: Selection) -> None:
+    """Give a writer the view `incoming`: the store's selected rollouts, with no id twice."""
+    selects = ["FROM draft.rollout_data WHERE false"]
+    for number, (path, table) in enumerate(store.files.items()):
+        attach(connection, path, f"incoming_{number}")
+        select = f"FROM incoming_{number}.main.rollout_data"
+        if selection != Selection() or store.repeated_ids:
+            query = Query(store)
+            [(rows,)] = query.rows(
+                f"""SELECT coalesce(to_json(list(rowid)), '[]') FROM {table} AS rollout_data
+                    WHERE {store.visible_in(table)} AND
+                          id IN (SELECT id FROM memory.main.rollout_data
+                                 WHERE {query.where(selection)})"""
+            )
+            connection.execute(
+                f"CREATE TEMP TABLE rows_{number} AS SELECT unnest(?::JSON::BIGINT[])", [rows]
+            )
+            select += f" WHERE rowid IN (FROM rows_{number})"
+        selects.append(select)
+    connection.execute(f"CREATE TEMP VIEW incoming AS {' UNION ALL '.join(selects)}")
+
+
+def _findings_of(db: Path) -> Findings:
+    if db.with_name(db.name + ".wal").exists():
+        raise RollscopeError(f"{db} has unsaved changes in {db.name}.wal; close what has it open")
+    with connect() as connection:
+        attach(connection, db, "old")
+        if not is_ours(connection, "old"):
+            raise RollscopeError(f"{db} is not a rollscope database; name a new file for --db")
+        return checked_findings(connection, db, "old")
+
+
+def _is_local(filter: Filter) -> bool:
+    """Whether each rollout can be judged alone, and so dropped as soon as it is read."""
+    looks_at_others = [
+        term.operator == "~" or (term.kind == "is" and "flaky" in map(str.lower, term.values))
+        for term in filter.terms
+    ]
+    return bool(filter) and not any(looks_at_others)
+
+
+def _sifted(folder: Path, filter: Filter, labels: LabelFile, segment: Segment) -> Segment:
+    with Store() as store, new_segment(folder) as (connection, kept):
+        store.show([folder / segment.name], [])
+        labels.load_into(store)
+        define_incoming(connection, store, Selection(filter))
+        [(kept.rows,)] = connection.execute(
+            "INSERT INTO draft.rollout_data FROM incoming"
+        ).fetchall()
+    kept.files, kept.text_bytes = segment.files, segment.text_bytes * kept.rows // segment.rows
+    return kept
+
+
+def _rename_clashing_runs(connection: Connection) -> dict[str, str]:
+    """Runs named after their files must differ from those of earlier imports, too."""
+    named = "SELECT DISTINCT file, run FROM {} WHERE run_from_file"
+    known = dict(connection.execute(named.format("draft.rollout_data")).fetchall())
+    taken = set(known.values())
+    connection.execute("CREATE TEMP TABLE renamed (file VARCHAR, run VARCHAR)")
+    renamed: dict[str, str] = {}
+    for file, run in connection.execute(named.format("incoming") + " ORDER BY 1").fetchall():
+        name = known.get(file, run)
+        folders = list(Path(file).parts[: -len(Path(run).parts)])
+        while file not in known and name in taken:
+            name = f"{folders.pop()}/{name}" if len(folders) > 1 else file
+        taken.add(name)
+        if name != run:
+            renamed[run] = name
+            connection.execute("INSERT INTO renamed VALUES (?, ?)", [file, name])
+    return renamed
+
+
+def _merge(connection: Connection) -> Imported:
+    """Add what is new. A rollout that was rescored takes the place of its former self."""
+
+    def one(sql: str) -> int:
+        return connection.execute(sql).fetchall()[0][0]
+
+    facts = f"SELECT id, exported, {_ATTEMPT} AS attempt, {_CONTENT} AS content FROM"
+    connection.execute(
+        f"""CREATE TEMP TABLE fresh AS {facts} incoming;
+            CREATE TEMP TABLE former AS {facts} draft.rollout_data
+            WHERE id IN (SELECT id FROM fresh) OR {_ATTEMPT} IN (SELECT attempt FROM fresh);
+            CREATE TEMP TABLE unchanged AS SELECT id FROM fresh JOIN former USING (id)
+            WHERE fresh.content = former.content OR (fresh.exported AND NOT former.exported)"""
+    )
+    replaced = one(
+        "DELETE FROM draft.rollout_data WHERE id IN (SELECT id FROM former EXCEPT FROM unchanged)"
+    )
+    written = one(
+        """INSERT INTO draft.rollout_data SELECT * REPLACE (coalesce(
+               (SELECT run FROM renamed WHERE renamed.file = incoming.file AND run_from_file), run
+           ) AS run) FROM incoming WHERE id NOT IN (FROM unchanged)"""
+    )
+    updated = min(replaced, written)
+    total = one("SELECT count(*) FROM draft.rollout_data")
+    return Imported(written - updated, updated, one("SELECT count(*) FROM unchanged"), total)
+
+
+def _merged_findings(
+    old: Findings | None, new: Findings, files: set[str], renamed: dict[str, str]
+) -> Findings:
+    old = old or Findings()
+    headlines = [
+        msgspec.structs.replace(it, run=renamed.get(it.run, it.run)) for it in new.headlines
+    ]
+    runs = {headline.run for headline in headlines}
+    still_true = Findings(
+        [it for it in old.problems if it.file not in files or it in new.problems],
+        [it for it in old.headlines if it.run not in runs or it in headlines],
+        old.rulebooks,
+    )
+    return still_true + Findings(new.problems, headlines, new.rulebooks)

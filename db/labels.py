@@ -1,0 +1,110 @@
+"""The user's verdicts. They cannot be worked out again, so they live apart from every cache.
+
+The file is JSON Lines and is only ever appended to, so any number of writers can share it.
+"""
+
+import os
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from platformdirs import user_data_path
+
+from .errors import RollscopeError
+from .findings import Problem
+from .jsontext import encode, without_surrogates
+from .readers.source import Stamp, stamp_of
+from .store.store import Store
+
+FORMAT = 1
+_RECENT = 9
+
+
+class Change(Struct, omit_defaults=True):
+    """One line of the file: a label given to a rollout, or taken from it."""
+
+    format: int
+    key: str
+    label: str
+    note: str | None = None
+    removed: bool = False
+    at: datetime | None = None
+
+
+class LabelFile:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or user_data_path("rollscope") / "labels.jsonl"
+        self.problems: list[Problem] = []
+        self.recent: list[str] = []
+        """The labels last given, latest first."""
+        self._stamp: Stamp = None
+
+    @property
+    def has_changed(self) -> bool:
+        return stamp_of(self.path) != self._stamp
+
+    def load_into(self, store: Store) -> None:
+        """Fill the store's `label_data`: labels that exports carried, then this file's changes."""
+        changes = self._read()
+        latest = {(change.key, change.label): change for change in changes}
+        given = (change.label for change in reversed(changes) if not change.removed)
+        self.recent = list(dict.fromkeys(given))[:_RECENT]
+        kind = '[{"key": "VARCHAR", "label": "VARCHAR", "note": "VARCHAR", "removed": "BOOLEAN"}]'
+        store.rows(
+            f"""CREATE OR REPLACE TABLE label_data AS
+                WITH changed AS (SELECT unnest(from_json(?, '{kind}'), recursive := true)),
+                carried AS (SELECT label_key AS key, unnest(labels, recursive := true)
+                            FROM rollout_data WHERE exported AND len(labels) > 0)
+                SELECT key AS label_key, label, note FROM changed WHERE removed IS NOT true
+                UNION ALL SELECT key, label, any_value(note)
+                FROM carried ANTI JOIN changed USING (key, label) GROUP BY ALL""",
+            [encode(list(latest.values()))],
+        )
+
+    def append(self, changes: Iterable[Change]) -> None:
+        """Returns once the changes are on disk."""
+        # The leading newline keeps a line that a crash left torn from spoiling ours.
+        data = b"\n" + msgspec.json.Encoder().encode_lines(list(changes))
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+            with os.fdopen(descriptor, "ab", buffering=0) as stream:
+                while data:
+                    data = data[stream.write(data) :]
+                os.fsync(descriptor)
+        except OSError as error:
+            raise RollscopeError(f"not saved: cannot write {self.path}: {error.strerror}") from None
+
+    def _read(self) -> list[Change]:
+        self._stamp = stamp_of(self.path)
+        try:
+            lines = self.path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
+        except FileNotFoundError:
+            return []
+        except OSError as error:
+            raise RollscopeError(f"cannot read labels at {self.path}: {error.strerror}") from None
+        decoder = msgspec.json.Decoder(Change)
+        changes: list[Change] = []
+        problems: list[Problem] = []
+        for number, line in enumerate(lines, 1):
+            try:
+                changes += [decoder.decode(line)] if line.strip() else []
+            except (ValueError, RecursionError) as error:
+                file = without_surrogates(str(self.path))
+                problems.append(Problem(file, f"not a label ({error})", str(number)))
+        if any(change.format > FORMAT for change in changes):
+            raise RollscopeError(f"{self.path}: labels written by a newer rollscope; upgrade")
+        if len(problems) > 1 and not changes:
+            raise RollscopeError(f"{self.path}: not a file of labels")
+        self.problems = problems
+        return changes
+
+
+def change(key: str, label: str, note: str | None = None, *, removed: bool = False) -> Change:
+    label = without_surrogates(label).strip()
+    if not label:
+        raise RollscopeError("a label cannot be empty")
+    now = datetime.now(UTC).replace(microsecond=0)
+    return Change(FORMAT, key, label, without_surrogates(note) if note else None, removed, now)

@@ -1,0 +1,76 @@
+"""The user's own SQL, over the public views and with no way to reach a file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from ..engine import seal
+from ..errors import RollscopeError
+from ..jsontext import decode_or, without_surrogates
+from ..store import schema
+from ..store.store import Store
+from .selection import Query, Selection
+
+_LABELS_VIEW = "SELECT id, label, note FROM rollout_data JOIN label_data USING (label_key)"
+_READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_BATCH_ROWS = 256
+
+
+@dataclass
+class Answer:
+    columns: list[str]
+    rows: Iterator[list[Any]]
+
+
+def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
+    """The store is sealed by this, and can attach nothing more."""
+    connection = store.connection
+    rows = "FROM rollout_data"
+    if selection != Selection():
+        query = Query(store)
+        query.rows(f"CREATE TABLE selected AS SELECT id {query.source(selection)}")
+        rows += " WHERE id IN (FROM selected)"
+    connection.execute(f"CREATE VIEW selected_data AS {rows}")
+    for name, view in (schema.VIEWS | {"labels": _LABELS_VIEW}).items():
+        connection.execute(f"CREATE VIEW {name} AS {view.replace('rollout_data', 'selected_data')}")
+    store.allow_all_memory()
+    connection.execute("SET TimeZone = 'UTC'")
+    seal(connection)
+    try:
+        statements = connection.extract_statements(without_surrogates(sql))
+        if len(statements) != 1 or statements[0].type not in _READING:
+            raise RollscopeError("sql takes one query, and only reads")
+        columns = connection.execute(statements[0]).description
+        if any("TIME ZONE" in str(kind) for _, kind, *_ in columns):
+            raise RollscopeError("cast times that have a zone with ::TIMESTAMP")
+    except duckdb.Error as error:
+        raise _explained(error) from None
+    is_json = [str(kind) == "JSON" for _, kind, *_ in columns]
+    return Answer(_distinct([name for name, *_ in columns]), _fetched(connection, is_json))
+
+
+def _fetched(connection: duckdb.DuckDBPyConnection, is_json: list[bool]) -> Iterator[list[Any]]:
+    try:
+        while batch := connection.fetchmany(_BATCH_ROWS):
+            for row in batch:
+                yield [decode_or(v) if json else v for v, json in zip(row, is_json, strict=True)]
+    except duckdb.Error as error:
+        raise _explained(error) from None
+
+
+def _explained(error: duckdb.Error) -> RollscopeError:
+    if isinstance(error, duckdb.PermissionException):
+        return RollscopeError("sql reads only the views: it cannot read or write files")
+    return RollscopeError(" ".join(str(error).split("\n\n", 1)[0].splitlines()))
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Two columns of one name would be one key in JSON."""
+    distinct: list[str] = []
+    for name in names:
+        while name in distinct:
+            name += "_"
+        distinct.append(name)
+    return distinct

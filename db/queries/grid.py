@@ -1,0 +1,205 @@
+"""The heatmap's figures: one metric over rows and columns of rollouts."""
+
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW, component_score
+from ..store.store import Store
+from .selection import SERIES, Query, Selection, Slice, natural_order
+
+Order = Literal["name", "worst", "disagreement"]
+
+PASSED = "CASE WHEN score IS NOT NULL THEN (status = 'passed')::DOUBLE END"
+METRICS = {
+    "score": "score",
+    "pass_rate": PASSED,
+    "cost_usd": "cost_usd",
+    "latency_s": "latency_s",
+    "tool_calls": "tool_calls",
+}
+"""Besides these, `component.NAME` is a metric."""
+EXPENSES = ("cost_usd", "latency_s", "tool_calls")
+"""The metrics of which more is worse."""
+
+_OF_THE_TASK = ("task", "env", "category", "subcategory")
+# Past this, a model's files are more likely one rollout each than runs to set side by side.
+_MOST_RUNS_APART = 24
+
+
+class GridSpec(Struct, frozen=True):
+    rows: str = "model"
+    columns: str = "task"
+    metric: str = "score"
+    order: Order = "name"
+
+
+class Cell(Struct, gc=False):
+    value: float | None
+    """The mean over tasks of each task's mean."""
+    rollouts: int = 0
+    passed: int = 0
+    failing: int = 0
+    labelled: int = 0
+    new: int = 0
+    spread: float | None = None
+    """Between the highest and the lowest rollout."""
+
+
+class GridRow(Struct):
+    slice: Slice
+    value: float | None
+
+
+class GridColumn(Struct, gc=False):
+    slice: Slice
+    group: str | None
+    cells: dict[int, Cell]
+    """By row. A model that did not try a task has no cell there."""
+
+
+class Grid(Struct):
+    spec: GridSpec
+    rows: list[GridRow]
+    columns: list[GridColumn]
+    """Those of one group stand together."""
+    low: float | None
+    high: float | None
+
+    def cell(self, row: int, column: int) -> Cell | None:
+        return self.columns[column].cells.get(row)
+
+    def slice_at(self, row: int, column: int) -> Slice:
+        return self.rows[row].slice + self.columns[column].slice
+
+
+def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
+    query = Query(store)
+    row_keys, column_keys = _keys(query, spec.rows), _keys(query, spec.columns)
+    by_task = spec.columns == "task"
+    group = "coalesce(category, env)" if by_task else "NULL"
+    row_names = ", ".join(f"r{at}" for at in range(len(row_keys)))
+    column_names = ", ".join(f"c{at}" for at in range(len(column_keys)))
+    keys = [f"{sql} AS r{at}" for at, sql in enumerate(row_keys.values())]
+    keys += [f"{sql} AS c{at}" for at, sql in enumerate(column_keys.values())]
+    metric = _metric(query, spec.metric)
+    has_labels = bool(store.rows("FROM label_data LIMIT 1"))
+    per_task = f"""
+        SELECT {", ".join(keys)}, hash(env, task) AS task_key, {group} AS grouped,
+               sum({metric}) AS total, count({metric}) AS counted, count(*) AS rollouts,
+               count(*) FILTER (status = 'passed') AS passed,
+               count(*) FILTER ({IS_FAILING}) AS failing,
+               {f"count(*) FILTER ({IS_LABELLED})" if has_labels else "0"} AS labelled,
+               {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"} AS new,
+               min({metric}) AS low, max({metric}) AS high
+        {query.source(selection)} GROUP BY ALL"""
+    found = query.rows(
+        f"""SELECT {row_names}, {column_names}, min(grouped), count(nullif(counted, 0)),
+                   avg(total / nullif(counted, 0)), sum(rollouts), sum(passed), sum(failing),
+                   sum(labelled), sum(new), max(high) - min(low)
+            FROM ({per_task}) GROUP BY ALL"""
+    )
+    split, end = len(row_keys), len(row_keys) + len(column_keys)
+    row_values = sorted({row[:split] for row in found}, key=natural_order)
+    if spec.columns in _OF_THE_TASK:
+        means = _weighted_means((row[:split], row[end + 1], row[end + 2]) for row in found)
+    else:
+        task_means = f"SELECT {row_names}, task_key, sum(total) / nullif(sum(counted), 0) AS mean"
+        sql = f"SELECT {row_names}, avg(mean) FROM ({task_means} FROM ({per_task}) GROUP BY ALL)"
+        means = {row[:-1]: row[-1] for row in query.rows(f"{sql} GROUP BY ALL")}
+    if spec.order != "name":
+        row_values.sort(key=lambda values: _goodness(means.get(values), spec))
+    row_at = {values: at for at, values in enumerate(row_values)}
+    columns: dict[tuple[Any, ...], GridColumn] = {}
+    for row in found:
+        values = row[split:end]
+        if (column := columns.get(values)) is None:
+            column = columns[values] = GridColumn(_slice(column_keys, values), row[end], {})
+        column.cells[row_at[row[:split]]] = Cell(*row[end + 2 :])
+    cell_values = [row[end + 2] for row in found if row[end + 2] is not None]
+    return Grid(
+        spec,
+        [GridRow(_slice(row_keys, values), means.get(values)) for values in row_values],
+        _ordered(columns, spec),
+        min(cell_values, default=None),
+        max(cell_values, default=None),
+    )
+
+
+def _keys(query: Query, dimension: str) -> dict[str, str]:
+    if dimension == "task":
+        return {"env": "env", "task": "task"}
+    if dimension != "model":
+        return {dimension: query.dimension(dimension)}
+    keys = {name: name for name in SERIES}
+    if overlapping := query.store.remembered("overlapping", lambda: _overlapping(query.store)):
+        listed = ", ".join(map(str, overlapping))
+        keys["run"] = f"CASE WHEN hash({', '.join(SERIES)}) IN ({listed}) THEN run END"
+    return keys
+
+
+def _overlapping(store: Store) -> list[int]:
+    """The series in which two runs would fill the same cell."""
+    series = f"hash({', '.join(SERIES)})"
+    with_runs = store.rows(
+        f"SELECT {series} FROM rollout_data GROUP BY 1 "
+        f"HAVING count(DISTINCT run) BETWEEN 2 AND {_MOST_RUNS_APART}"
+    )
+    if not with_runs:
+        return []
+    rows = store.rows(
+        f"""SELECT DISTINCT {series} FROM rollout_data
+            WHERE {series} IN ({", ".join(str(key) for (key,) in with_runs)})
+            GROUP BY {series}, hash(env, task) HAVING min(hash(run)) <> max(hash(run))"""
+    )
+    return [key for (key,) in rows]
+
+
+def _metric(query: Query, name: str) -> str:
+    if name.startswith("component."):
+        return component_score(name.removeprefix("component."), query.bind)
+    return METRICS[name]
+
+
+def _slice(keys: dict[str, str], values: tuple[Any, ...]) -> Slice:
+    """A row that is not split by run has no run to name."""
+    pairs = zip(keys, values, strict=True)
+    return tuple((name, value) for name, value in pairs if value is not None or name != "run")
+
+
+def _weighted_means(cells: Iterable[tuple[Any, int, float | None]]) -> dict[Any, float]:
+    sums: dict[Any, list[float]] = {}
+    for row, tasks, mean in cells:
+        if mean is not None:
+            running = sums.setdefault(row, [0.0, 0])
+            running[0] += mean * tasks
+            running[1] += tasks
+    return {row: total / tasks for row, (total, tasks) in sums.items()}
+
+
+def _goodness(value: float | None, spec: GridSpec) -> float:
+    if value is None:
+        return float("inf")
+    return -value if spec.metric in EXPENSES else value
+
+
+def _ordered(columns: dict[tuple[Any, ...], GridColumn], spec: GridSpec) -> list[GridColumn]:
+    def by_name(values: tuple[Any, ...]) -> Any:
+        return natural_order((columns[values].group, *values))
+
+    ordered = [columns[values] for values in sorted(columns, key=by_name)]
+    if spec.order == "name":
+        return ordered
+    groups = {group: at for at, group in enumerate(dict.fromkeys(c.group for c in ordered))}
+
+    def rank(column: GridColumn) -> tuple[float, ...]:
+        cells = column.cells.values()
+        values = [cell.value for cell in cells if cell.value is not None]
+        if spec.order == "worst" or not values:
+            return groups[column.group], _goodness(fmean(values) if values else None, spec)
+        within = fmean(cell.spread or 0 for cell in cells)
+        return groups[column.group], min(values) - max(values), -within
+
+    return sorted(ordered, key=rank)

@@ -1,0 +1,165 @@
+"""Single rollouts: for task pages, lists and queues."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..diagnosis.result import Cause, Field, Shape
+from ..filters.syntax import NUMBER_COLUMNS
+from ..rollout import FAILING, Component, Label, Message, Status
+from ..store.rows import Row, unpack_messages
+from ..store.schema import PUBLIC_COLUMNS, TEXT_COLUMNS
+from ..store.store import Store
+from .selection import SERIES, TASK, Query, Selection, Slice, natural_order, naturally
+
+LABELS = """(SELECT list({'label': label, 'note': note} ORDER BY label) FROM label_data
+             WHERE label_data.label_key = rollout_data.label_key)"""
+
+
+class Summary(Struct):
+    """All that is known of a rollout, short of its transcript."""
+
+    id: str
+    label_key: str
+    run: str
+    env: str | None
+    model: str | None
+    mode: str | None
+    checkpoint: int | None
+    task: str
+    category: str | None
+    subcategory: str | None
+    rollout: int
+    score: float | None
+    status: Status
+    cause: Cause | None
+    subject: str | None
+    why: str | None
+    recovered: bool
+    key_position: int | None
+    shape: Shape
+    tool_calls: int
+    latency_s: float | None
+    cost_usd: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    started_at: datetime | None
+    error: str | None
+    source: str
+    components: list[Component]
+    fields: list[Field]
+    metadata: dict[str, Any]
+    labels: list[Label]
+    matches: bool
+    """Whether it matches the filter."""
+
+    @property
+    def is_failing(self) -> bool:
+        return self.status in FAILING
+
+    @property
+    def cell(self) -> Slice:
+        """It and its repeats."""
+        return tuple((name, getattr(self, name)) for name in (*SERIES, *TASK))
+
+
+def cell_rollouts(store: Store, selection: Selection) -> list[Summary]:
+    """Every rollout of the selection's slice, whether it matches the filter or not."""
+    query = Query(store)
+    found = _summaries(query, query.where(Selection(slice=selection.slice)))
+    if selection.filter:
+        matching = {id for (id,) in query.rows(f"SELECT id {query.source(selection)}")}
+        for summary in found:
+            summary.matches = summary.id in matching
+    return sorted(
+        found, key=lambda it: natural_order((it.model, it.mode, it.checkpoint, it.run, it.rollout))
+    )
+
+
+def summaries(store: Store, ids: Sequence[str]) -> list[Summary]:
+    """In the order asked for. A rollout that has since gone is left out."""
+    if not ids:
+        return []
+    query = Query(store)
+    by_id = {it.id: it for it in _summaries(query, f"id IN ({', '.join(map(query.bind, ids))})")}
+    return [by_id[id] for id in ids if id in by_id]
+
+
+def transcript(store: Store, id: str) -> list[Message]:
+    found = store.rows(
+        f"SELECT outline, {', '.join(TEXT_COLUMNS)} FROM rollout_data WHERE id = ? LIMIT 1", [id]
+    )
+    return unpack_messages(*found[0]) if found else []
+
+
+def ids_of(store: Store, selection: Selection) -> list[str]:
+    """By task, so that a queue brings like rollouts together."""
+    query = Query(store)
+    order = "env, length(task), task, model, mode, checkpoint, run, rollout"
+    return [id for (id,) in query.rows(f"SELECT id {query.source(selection)} ORDER BY {order}")]
+
+
+def label_keys(store: Store, selection: Selection) -> list[str]:
+    query = Query(store)
+    return [key for (key,) in query.rows(f"SELECT label_key {query.source(selection)}")]
+
+
+def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Label | None]:
+    """For each of these rollouts' label keys, this label as it stands, if it has it."""
+    rows = store.rows(
+        """SELECT label_key, label, note FROM rollout_data
+           LEFT JOIN (FROM label_data WHERE label = ?) USING (label_key)
+           WHERE id IN (SELECT unnest(from_json(?, '["VARCHAR"]')))""",
+        [label, msgspec.json.encode(ids).decode()],
+    )
+    return {key: Label(found, note) if found else None for key, found, note in rows}
+
+
+def cells_of(store: Store, selection: Selection) -> list[Slice]:
+    query = Query(store)
+    names = (*SERIES, *TASK)
+    rows = query.rows(f"SELECT DISTINCT {', '.join(names)} {query.source(selection)}")
+    return [tuple(zip(names, row, strict=True)) for row in sorted(rows, key=natural_order)]
+
+
+def listed(
+    store: Store, selection: Selection, sort: Sequence[str], limit: int | None
+) -> Iterator[dict[str, Any]]:
+    """Rows of the `rollouts` view. A sort column that starts with `-` runs from high to low."""
+    query = Query(store)
+    order: list[str] = []
+    for written in (*sort, *SERIES, *TASK, "run", "rollout", "source"):
+        name = written.removeprefix("-")
+        column, direction = query.dimension(name), "DESC" if name != written else "ASC"
+        keys = [column]
+        if name not in NUMBER_COLUMNS:
+            keys = [f"try_cast({column}::VARCHAR AS DOUBLE)", naturally(f"{column}::VARCHAR")]
+        order += [f"{key} {direction} NULLS LAST" for key in keys]
+    for row in query.stream(
+        f"""SELECT {", ".join(PUBLIC_COLUMNS)} {query.source(selection)}
+            ORDER BY {", ".join(order)} LIMIT {"ALL" if limit is None else query.bind(limit)}"""
+    ):
+        yield dict(zip(PUBLIC_COLUMNS, (*row[:-1], msgspec.json.decode(row[-1])), strict=True))
+
+
+def _summaries(query: Query, where: str) -> list[Summary]:
+    columns = ", ".join(Summary.__struct_fields__[:-2])
+    return list(
+        map(_summary, query.rows(f"SELECT {columns}, {LABELS} FROM rollout_data WHERE {where}"))
+    )
+
+
+def _summary(row: Row) -> Summary:
+    *plain, components, fields, metadata, labels = row
+    values: list[Any] = [
+        *plain,
+        msgspec.convert(components, list[Component]),
+        msgspec.convert(fields, list[Field]),
+        msgspec.json.decode(metadata),
+        msgspec.convert(labels or [], list[Label]),
+        True,
+    ]
+    return Summary(*values)

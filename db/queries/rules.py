@@ -1,0 +1,109 @@
+"""An environment's rulebook, and how much score each clause cost."""
+
+import re
+
+from msgspec import Struct
+
+from ..store.schema import SEPARATOR
+from ..store.store import Store
+from .selection import Query, Selection, natural_key
+
+_HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
+_CLAUSE_NAME = re.compile(r"[A-Za-z§]{0,4}-?\d+(?:\.\d+)*[a-z]?(?!\w)")
+_MOST_PROMPTS = 20
+
+
+class Section(Struct):
+    """A part of a rulebook under one heading."""
+
+    clause: str | None
+    title: str
+    text: str
+
+
+class ClauseLoss(Struct):
+    section: Section
+    env: str | None
+    """Set where the selection has several environments."""
+    lost: int
+    scored: int
+
+
+class SystemPrompt(Struct):
+    text: str
+    rollouts: int
+
+
+class ToolUse(Struct):
+    name: str
+    calls: int
+    errors: int
+    rollouts: int
+
+
+def sections_of(rulebook: str, cited: frozenset[str] = frozenset()) -> list[Section]:
+    """A heading that starts with a cited clause, or with a name like R7, defines that clause."""
+    sections = [Section(None, "", "")]
+    in_code = False
+    for line in rulebook.splitlines():
+        in_code ^= line.lstrip().startswith("```")
+        if not in_code and (heading := _HEADING.match(line)):
+            title = heading[1].strip("*_ #")
+            named = [name for name in cited if re.match(rf"{re.escape(name)}(?!\w|\.\d)", title)]
+            numbered = _CLAUSE_NAME.match(title)
+            clause = max(named, key=len) if named else numbered[0] if numbered else None
+            sections.append(Section(clause, title, ""))
+        else:
+            sections[-1].text += line + "\n"
+    for section in sections:
+        section.text = section.text.strip()
+    return [section for section in sections if section.clause or section.text]
+
+
+def clause_losses(store: Store, selection: Selection) -> list[ClauseLoss]:
+    """Each rulebook's sections, then any clause that components cite and no rulebook defines."""
+    query = Query(store)
+    source = query.source(selection)
+    scored = dict(query.rows(f"SELECT env, count(score) {source} GROUP BY env"))
+    losses = query.rows(
+        f"""SELECT env, clause, count(*) FILTER (list_contains(lost, clause) AND scored)
+            FROM (SELECT env, score IS NOT NULL AS scored,
+                         unnest(list_distinct({_clauses("true")})) AS clause,
+                         {_clauses("it.score < 1")} AS lost {source})
+            GROUP BY ALL"""
+    )
+    found: list[ClauseLoss] = []
+    for env in sorted(scored, key=natural_key):
+        lost = {clause: count for of_env, clause, count in losses if of_env == env}
+        sections = sections_of(store.findings.rulebook_for(env) or "", frozenset(lost))
+        undefined = sorted(lost.keys() - {section.clause for section in sections}, key=natural_key)
+        sections += [Section(clause, clause, "") for clause in undefined]
+        shown_env = env if len(scored) > 1 else None
+        found += [ClauseLoss(it, shown_env, lost.get(it.clause, 0), scored[env]) for it in sections]
+    return found
+
+
+def system_prompts(store: Store, selection: Selection) -> list[SystemPrompt]:
+    query = Query(store)
+    rows = query.rows(
+        f"""SELECT split_part(prompt_text, {query.bind(SEPARATOR)}, 1) AS prompt, count(*)
+            {query.source(selection)} AND starts_with(outline, '{{"roles":["system"')
+            GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_PROMPTS}"""
+    )
+    return [SystemPrompt(*row) for row in rows]
+
+
+def tool_use(store: Store, selection: Selection) -> list[ToolUse]:
+    """Most called first."""
+    query = Query(store)
+    rows = query.rows(
+        f"""SELECT tool.name, count(*), count(*) FILTER (tool.is_error), count(DISTINCT id_hash)
+            FROM (SELECT hash(id) AS id_hash, unnest(tools) AS tool {query.source(selection)})
+            GROUP BY 1 ORDER BY 2 DESC, 1"""
+    )
+    return [ToolUse(*row) for row in rows]
+
+
+def _clauses(condition: str) -> str:
+    parts = f"list_filter(components, lambda it: {condition})"
+    return f"flatten(list_transform({parts}, lambda it: it.clauses))"

@@ -1,0 +1,57 @@
+"""The known formats, and which of them a file is."""
+
+from ..errors import UnreadableError
+from . import (
+    atif,
+    harbor,
+    inspect_ai,
+    lm_eval,
+    mini_swe_agent,
+    nemo_gym,
+    promptfoo,
+    rows,
+    tau2_bench,
+    tau_bench,
+    trl,
+    verifiers_results,
+    verifiers_traces,
+    verl,
+)
+from .source import Reader, Source
+
+READERS: tuple[Reader, ...] = (
+    inspect_ai.READER,
+    harbor.READER,
+    atif.READER,
+    tau_bench.READER,
+    tau2_bench.READER,
+    mini_swe_agent.READER,
+    lm_eval.READER,
+    promptfoo.READER,
+    nemo_gym.READER,
+    verifiers_traces.READER,
+    verifiers_results.READER,
+    verl.READER,
+    trl.READER,
+    rows.READER,  # last, since it takes any table with a task
+)
+
+_LFS_POINTER = b"version https://git-lfs"
+
+
+def is_bookkeeping(source: Source) -> bool:
+    return not source.named and any(reader.passes_over(source) for reader in READERS)
+
+
+def reader_for(source: Source) -> Reader | None:
+    if source.head.startswith(_LFS_POINTER):
+        raise UnreadableError("a Git LFS pointer, not the data; run `git lfs pull`")
+    if not source.head.strip():
+        return None
+    # A mapping describes the user's own rows, though they may look like a harness's.
+    readers = (rows.READER,) * (source.named and bool(source.scan.options.mapping)) + READERS
+    return next((reader for reader in readers if reader.recognises(source)), None)
+
+
+def why_unknown(source: Source) -> str:
+    return rows.why_unknown(source) if source.head.strip() else "the file is empty"

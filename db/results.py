@@ -1,0 +1,97 @@
+"""The way into the library: the user's paths, opened as one store with their labels."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .errors import RollscopeError
+from .findings import Findings, Rulebook
+from .labels import LabelFile
+from .store import cache
+from .store.attach import DamagedError
+from .store.manifest import Contents, Manifest, load, manifest_stamp
+from .store.request import Request, read_rules
+from .store.store import Store
+
+if TYPE_CHECKING:
+    from .store.update import Progress
+
+
+class Results:
+    def __init__(
+        self,
+        request: Request,
+        labels: Path | None = None,
+        rules: Path | None = None,
+        *,
+        strict: bool = False,
+    ) -> None:
+        self.request = request
+        self.strict = strict
+        self.store = Store()
+        self.labels = LabelFile(labels)
+        self.folder = cache.folder_for(request)
+        try:
+            self._rules = read_rules(rules) if rules else None
+        except OSError as error:
+            raise RollscopeError(f"{rules}: {error.strerror}") from None
+
+    def update(self, on_progress: Callable[["Progress"], None] = lambda _: None) -> None:
+        """Read whatever is new in the user's files, and show it."""
+        if not cache.is_current(self.folder, self.request):
+            from .store.importer import update_cache  # loads every reader
+
+            update_cache(self.request, on_progress)
+        self.reload(self.store)
+
+    def reload(self, store: Store) -> None:
+        """Show what the cache holds now, through one of the store's cursors."""
+        while True:
+            stamp = manifest_stamp(self.folder)
+            contents = load(self.folder, Contents)
+            try:
+                store.show(
+                    [self.folder / segment.name for segment in contents.segments],
+                    [Path(database) for database in contents.databases],
+                    contents.findings,
+                    may_repeat_ids=contents.may_repeat_ids,
+                )
+                break
+            except DamagedError:
+                # An importer may have replaced a segment since we read the manifest.
+                if manifest_stamp(self.folder) == stamp:
+                    raise
+        if self._rules:
+            envs = tuple(env for (env,) in store.rows("SELECT DISTINCT env FROM rollout_data"))
+            store.findings += Findings(rulebooks=[Rulebook(self._rules, envs)])
+        self.labels.load_into(store)
+
+    def discard_if_damaged(self, error: DamagedError) -> bool:
+        """Throw the cache away where the damage lies in it, and not in a file of the user's."""
+        return str(self.folder) in str(error) and cache.discard(self.folder)
+
+    def inputs(self) -> list[Path]:
+        """The files that the rollouts come from, and those that were skipped as unreadable."""
+        sources = load(self.folder, Manifest).sources.items()
+        read = [file for file, it in sources if it.rollouts or it.is_database or it.problems]
+        return [Path(file) for file in (*self.request.paths, *read)]
+
+    def require_clean(self) -> None:
+        if self.strict and (skipped := self.store.findings.skipped):
+            first = next(problem for problem in self.store.findings.problems if problem.skipped)
+            raise RollscopeError(f"--strict, and {skipped:,} could not be read; the first: {first}")
+
+    def require_rollouts(self) -> None:
+        if self.store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
+            return
+        findings = self.store.findings
+        paths = ", ".join(self.request.paths[:3])
+        skipped = [problem for problem in findings.problems if problem.skipped]
+        reasons = skipped or findings.problems or findings.unknown
+        if not reasons:
+            raise RollscopeError(f"{paths}: no rollouts found")
+        first = max(reasons, key=lambda problem: "--map" in problem.reason)
+        place = f"{first.file}:{first.place}" if first.place else first.file
+        others = f" (and {len(reasons) - 1:,} more)" * (len(reasons) > 1)
+        within = f"no rollouts in {paths}; " * (first.file not in self.request.paths)
+        raise RollscopeError(f"{within}{place}: {first.reason}{others}")

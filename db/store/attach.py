@@ -1,0 +1,75 @@
+"""Attaching a database read-only, once it is known to be ours and harmless."""
+
+from pathlib import Path
+
+import duckdb
+import msgspec
+
+from ..engine import Connection, literal, reason_for
+from ..errors import RollscopeError
+from ..findings import Findings
+from . import schema
+
+_MAGIC = slice(8, 12)
+
+
+class DamagedError(RollscopeError):
+    """A database that cannot be used."""
+
+
+def is_duckdb(head: bytes) -> bool:
+    return head[_MAGIC] == b"DUCK"
+
+
+def attach(connection: Connection, path: Path | str, alias: str) -> None:
+    try:
+        connection.execute(f"ATTACH {literal(path)} AS {alias} (TYPE duckdb, READ_ONLY)")
+    except duckdb.Error as error:
+        raise DamagedError(f"{path}: cannot be opened: {reason_for(error)}") from None
+
+
+def is_ours(connection: Connection, alias: str) -> bool:
+    found = connection.execute(
+        "SELECT count(*) FROM system.main.duckdb_columns() "
+        "WHERE database_name = ? AND table_name = 'rollout_data'",
+        [alias],
+    ).fetchall()
+    return found != [(0,)]
+
+
+def checked_findings(connection: Connection, path: Path | str, alias: str) -> Findings:
+    """What a rollscope file records beside its rollouts.
+
+    Its tables must be plain ones: a view or a generated column would run a stranger's SQL.
+    """
+    tables: dict[str, dict[str, str]] = {}
+    try:
+        for table, column, kind in connection.execute(
+            """SELECT table_name, column_name, if(column_default IS NULL, data_type, 'computed')
+               FROM system.main.duckdb_columns() SEMI JOIN system.main.duckdb_tables()
+               USING (database_name, schema_name, table_name)
+               WHERE database_name = ? AND schema_name = 'main'""",
+            [alias],
+        ).fetchall():
+            tables.setdefault(table, {})[column] = kind
+        if not _has_shape(tables.get("about", {}), schema.ABOUT_COLUMNS):
+            raise ValueError("its tables have been altered")
+        [(version, findings)] = connection.execute(f"FROM {alias}.main.about").fetchall()
+        if version > schema.FORMAT:
+            raise DamagedError(
+                f"{path}: written by a newer rollscope (format {version}; this one reads "
+                f"{schema.FORMAT}); upgrade to open it"
+            )
+        if not _has_shape(tables.get("rollout_data", {}), schema.COLUMNS):
+            raise ValueError("its tables have been altered")
+        return msgspec.json.decode(findings, type=Findings)
+    except (duckdb.Error, ValueError, TypeError) as error:
+        reason = str(error).split("\n", 1)[0]
+        raise DamagedError(f"{path}: a damaged rollscope database: {reason}") from None
+
+
+def _has_shape(found: dict[str, str], wanted: dict[str, str]) -> bool:
+    def unquoted(columns: dict[str, str]) -> dict[str, str]:
+        return {name: kind.replace('"', "") for name, kind in columns.items()}
+
+    return unquoted(found) == unquoted(wanted)

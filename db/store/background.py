@@ -1,0 +1,54 @@
+"""The explorer's handle on its importer. It is a process, as a thread makes the keys stutter."""
+
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from .request import Request
+
+
+class News(Struct, frozen=True):
+    fraction: float | None
+    """How far the importer has come; None once it has caught up with the files."""
+    has_rows: bool = False
+    """Whether the cache has changed."""
+    waiting: bool = False
+    error: str | None = None
+
+
+class BackgroundImport:
+    def __init__(self, request: Request, *, follow: bool) -> None:
+        self.follow = follow
+        self._stopped = False
+        # -P keeps the working folder, which may be a stranger's, off the import path.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.importer"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        assert self._process.stdin
+        pickle.dump((request, follow), self._process.stdin)
+        self._process.stdin.flush()
+
+    def news(self) -> Iterator[News]:
+        """Blocks for each piece of news, and ends with the importer."""
+        assert self._process.stdout and self._process.stdin
+        with self._process.stdout as stream, self._process.stdin:
+            try:
+                while True:
+                    yield pickle.load(stream)
+            except (EOFError, pickle.UnpicklingError):
+                status = self._process.wait()
+        if status and not self._stopped:
+            error = f"the import stopped with status {status}; `rollscope ls` will show why"
+            yield News(None, has_rows=True, error=error)
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._process.kill()
+        self._process.wait()

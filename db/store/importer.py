@@ -1,0 +1,108 @@
+"""Updating the cache: in this process for a command, or as the explorer's child process."""
+
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ..engine import reason_for
+from ..errors import RollscopeError
+from . import cache, segments
+from .background import News
+from .manifest import Manifest, load, manifest_stamp
+from .request import Request
+from .update import OnProgress, Progress, Update
+
+_POLL_S = 0.4
+# A folder that is slow to list is polled less often, so that following stays cheap.
+_REST_PER_WORK = 10
+_NEWS_INTERVAL_S = 0.2
+
+
+def update_cache(request: Request, on_progress: OnProgress) -> Path:
+    folder = cache.folder_for(request)
+    with exclusive(folder, on_progress), write_errors_explained(cache.cache_root()):
+        try:
+            Update(folder, request, on_progress).run()
+        finally:
+            segments.sweep(folder, load(folder, Manifest))
+    cache.trim(cache.size_bound(), keep=folder)
+    return folder
+
+
+@contextmanager
+def exclusive(folder: Path, on_progress: OnProgress) -> Iterator[None]:
+    while True:
+        with cache.locked(cache.private_folder(folder.name), _NEWS_INTERVAL_S) as is_mine:
+            if is_mine:
+                yield
+                return
+        on_progress(Progress(waiting=True))
+
+
+@contextmanager
+def write_errors_explained(destination: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RollscopeError(f"cannot write {destination}: {error.strerror}") from None
+    except duckdb.Error as error:
+        raise RollscopeError(f"cannot write {destination}: {reason_for(error)}") from None
+
+
+def _serve() -> None:
+    """Keep the cache up to date and tell the parent, until it closes our standard input."""
+    request, follow = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    folder = cache.folder_for(request)
+    first_stamp, last_told = manifest_stamp(folder), 0.0
+
+    def tell(news: News) -> None:
+        pickle.dump(news, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+    def on_progress(progress: Progress) -> None:
+        nonlocal last_told, first_stamp
+        stamp = manifest_stamp(folder)
+        is_published, first_stamp = stamp != first_stamp, stamp
+        if is_published or time.monotonic() - last_told > _NEWS_INTERVAL_S:
+            last_told = time.monotonic()
+            tell(News(progress.fraction, is_published, progress.waiting))
+
+    try:
+        while True:
+            update_cache(request, on_progress)
+            first_stamp = manifest_stamp(folder)
+            tell(News(None, has_rows=True))
+            if not follow:
+                return
+            _wait_for_change(folder, request)
+    except RollscopeError as error:
+        tell(News(None, has_rows=True, error=str(error)))
+
+
+def _wait_for_change(folder: Path, request: Request) -> None:
+    stamp, manifest = manifest_stamp(folder), load(folder, Manifest)
+    while True:
+        started = time.monotonic()
+        is_current = manifest.is_current(folder, request.survey())
+        if not is_current or manifest_stamp(folder) != stamp:
+            time.sleep(_POLL_S / 2)
+            return
+        time.sleep(max(_POLL_S, (time.monotonic() - started) * _REST_PER_WORK))
+
+
+def _exit_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    os.nice(5)
+    _serve()

@@ -1,0 +1,115 @@
+"""What a cache folder holds: its segments, and how far each source has been read."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from ..findings import Findings, Headline, Problem
+from ..readers.source import Bookmark, Stamp, stamp_of
+from .request import Survey
+
+_NAME = "manifest.json"
+
+
+class SourceState(Struct, omit_defaults=True, gc=False):
+    stamp: Stamp = None
+    """The file as it was when reading began; None until it has been read to its end."""
+    bookmark: Bookmark | None = None
+    checksum: str = ""
+    """Of what lies before the bookmark, to tell a file that grew from one that was rewritten."""
+    companions: dict[str, Stamp] = {}
+    rollouts: int = 0
+    envs: list[str | None] = []
+    rules: list[tuple[str | None, str]] = []
+    problems: list[Problem] = []
+    unfinished_line: Problem | None = None
+    unknown: str | None = None
+    """Why no reader took it."""
+    headlines: list[Headline] = []
+    is_database: bool = False
+    """A rollscope file, which is attached where it lies."""
+
+
+class Segment(Struct):
+    name: str
+    stamp: Stamp
+    rows: int
+    text_bytes: int
+    files: list[str] = []
+
+
+class Contents(Struct):
+    """The part of a manifest that a viewer needs."""
+
+    segments: list[Segment] = []
+    databases: list[str] = []
+    findings: Findings = msgspec.field(default_factory=Findings)
+    may_repeat_ids: bool = False
+
+
+class Manifest(Contents):
+    paths: list[str] = []
+    sources: dict[str, SourceState] = {}
+    unreadable: dict[str, str] = {}
+
+    def is_intact(self, folder: Path) -> bool:
+        return all(stamp_of(folder / segment.name) == segment.stamp for segment in self.segments)
+
+    def outdated(self, survey: Survey) -> list[str]:
+        """The sources that are new, changed or gone."""
+        stale = self.with_changed_companions()
+        stale.update(self.sources.keys() - survey.files.keys())
+        for file, stamp in survey.files.items():
+            state = self.sources.get(file)
+            if state is None or state.stamp != stamp:
+                stale.add(file)
+        return sorted(stale)
+
+    def with_changed_companions(self) -> set[str]:
+        now: dict[str, Stamp] = {}
+        changed: set[str] = set()
+        for file, state in self.sources.items():
+            for companion, stamp in state.companions.items():
+                if companion not in now:
+                    now[companion] = stamp_of(companion)
+                if now[companion] != stamp:
+                    changed.add(file)
+        return changed
+
+    def is_current(self, folder: Path, survey: Survey) -> bool:
+        is_whole = bool(self.paths) and self.is_intact(folder)
+        return is_whole and self.unreadable == survey.unreadable and not self.outdated(survey)
+
+    def save(self, folder: Path) -> None:
+        try:
+            data = msgspec.json.encode(self)
+        except UnicodeEncodeError:  # a file name that is not UTF-8
+            data = json.dumps(msgspec.to_builtins(self)).encode()
+        draft = folder / f"{_NAME}.draft"
+        draft.write_bytes(data)
+        draft.replace(folder / _NAME)
+
+
+Part = TypeVar("Part", bound=Contents)
+
+
+def load(folder: Path, part: type[Part]) -> Part:
+    """The folder's manifest; an empty one where it is missing or damaged."""
+    with suppress(OSError, ValueError):
+        data = (folder / _NAME).read_bytes()
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(data, type=part)
+        return msgspec.convert(json.loads(data), part)
+    return part()
+
+
+def manifest_stamp(folder: Path) -> Stamp:
+    return stamp_of(folder / _NAME)
+
+
+def is_listed(name: str, manifest: Manifest) -> bool:
+    return name == _NAME or any(segment.name == name for segment in manifest.segments)

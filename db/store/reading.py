@@ -1,0 +1,137 @@
+"""Reading one source into rows, while keeping its state fit to be saved at any row."""
+
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import blake2b
+from pathlib import Path
+
+import duckdb
+
+from ..engine import connect
+from ..errors import UnreadableError
+from ..findings import Problem
+from ..jsontext import without_surrogates
+from ..readers import formats
+from ..readers.source import MISSHAPEN, Bookmark, Source, explain
+from ..rollout import Rollout
+from .attach import DamagedError, attach, checked_findings, is_duckdb, is_ours
+from .manifest import SourceState
+from .request import RULES_FILE
+from .rows import Row
+from .settle import Settler
+from .store import Store
+
+_LISTED_PROBLEMS = 1000
+_SAMPLES = 64
+_SAMPLE_BYTES = 4096
+
+
+def checksum_before(path: Path | str, bookmark: Bookmark) -> str:
+    """A digest of the file's start, its end at the bookmark, and samples between."""
+    digest = blake2b(digest_size=12)
+    end = bookmark.offset
+    stride = max(_SAMPLE_BYTES, end // _SAMPLES)
+    try:
+        with Path(path).open("rb", buffering=0) as stream:
+            for offset in (*range(0, end, stride), max(0, end - _SAMPLE_BYTES)):
+                stream.seek(offset)
+                digest.update(stream.read(min(_SAMPLE_BYTES, end - offset)))
+    except OSError:
+        return ""
+    return digest.hexdigest()
+
+
+class Reading:
+    def __init__(
+        self, source: Source, state: SourceState, earlier_repeats: Callable[[], Iterable[Row]]
+    ) -> None:
+        self.source = source
+        self.state = state
+        self.keeps_ids = False
+        """Whether it met a rollout whose id another file could hold too."""
+        self._settler = Settler(source, earlier_repeats)
+
+    def rows(self) -> Iterator[Row]:
+        source, state = self.source, self.state
+        try:
+            for rollout in self._rollouts():
+                try:
+                    row = self._settler.row_for(rollout)
+                except (UnreadableError, *MISSHAPEN) as error:
+                    source.skip(rollout.place, explain(error))
+                    continue
+                state.rollouts += 1
+                if rollout.env not in state.envs:
+                    state.envs.append(rollout.env)
+                if rollout.rules and (rollout.env, rollout.rules) not in state.rules:
+                    state.rules.append((rollout.env, rollout.rules))
+                if rollout.identity or rollout.trial_id:
+                    self.keeps_ids = True
+                yield row
+        except DamagedError as error:
+            source.skip("", str(error).removeprefix(f"{source.path}: "))
+        except (UnreadableError, OSError, duckdb.Error, MemoryError, *MISSHAPEN) as error:
+            reason = "too large for the memory" if type(error) is MemoryError else explain(error)
+            source.skip("", f"the rest of the file: {reason}" if state.rollouts else reason)
+
+    def note_progress(self) -> None:
+        """Bring the state up to the last row yielded."""
+        source, state = self.source, self.state
+        # One line may hold several rollouts, so only the end of a read is a safe place to resume.
+        state.stamp = state.bookmark = None
+        state.companions |= source.companions
+        state.problems = _capped([*dict.fromkeys(state.problems + source.problems)])
+        source.problems = []
+
+    def note_end(self) -> None:
+        self.note_progress()
+        source, state = self.source, self.state
+        state.headlines = source.headlines or state.headlines
+        state.unfinished_line = source.unfinished_line
+        state.bookmark = source.bookmark
+        if source.bookmark:
+            state.checksum = checksum_before(source.path, source.bookmark)
+
+    def _rollouts(self) -> Iterator[Rollout]:
+        source = self.source
+        if source.path.name == RULES_FILE or formats.is_bookkeeping(source):
+            return
+        if is_duckdb(source.head) and self._is_rollscope_file():
+            yield from self._stored_rollouts()
+        elif source.suffix == ".duckdb" and not is_duckdb(source.head):
+            raise UnreadableError("not a DuckDB database, or a damaged one")
+        elif reader := formats.reader_for(source):
+            yield from reader.read(source)
+        elif source.named:
+            raise UnreadableError(formats.why_unknown(source))
+        else:
+            self.state.unknown = without_surrogates(formats.why_unknown(source))
+
+    def _is_rollscope_file(self) -> bool:
+        with connect() as connection:
+            attach(connection, self.source.path, "found")
+            if not is_ours(connection, "found"):
+                return False
+            checked_findings(connection, self.source.path, "found")
+        return True
+
+    def _stored_rollouts(self) -> Iterator[Rollout]:
+        source, state = self.source, self.state
+        options = source.scan.options
+        if options.pass_at is None and not options.overrides:
+            state.is_database = True
+            return
+        # Statuses and causes rest on the options, so each rollout is settled afresh.
+        with Store() as store:
+            store.show([], [source.path])
+            source.problems += store.findings.problems
+            source.headlines += store.findings.headlines
+            state.rules += [(e, book.text) for book in store.findings.rulebooks for e in book.envs]
+            yield from store.rollouts()
+
+
+def _capped(problems: list[Problem]) -> list[Problem]:
+    listed, rest = problems[:_LISTED_PROBLEMS], problems[_LISTED_PROBLEMS:]
+    count = sum(problem.count for problem in rest if problem.skipped)
+    if count:
+        listed.append(Problem(rest[0].file, f"{count:,} more bad records", count=count))
+    return listed

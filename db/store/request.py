@@ -1,0 +1,102 @@
+"""What the user asked to open, and the files that this comes to."""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..errors import RollscopeError
+from ..readers.source import ReadOptions, Stamp, stamp_of
+
+RULES_FILE = "rules.md"
+
+
+class Request(Struct, frozen=True):
+    paths: tuple[str, ...]
+    """Absolute, so that a file is the same source from any working folder."""
+    options: ReadOptions = ReadOptions()
+    excluded: tuple[str, ...] = ()
+    """The command's own output, where it lies among the inputs."""
+
+    @classmethod
+    def of(
+        cls, paths: Iterable[Path], options: ReadOptions, excluded: Iterable[Path] = ()
+    ) -> "Request":
+        found = {_checked(path) for path in paths}
+        outputs = [Path(os.path.realpath(path)) for path in excluded]
+        inside = [str(out) for out in outputs if any(path in out.parents for path in found)]
+        return cls(tuple(sorted(map(str, found))), options, tuple(inside))
+
+    @property
+    def root(self) -> Path:
+        folders = [path if path.is_dir() else path.parent for path in map(Path, self.paths)]
+        return Path(os.path.commonpath(folders))
+
+    def survey(self) -> "Survey":
+        survey = Survey({}, {})
+        for path in self.paths:
+            try:
+                status = Path(path).stat()
+            except OSError:
+                continue  # a followed file is being replaced
+            if stat.S_ISDIR(status.st_mode):
+                survey.files.update(_walk(path, survey.unreadable, {path}))
+            else:
+                survey.files[path] = (status.st_size, status.st_mtime_ns)
+                rules = Path(path).with_name(RULES_FILE)
+                if stamp := stamp_of(rules):
+                    survey.files[str(rules)] = stamp
+        for path in self.excluded:
+            survey.files.pop(path, None)
+        return survey
+
+
+class Survey(Struct):
+    files: dict[str, Stamp]
+    unreadable: dict[str, str]
+    """Folders and links that could not be followed, each with the reason."""
+
+
+def read_rules(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _checked(path: Path) -> Path:
+    try:
+        mode = path.stat().st_mode
+    except OSError as error:
+        raise RollscopeError(f"{path}: {(error.strerror or 'unreadable').lower()}") from None
+    if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
+        raise RollscopeError(f"{path}: a pipe or device; save its content to a file first")
+    # A link to a file keeps its own name, which tells the format.
+    return path.resolve() if stat.S_ISDIR(mode) else path.parent.resolve() / path.name
+
+
+def _walk(folder: str, unreadable: dict[str, str], seen: set[str]) -> Iterator[tuple[str, Stamp]]:
+    """Every file below a folder, hidden ones aside. Links are followed, each target once."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError as error:
+        unreadable[folder] = error.strerror or "unreadable"
+        return
+    real_folder = os.path.realpath(folder)
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in ("__pycache__", "__MACOSX"):
+            continue
+        try:
+            status = entry.stat()
+        except OSError as error:
+            if entry.is_symlink():
+                unreadable[entry.path] = f"a broken link ({error.strerror})"
+            continue
+        real = os.path.realpath(entry) if entry.is_symlink() else f"{real_folder}/{entry.name}"
+        if real in seen:
+            continue
+        seen.add(real)
+        if stat.S_ISDIR(status.st_mode):
+            yield from _walk(entry.path, unreadable, seen)
+        elif stat.S_ISREG(status.st_mode):
+            yield entry.path, (status.st_size, status.st_mtime_ns)

@@ -1,0 +1,114 @@
+"""The tables of a rollscope file, and the public views over them."""
+
+FORMAT = 1
+
+# A transcript is stored as five texts, one for each part that can be searched by itself. Each has
+# a slot for every message, so a search scans plain text and meets no JSON key or escape.
+PARTS = ("prompt", "assistant", "reasoning", "call", "result")
+TEXT_COLUMNS = tuple(f"{part}_text" for part in PARTS)
+SEPARATOR = "\x1f"
+ESCAPE = "\x1e"
+
+COLUMNS = {
+    "id": "VARCHAR",
+    "run": "VARCHAR",
+    "env": "VARCHAR",
+    "model": "VARCHAR",
+    "mode": "VARCHAR",
+    "checkpoint": "BIGINT",
+    "task": "VARCHAR",
+    "category": "VARCHAR",
+    "subcategory": "VARCHAR",
+    "rollout": "BIGINT",
+    "score": "DOUBLE",
+    "status": "VARCHAR",
+    "cause": "VARCHAR",
+    "recovered": "BOOLEAN",
+    "tool_calls": "INTEGER",
+    "latency_s": "DOUBLE",
+    "cost_usd": "DOUBLE",
+    "input_tokens": "BIGINT",
+    "output_tokens": "BIGINT",
+    "started_at": "TIMESTAMP",
+    "error": "VARCHAR",
+    "source": "VARCHAR",
+    "metadata": "VARCHAR",
+    "label_key": "VARCHAR",
+    "file": "VARCHAR",
+    # Whether it came from an export. Of two rollouts with one id, the original is preferred.
+    "exported": "BOOLEAN",
+    "run_from_file": "BOOLEAN",
+    "pass_at": "DOUBLE",
+    "subject": "VARCHAR",
+    "why": "VARCHAR",
+    "key_position": "INTEGER",
+    "shape": "VARCHAR",
+    "all_match": "BOOLEAN",
+    "answer_key": "VARCHAR",
+    "value_key": "VARCHAR",
+    "components": 'STRUCT("name" VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]',
+    "fields": 'STRUCT("name" VARCHAR, expected VARCHAR, actual VARCHAR, matches BOOLEAN, '
+    "difference VARCHAR)[]",
+    "tools": 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]',
+    "labels": 'STRUCT("label" VARCHAR, note VARCHAR)[]',
+    "details": "VARCHAR",
+    "outline": "VARCHAR",
+    **dict.fromkeys(TEXT_COLUMNS, "VARCHAR"),
+}
+PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
+NESTED_COLUMNS = ("components", "fields", "tools", "labels")
+_COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)
+
+ABOUT_COLUMNS = {"format": "INTEGER", "findings": "VARCHAR"}
+TABLES = {"rollout_data": COLUMNS, "about": ABOUT_COLUMNS}
+
+
+def create_table(name: str) -> str:
+    # Left to itself, DuckDB tries zstd only on strings that average 4 KB.
+    columns = [
+        f'"{column}" {kind}' + " USING COMPRESSION zstd" * (column in _COMPRESSED_COLUMNS)
+        for column, kind in TABLES[name].items()
+    ]
+    return f"CREATE TABLE {name} ({', '.join(columns)})"
+
+
+def _slots(column: str) -> str:
+    return f"string_split({column}, chr(31))"
+
+
+def _unescaped(text: str) -> str:
+    return f"replace(replace({text}, chr(30) || '1', chr(31)), chr(30) || '0', chr(30))"
+
+
+_PUBLIC = ", ".join(f'"{name}"' for name in PUBLIC_COLUMNS if name != "metadata")
+_ROLES = """from_json(outline, '{"roles": ["VARCHAR"]}').roles"""
+_CALLS = """from_json(outline, '{"calls": [["VARCHAR"]]}').calls"""
+
+VIEWS = {
+    "rollouts": f"SELECT {_PUBLIC}, metadata::JSON AS metadata FROM rollout_data",
+    "components": """
+        SELECT id, part.name, part.score, part.clauses, part.explanation
+        FROM (SELECT id, unnest(components) AS part FROM rollout_data)""",
+    "fields": """
+        SELECT id, field.name, field.expected, field.actual, field.matches
+        FROM (SELECT id, unnest(fields) AS field FROM rollout_data)""",
+    "messages": f"""
+        SELECT id, position, role,
+               {_unescaped("prompt || assistant || result")} AS content,
+               nullif({_unescaped("reasoning")}, '') AS reasoning
+        FROM (SELECT id, unnest(range(len(roles))) AS position, unnest(roles) AS role,
+                     unnest({_slots("prompt_text")}) AS prompt,
+                     unnest({_slots("assistant_text")}) AS assistant,
+                     unnest({_slots("result_text")}) AS result,
+                     unnest({_slots("reasoning_text")}) AS reasoning
+              FROM (SELECT *, {_ROLES} AS roles FROM rollout_data))
+        WHERE role IS NOT NULL""",
+    "tool_calls": f"""
+        SELECT id, position, call[2] AS name, call[3] AS arguments,
+               {_unescaped("result")} AS result, tool.is_error
+        FROM (SELECT id, unnest(range(len(calls))) AS position, unnest(calls) AS call,
+                     unnest(tools) AS tool,
+                     unnest(list_select({_slots("result_text")}, list_transform(
+                         calls, lambda call: coalesce(call[5]::BIGINT + 1, 0)))) AS result
+              FROM (SELECT *, {_CALLS} AS calls FROM rollout_data))""",
+}

@@ -1,0 +1,100 @@
+"""The segment files of a cache folder: making, merging and thinning them."""
+
+import secrets
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..engine import Connection, connect
+from ..readers.source import stamp_of
+from .attach import attach
+from .manifest import Manifest, Segment, is_listed
+from .rows import Row
+from .settle import REPEATS_KEY
+from .writer import ROW_GROUP_ROWS, RowWriter, editing, put_in_place
+
+_MOST_SMALL_SEGMENTS = 8
+_SMALL_BYTES = 16 << 20
+
+
+@contextmanager
+def new_segment(folder: Path) -> Iterator[tuple[Connection, Segment]]:
+    """A draft that becomes a segment when the block ends. Its name is never used again."""
+    segment = Segment(f"{secrets.token_hex(6)}.duckdb", None, 0, 0)
+    draft = folder / f"{segment.name}.draft"
+    with editing(draft) as connection:
+        yield connection, segment
+    put_in_place(draft, folder / segment.name)
+    segment.stamp = stamp_of(folder / segment.name)
+
+
+@contextmanager
+def new_rows(folder: Path) -> Iterator[tuple[RowWriter, Segment]]:
+    with new_segment(folder) as (connection, segment), RowWriter(connection) as writer:
+        yield writer, segment
+        segment.rows, segment.text_bytes = writer.rows, writer.text_bytes
+
+
+def without_files(folder: Path, segments: list[Segment], files: set[str]) -> list[Segment]:
+    """The segments with these files' rows taken out."""
+    kept: list[Segment] = []
+    for segment in segments:
+        if files.isdisjoint(segment.files):
+            kept.append(segment)
+        elif not files.issuperset(segment.files):
+            kept.append(_merged(folder, [segment], files))
+    return kept
+
+
+def compacted(folder: Path, segments: list[Segment]) -> list[Segment]:
+    """The segments with a long tail of small ones, as following leaves, merged into one."""
+    start = len(segments)
+    while start and _is_small(segments[start - 1]):
+        start -= 1
+    if len(segments) - start <= _MOST_SMALL_SEGMENTS:
+        return segments
+    return [*segments[:start], _merged(folder, segments[start:])]
+
+
+def highest_repeats(folder: Path, segments: list[Segment], file: str) -> Iterator[Row]:
+    """For each task and model in what was read of a file, the last repeat number given."""
+    with connect() as connection:
+        for segment in segments:
+            if file in segment.files:
+                attach(connection, folder / segment.name, "segment")
+                yield from connection.execute(
+                    f"SELECT {', '.join(REPEATS_KEY)}, max(rollout) FROM segment.rollout_data "
+                    "WHERE file = ? GROUP BY ALL",
+                    [file],
+                ).fetchall()
+                connection.execute("DETACH segment")
+
+
+def sweep(folder: Path, manifest: Manifest) -> None:
+    """Delete what the manifest does not list. A viewer can go on reading what it has attached."""
+    for path in folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif not is_listed(path.name, manifest) and path.name != "lock":
+            path.unlink(missing_ok=True)
+
+
+def _is_small(segment: Segment) -> bool:
+    return segment.rows < ROW_GROUP_ROWS and segment.text_bytes < _SMALL_BYTES
+
+
+def _merged(folder: Path, segments: list[Segment], dropped: Collection[str] = ()) -> Segment:
+    with new_segment(folder) as (connection, merged):
+        for number, segment in enumerate(segments):
+            attach(connection, folder / segment.name, f"old_{number}")
+            [(rows,)] = connection.execute(
+                f"INSERT INTO draft.rollout_data FROM old_{number}.rollout_data "
+                "WHERE file NOT IN (SELECT unnest(?::VARCHAR[]))",
+                [[file for file in segment.files if file in dropped]],
+            ).fetchall()
+            merged.rows += rows
+            merged.text_bytes += segment.text_bytes * rows // segment.rows
+        files = {file for segment in segments for file in segment.files}
+        merged.files = sorted(files.difference(dropped))
+    return merged

@@ -1,0 +1,238 @@
+"""The rollouts of any number of databases, read as one."""
+
+import copy
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any, TypeVar
+
+import duckdb
+
+from ..engine import Connection, connect, reason_for
+from ..findings import Findings
+from ..readers.source import Stamp, stamp_of
+from ..rollout import Rollout
+from . import schema
+from .attach import DamagedError, attach, checked_findings
+from .rows import WHOLE_ROLLOUT, Row, from_row
+
+T = TypeVar("T")
+Parameters = Mapping[str, Any] | Sequence[Any]
+
+_BASE_MEMORY_MB = 128
+_STREAMED_ROWS = 256
+_KEPT_TABLES = 32
+
+
+class InterruptedQuery(Exception):
+    """The query was given up, as its answer is no longer wanted."""
+
+
+@dataclass
+class _Shared:
+    """What all the cursors of one store have in common."""
+
+    parts: dict[tuple[Path, Stamp], tuple[str, Findings]] = field(default_factory=dict)
+    findings: Findings = field(default_factory=Findings)
+    hidden: dict[str, int] = field(default_factory=dict)
+    marks_new: bool = False
+    memory_mb: int = _BASE_MEMORY_MB
+    memo: dict[Hashable, Any] = field(default_factory=dict)
+    kept_tables: list[str] = field(default_factory=list)
+    names: Iterator[int] = field(default_factory=count)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Store:
+    """An in-memory DuckDB instance whose view `rollout_data` joins the attached files."""
+
+    def __init__(self) -> None:
+        self.connection: Connection = connect(f"{_BASE_MEMORY_MB}MB")
+        self._shared = _Shared()
+        self._interrupted = False
+        self.connection.execute(
+            schema.create_table("rollout_data").replace("rollout_data", "no_rollouts")
+            + "; CREATE VIEW rollout_data AS FROM no_rollouts"
+            + "; CREATE TABLE label_data (label_key VARCHAR, label VARCHAR, note VARCHAR)"
+            + "; CREATE TABLE seen (id_hash UBIGINT)"
+        )
+
+    def __enter__(self) -> "Store":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    @property
+    def findings(self) -> Findings:
+        return self._shared.findings
+
+    @findings.setter
+    def findings(self, findings: Findings) -> None:
+        self._shared.findings = findings
+
+    @property
+    def repeated_ids(self) -> int:
+        """How many rollouts are hidden because another has their id."""
+        return sum(self._shared.hidden.values())
+
+    @property
+    def marks_new(self) -> bool:
+        return self._shared.marks_new
+
+    @property
+    def files(self) -> dict[Path, str]:
+        """Each attached file, and the name of its table."""
+        parts = self._shared.parts.items()
+        return {path: f"{alias}.main.rollout_data" for (path, _), (alias, _) in parts}
+
+    def visible_in(self, table: str) -> str:
+        """The condition that leaves out a table's repeated ids."""
+        if table not in self._shared.hidden:
+            return "true"
+        return f"rowid NOT IN (SELECT row FROM twins WHERE part = '{table}')"
+
+    def cursor(self) -> "Store":
+        """The same rollouts through a connection of its own, for another thread."""
+        other = copy.copy(self)
+        with self._shared.lock:
+            other.connection = self.connection.cursor()
+        return other
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        try:
+            self.connection.interrupt()
+        except duckdb.ConnectionException:
+            return  # it has finished and been closed
+
+    def show(
+        self,
+        segments: Sequence[Path],
+        databases: Sequence[Path],
+        findings: Findings | None = None,
+        *,
+        may_repeat_ids: bool = False,
+    ) -> None:
+        """Make these files the store's content. Segments are our own; databases are checked."""
+        shared = self._shared
+        wanted = [(path, stamp_of(path)) for path in (*segments, *databases)]
+        gone = shared.parts.keys() - set(wanted)
+        # DuckDB knows a file by its path, so a replaced one must go before the new one comes.
+        self._detach([part for part in gone if part[0] in databases])
+        for part in wanted:
+            if part not in shared.parts:
+                alias = self._new_name("part")
+                attach(self.connection, part[0], alias)
+                shared.parts[part] = (alias, Findings())
+                if part[0] in databases:
+                    shared.parts[part] = (alias, checked_findings(self.connection, part[0], alias))
+        aliases = [shared.parts[part][0] for part in wanted]
+        self._join(aliases, may_repeat_ids or (bool(databases) and len(aliases) > 1))
+        self._detach([part for part in gone if part in shared.parts])
+        stored = sum((shared.parts[part][1] for part in wanted), Findings())
+        shared.findings = stored + (findings or Findings())
+        shared.memo = {}
+
+    def mark_seen(self) -> None:
+        """From now on, only rollouts that arrive later count as new."""
+        self.rows(
+            "CREATE OR REPLACE TABLE seen AS SELECT hash(id) FROM rollout_data UNION ALL SELECT 0"
+        )
+        self._shared.marks_new, self._shared.memo = True, {}
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        return self._attempt(lambda: self.connection.execute(sql, parameters).fetchall())
+
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[Row]:
+        """Rows as they come, for results too large to hold."""
+        self.allow_all_memory()
+        with self.connection.cursor() as cursor:
+            self._attempt(lambda: cursor.execute(sql, parameters))
+            while batch := self._attempt(lambda: cursor.fetchmany(_STREAMED_ROWS)):
+                yield from batch
+
+    def rollouts(self, where: str = "true", parameters: Parameters = ()) -> Iterator[Rollout]:
+        sql = f"SELECT {', '.join(WHOLE_ROLLOUT)} FROM rollout_data WHERE {where}"
+        return map(from_row, self.stream(sql, parameters))
+
+    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """A result that holds until the store's rollouts change."""
+        memo = self._shared.memo
+        if key not in memo:
+            memo[key] = work_out()
+        return memo[key]
+
+    def kept_table(self, key: Hashable, sql: str, parameters: Parameters) -> str:
+        """The name of a table that holds a slow query's result. The latest few are kept."""
+        shared = self._shared
+        table = shared.memo.get(key)
+        if table not in shared.kept_tables:
+            memo, table = shared.memo, self._new_name("kept")
+            self.rows(f"CREATE TABLE {table} AS {sql}", parameters)
+            memo[key] = table
+            shared.kept_tables.append(table)
+            if len(shared.kept_tables) > _KEPT_TABLES:
+                self.rows(f"DROP TABLE {shared.kept_tables.pop(0)}")
+        return str(table)
+
+    def _new_name(self, kind: str) -> str:
+        return f"{kind}_{next(self._shared.names)}"
+
+    def allow_all_memory(self) -> None:
+        """For a query that cannot be tried again."""
+        self._set_memory(_most_memory_mb())
+
+    def _attempt(self, query: Callable[[], T]) -> T:
+        """Run a query. The memory limit keeps DuckDB's cache small, and gives way at need."""
+        while True:
+            if self._interrupted:
+                raise InterruptedQuery
+            try:
+                return query()
+            except duckdb.InterruptException:
+                raise InterruptedQuery from None
+            except duckdb.OutOfMemoryException:
+                if self._shared.memory_mb >= _most_memory_mb():
+                    raise
+                self._set_memory(min(self._shared.memory_mb * 2, _most_memory_mb()))
+            except (duckdb.IOException, duckdb.SerializationException) as error:
+                files = ", ".join(str(path) for path, _ in list(self._shared.parts)[:3])
+                raise DamagedError(f"{files}: damaged: {reason_for(error)}") from None
+
+    def _set_memory(self, megabytes: int) -> None:
+        if megabytes > self._shared.memory_mb:
+            self._shared.memory_mb = megabytes
+            self.connection.execute(f"SET memory_limit = '{megabytes}MB'")
+
+    def _detach(self, parts: list[tuple[Path, Stamp]]) -> None:
+        for part in parts:
+            self.connection.execute(f"DETACH {self._shared.parts.pop(part)[0]}")
+
+    def _join(self, aliases: list[str], may_repeat_ids: bool) -> None:
+        tables = [f"{alias}.main.rollout_data" for alias in aliases] or ["no_rollouts"]
+        self._shared.hidden = self._twins(tables) if may_repeat_ids else {}
+        selects = [f"FROM {table} WHERE {self.visible_in(table)}" for table in tables]
+        self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {' UNION ALL '.join(selects)}")
+
+    def _twins(self, tables: list[str]) -> dict[str, int]:
+        """List the rows that repeat an id: an original beats an export, and a later a former."""
+        rows = " UNION ALL ".join(
+            f"SELECT '{table}' AS part, {rank} AS rank, rowid AS row, id, exported, "
+            f"tool_calls, shape FROM {table}"
+            for rank, table in enumerate(tables)
+        )
+        self.rows(
+            f"""CREATE OR REPLACE TABLE twins AS SELECT part, row FROM ({rows})
+                WHERE hash(id) IN (SELECT hash(id) FROM ({rows}) GROUP BY 1 HAVING count(*) > 1)
+                QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported, tool_calls DESC,
+                                           shape = 'none', rank DESC, row DESC) > 1"""
+        )
+        return dict(self.rows("SELECT part, count(*) FROM twins GROUP BY part"))
+
+
+def _most_memory_mb() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2_000_000

@@ -1,0 +1,1 @@
+"""Where the user is, as plain objects that need no Textual."""

@@ -1,0 +1,1 @@
+"""The parts that tabs and screens are built from."""
