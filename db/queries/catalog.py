@@ -33,6 +33,8 @@ class Totals(Struct, frozen=True):
     highest_pass_at: float | None = None
     own_verdicts: int = 0
     """Scored rollouts whose status is the source's own."""
+    lowest_score: float | None = None
+    highest_score: float | None = None
 
 
 class Tally(Struct, frozen=True):
@@ -51,7 +53,8 @@ def totals(store: Store, selection: Selection) -> Totals:
                            count(*) FILTER ({IS_FAILING}),
                            {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"},
                            CASE WHEN min(env) = max(env) THEN min(env) END,
-                           min(pass_at), max(pass_at), count(score) - count(pass_at)
+                           min(pass_at), max(pass_at), count(score) - count(pass_at),
+                           min(score), max(score)
                     {query.source(selection)}"""
             )
         )

@@ -1,0 +1,90 @@
+"""The arguments that commands share. This loads nothing heavy, since `--help` needs it."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+_CHOOSING = "Which rollouts"
+_READING = "How files are read"
+
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@dataclass
+class Choice:
+    """The rollouts that a command is about, and how they are read."""
+
+    where: Annotated[
+        list[str] | None,
+        Option("--where", "-w", metavar="FILTER", rich_help_panel=_CHOOSING,
+               help="A filter, such as 'is:failing model:glm score<0.5'."),
+    ] = None  # fmt: skip
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "-m", metavar="TEXT", rich_help_panel=_CHOOSING,
+               help="The model of this name, else all that contain it."),
+    ] = None  # fmt: skip
+    category: Annotated[
+        list[str] | None,
+        Option("--category", "-c", metavar="TEXT", rich_help_panel=_CHOOSING,
+               help="The category of this name, else all that contain it."),
+    ] = None  # fmt: skip
+    pass_at: Annotated[
+        float | None,
+        Option("--pass-at", metavar="X", rich_help_panel=_READING,
+               help="Pass from this score up, overriding stored verdicts."),
+    ] = None  # fmt: skip
+    mapping: Annotated[
+        list[str] | None,
+        Option("--map", metavar="OURS=THEIRS", rich_help_panel=_READING,
+               help="Where a key lies in your rows: score=result.value."),
+    ] = None  # fmt: skip
+    overrides: Annotated[
+        list[str] | None,
+        Option("--set", metavar="OURS=VALUE", rich_help_panel=_READING,
+               help="Supply or override a value: model=mine."),
+    ] = None  # fmt: skip
+    labels: Annotated[
+        Path | None,
+        Option("--labels", metavar="FILE", rich_help_panel=_READING,
+               help="Keep labels in this file, not in your data folder."),
+    ] = None  # fmt: skip
+    rules: Annotated[
+        Path | None,
+        Option("--rules", metavar="FILE", rich_help_panel=_READING,
+               help="The environment's rulebook, in Markdown."),
+    ] = None  # fmt: skip
+    strict: Annotated[
+        bool,
+        Option("--strict", rich_help_panel=_READING, help="Fail if any record is unreadable."),
+    ] = False
+
+
+Paths = Annotated[
+    list[Path],
+    Argument(metavar="PATH...", readable=False, help="Result files, folders or databases."),
+]
+
+
+def with_choice(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `choice: Choice` parameter into the options that make one."""
+    shared = [
+        inspect.Parameter(
+            it.name, inspect.Parameter.KEYWORD_ONLY, default=it.default, annotation=it.type
+        )
+        for it in fields(Choice)
+    ]
+    own = [it for it in inspect.signature(command).parameters.values() if it.name != "choice"]
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        command(choice=Choice(**{it.name: given.pop(it.name) for it in shared}), **given)
+
+    vars(with_options)["__signature__"] = inspect.Signature([*own, *shared])
+    with_options.__annotations__ = {it.name: it.annotation for it in (*own, *shared)}
+    return with_options

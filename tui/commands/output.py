@@ -1,0 +1,80 @@
+"""Printing: results to standard output, progress and warnings to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from rich.console import Console
+from rich.segment import Segment, Segments
+
+from ..render.document import Block, lay_out
+from ..render.look import Look, in_ascii
+from ..render.text import inert
+
+if TYPE_CHECKING:
+    from ...db.store.update import Progress
+
+_UNCUT_WIDTH = 100_000
+
+
+def show(blocks: Iterable[Block]) -> None:
+    """In a terminal, lines fit its width. In a pipe or file, nothing is cut or wrapped."""
+    look = Look.for_printing()
+    console = Console(theme=look.theme)
+    is_terminal = sys.stdout.isatty()
+    for line in lay_out(blocks, console.width if is_terminal else _UNCUT_WIDTH):
+        line.text.rstrip()
+        if look.is_ascii:
+            pieces = [Segment(in_ascii(it.text), it.style) for it in line.text.render(console)]
+            console.print(Segments([*pieces, Segment.line()]), crop=False)
+        elif is_terminal:
+            console.print(line.text, soft_wrap=True)
+        else:
+            sys.stdout.write(line.text.plain + "\n")
+
+
+def show_json(value: object) -> None:
+    print(_as_json(value))
+
+
+def show_json_list(items: Iterable[object]) -> None:
+    """An item a line, so that a list of any length streams."""
+    opening = "["
+    for item in items:
+        sys.stdout.write(f"{opening}\n{_as_json(item, indent=None)}")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
+
+
+def tell(message: object) -> None:
+    print(inert(str(message)).replace("\n", " "), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[["Progress"], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.progress import Progress as Bar
+
+    with Bar(console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
+        task = bar.add_task("Reading", total=1)
+
+        def advance(progress: "Progress") -> None:
+            doing = f"Reading, {progress.rollouts:,} rollouts"
+            doing = "Waiting for another import" if progress.waiting else doing
+            bar.update(task, completed=progress.fraction, description=doing)
+
+        yield advance
+
+
+def _as_json(value: Any, indent: int | None = 2) -> str:
+    """ASCII alone, so that no control character reaches a terminal. NaN becomes null."""
+    plain = msgspec.json.decode(_ENCODER.encode(value))
+    return json.dumps(plain, indent=indent)
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")

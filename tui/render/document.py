@@ -1,0 +1,146 @@
+"""Headings, paragraphs and tables, laid out as lines of a given width.
+
+The explorer shows these lines in a pane, and a command prints them.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rich.console import Console
+from rich.text import Text
+
+from .text import Piece, fitted, styled
+
+_GAP = 2
+_NARROWEST_COLUMN = 6
+_WRAPPER = Console(color_system=None, width=80, height=24)
+
+
+@dataclass
+class Line:
+    text: Text
+    target: object = None
+    """What Enter on this line opens. The cursor stops only on lines that have one."""
+
+
+@dataclass
+class Heading:
+    title: str
+    remark: str = ""
+
+
+@dataclass
+class Paragraph:
+    text: Piece = ""
+    indent: int = 0
+    lead: Piece = ""
+    """Stands before the first line, and the others hang under what follows it."""
+    target: object = None
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    right: bool = False
+    """Figures: set right, and never cut."""
+
+
+@dataclass
+class Row:
+    cells: Sequence[Piece]
+    target: object = None
+
+
+@dataclass
+class Table:
+    """Columns that do not fit go on below, beside the first `keys` columns again."""
+
+    columns: Sequence[Column]
+    rows: list[Row] = field(default_factory=list)
+    keys: int = 1
+
+
+Block = Line | Heading | Paragraph | Table
+"""A `Line` is laid out already, and is only cut to the width."""
+
+
+def lay_out(blocks: Iterable[Block], width: int) -> Iterator[Line]:
+    for number, block in enumerate(blocks):
+        match block:
+            case Line():
+                yield Line(_cut(block.text, width), block.target)
+            case Heading():
+                yield from [Line(styled())] * bool(number)
+                text = styled((block.title, "heading"), "  ", (block.remark, "quiet"))
+                yield from map(Line, wrapped(text, width))
+            case Paragraph():
+                yield from _paragraph(block, width)
+            case Table():
+                yield from _table(block, width)
+
+
+def wrapped(text: Text, width: int) -> list[Text]:
+    if text.cell_len <= width and "\n" not in text.plain:
+        return [text]
+    return list(text.wrap(_WRAPPER, max(width, 2), overflow="fold"))
+
+
+def shared_out(wanted: Sequence[int], room: int) -> list[int]:
+    """Widths that fit the room, taken from the widest first."""
+    widths = list(wanted)
+    order = sorted(range(len(wanted)), key=wanted.__getitem__)
+    for placed, at in enumerate(order):
+        widths[at] = max(1, min(wanted[at], room // (len(order) - placed)))
+        room -= widths[at]
+    return widths
+
+
+def _cut(text: Text, width: int) -> Text:
+    return fitted(text, width) if text.cell_len > width or "\n" in text.plain else text
+
+
+def _paragraph(paragraph: Paragraph, width: int) -> Iterator[Line]:
+    lead = styled(" " * paragraph.indent, paragraph.lead)
+    hang = " " * lead.cell_len
+    for at, line in enumerate(wrapped(styled(paragraph.text), width - len(hang))):
+        yield Line(styled(hang if at else lead, line), None if at else paragraph.target)
+
+
+def _table(table: Table, width: int) -> Iterator[Line]:
+    header = [styled((column.title, "quiet")) for column in table.columns]
+    rows = [[styled(cell) for cell in row.cells] for row in table.rows]
+    wanted = [max(cell.cell_len for cell in cells) for cells in zip(header, *rows, strict=True)]
+    least = [
+        need if column.right else min(need, max(_NARROWEST_COLUMN, width // 4))
+        for column, need in zip(table.columns, wanted, strict=True)
+    ]
+    for number, shown in enumerate(_parts(least, table.keys, width)):
+        widths = {at: wanted[at] for at in shown}
+        words = [at for at in shown if not table.columns[at].right]
+        room = width - sum(widths[at] + _GAP for at in shown) + _GAP
+        room += sum(widths[at] for at in words)
+        widths.update(zip(words, shared_out([wanted[at] for at in words], room), strict=True))
+
+        def line(cells: list[Text], widths: dict[int, int] = widths) -> Text:
+            text = Text(" " * _GAP, end="").join(
+                fitted(cells[at], size, right=table.columns[at].right)
+                for at, size in widths.items()
+            )
+            text.rstrip()
+            return _cut(text, width)
+
+        yield from [Line(styled())] * bool(number)
+        if any(header):
+            yield Line(line(header))
+        for row, cells in zip(table.rows, rows, strict=True):
+            yield Line(line(cells), row.target)
+
+
+def _parts(least: list[int], keys: int, width: int) -> list[list[int]]:
+    parts = [list(range(min(keys, len(least))))]
+    for at in range(keys, len(least)):
+        used = sum(least[shown] + _GAP for shown in parts[-1])
+        if len(parts[-1]) > keys and used + least[at] > width:
+            parts.append(list(range(keys)))
+        parts[-1].append(at)
+    return parts

@@ -1,0 +1,93 @@
+"""Numbers and names as they are written on screen. What is unknown is a dash, never a zero."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...db.queries.catalog import Totals
+from ...db.queries.selection import Slice
+
+UNKNOWN = "–"
+NO_NAME = "(none)"
+_LARGEST_SHARE = 1.5
+
+
+@dataclass(frozen=True)
+class Scale:
+    """How a run's scores are written: as percentages, unless they clearly are not shares."""
+
+    is_share: bool = True
+
+    @classmethod
+    def of(cls, totals: Totals) -> "Scale":
+        ends = (totals.lowest_score or 0, totals.highest_score or 0)
+        return cls(max(map(abs, ends)) <= _LARGEST_SHARE)
+
+    def score(self, value: float | None, decimals: int = 1) -> str:
+        return percent(value, decimals) if self.is_share else number(value)
+
+
+def percent(value: float | None, decimals: int = 1) -> str:
+    """Rounding never makes a perfect score, or a zero, of one that is not."""
+    if value is None:
+        return UNKNOWN
+    if abs(value) >= 1000:
+        return number(value)
+    shown, step = round(value * 100, decimals) + 0.0, 10**-decimals
+    if shown == 100 and value < 1 - 1e-9:
+        shown -= step
+    if shown == 0 and abs(value) > 1e-9:
+        shown = step if value > 0 else -step
+    return f"{shown:.{decimals}f}%"
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def seconds(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:.1f}s" if abs(value) < 100 else f"{number(round(value))}s"
+
+
+def dollars(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    if 0 < abs(value) < 0.00005:
+        return f"${value:.1e}"
+    return f"${value:.4f}" if abs(value) < 1 else f"${value:,.2f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def slice_name(slice: Slice) -> str:
+    """`sim-hasty · Tool use · step 200`. An unknown part is left out."""
+    parts = [
+        f"step {value}" if name == "checkpoint" else str(value)
+        for name, value in slice
+        if value is not None
+    ]
+    return " · ".join(parts) or NO_NAME
+
+
+def slice_names(slices: Sequence[Slice]) -> list[str]:
+    """Names that tell the slices apart: what all share is left out, but for the first part."""
+    values: dict[str, set[object]] = {}
+    for slice in slices:
+        for name, value in slice:
+            values.setdefault(name, set()).add(value)
+    shared = {name for name, found in values.items() if len(found) == 1} - {"run"}
+    return [slice_name(it[:1] + tuple(p for p in it[1:] if p[0] not in shared)) for it in slices]
+
+
+def pass_rule(totals: Totals) -> str:
+    """What decided who passed."""
+    low, high = totals.lowest_pass_at, totals.highest_pass_at
+    if low is None:
+        return "passes as the source judged" if totals.own_verdicts else ""
+    threshold = number(low) if low == high else f"{number(low)} to {number(high)}"
+    return f"pass from {threshold}" + ", or as the source judged" * bool(totals.own_verdicts)

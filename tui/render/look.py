@@ -1,0 +1,128 @@
+"""Colours and signs for the terminal at hand. Renderers name styles; a look says what they are."""
+
+import locale
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from rich.cells import cell_len
+from rich.theme import Theme
+
+SHADES = ("below", "worst", "bad", "middling", "nearly", "best", "unknown")
+"""A heatmap cell's steps, each a style `shade.NAME`."""
+SHADE_SIGNS = dict(zip(SHADES, "✗█▓▒░·?", strict=True))
+
+_ASCII = str.maketrans(
+    dict(zip("✗█▓▒░·◆✓▸◂←→↑↓…–—−─│━┃●○•±≠≥≤×▁▂▃▄▅▆▇▏▕┤├┼└┘┌┐╭╮╰╯▲▼",
+             "X#%+-.@v><<>^v~----|=|*o*~!><x_.-:=+*||+++++++++++^v", strict=True))
+)  # fmt: skip
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
+
+
+class ThemeName(StrEnum):
+    DARK = "dark"
+    LIGHT = "light"
+
+
+@dataclass(frozen=True)
+class Palette:
+    background: str
+    text: str
+    quiet: str
+    rule: str
+    accent: str
+    good: str
+    bad: str
+    selected: str
+    cursor: str
+    shades: tuple[str, ...]
+
+
+# From the 256-colour cube, since SSH often drops COLORTERM. The ramp runs through lightness as
+# well as hue, so that it reads without colour vision: the worse, the further from the background.
+_DARK = Palette(
+    "#121212", "#d0d0d0", "#8a8a8a", "#444444", "#87afff", "#87d7af", "#ffaf5f", "on #303030",
+    "bold #000000 on #ffffff",
+    ("#000000 on #ffffaf", "#000000 on #ffd75f", "#000000 on #ff8700", "#000000 on #d75f5f",
+     "#eeeeee on #875f87", "#8a8a8a on #303030", "#8a8a8a"),
+)  # fmt: skip
+_LIGHT = Palette(
+    "#ffffff", "#262626", "#6c6c6c", "#bcbcbc", "#005fd7", "#00875f", "#af0000", "on #e4e4e4",
+    "bold #ffffff on #005fd7",
+    ("#ffffff on #5f005f", "#ffffff on #af005f", "#000000 on #ff5f5f", "#000000 on #ffaf5f",
+     "#000000 on #ffd7af", "#6c6c6c on #e4e4e4", "#6c6c6c"),
+)  # fmt: skip
+_SIXTEEN = Palette(
+    "default", "default", "dim", "dim", "cyan", "green", "red", "reverse", "bold reverse",
+    ("bold yellow", "yellow", "red", "magenta", "blue", "dim", "dim"),
+)  # fmt: skip
+_COLOURLESS = Palette(
+    "default", "default", "dim", "dim", "bold", "none", "bold", "reverse", "bold reverse",
+    ("bold", "none", "none", "none", "none", "dim", "dim"),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Look:
+    palette: Palette = _DARK
+    is_ascii: bool = False
+
+    @classmethod
+    def detect(
+        cls,
+        colours: str | None,
+        theme: ThemeName | None = None,
+        *,
+        ascii_only: bool = False,
+        environment: Mapping[str, str] = os.environ,
+    ) -> "Look":
+        """`colours` is Rich's name for the terminal's colour system."""
+        if environment.get("NO_COLOR") or colours is None:
+            palette = _COLOURLESS
+        elif colours == "standard":
+            palette = _SIXTEEN
+        else:
+            says_light = environment.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
+            palette = _LIGHT if theme == "light" or (says_light and not theme) else _DARK
+        return cls(palette, ascii_only or locale.getpreferredencoding().lower() != "utf-8")
+
+    @classmethod
+    def for_printing(cls) -> "Look":
+        """The terminal's own colours, as a command does not know the background."""
+        return cls.detect("standard", ascii_only=bool(os.environ.get("ROLLSCOPE_ASCII")))
+
+    @property
+    def has_tiles(self) -> bool:
+        """Whether colour alone can carry a cell's value. If not, cells are drawn as signs."""
+        return self.palette in (_DARK, _LIGHT)
+
+    @property
+    def is_light(self) -> bool:
+        return self.palette is _LIGHT
+
+    @property
+    def theme(self) -> Theme:
+        palette = self.palette
+        return Theme(
+            {
+                "heading": "bold",
+                "quiet": palette.quiet,
+                "rule": palette.rule,
+                "accent": palette.accent,
+                "key": f"bold {palette.accent}",
+                "good": palette.good,
+                "bad": palette.bad,
+                "selected": palette.selected,
+                "cursor": palette.cursor,
+                "match": "reverse",
+                "match.current": f"reverse bold underline {palette.accent}",
+                **{f"shade.{n}": style for n, style in zip(SHADES, palette.shades, strict=True)},
+            }
+        )
+
+
+def in_ascii(text: str) -> str:
+    """Our signs as their ASCII likenesses and the rest as `?`, keeping every width."""
+    return _NOT_ASCII.sub(lambda found: "?" * cell_len(found[0]), text.translate(_ASCII))

@@ -1,0 +1,65 @@
+"""The one way from a file to the screen. Nothing here, or after here, parses markup."""
+
+import re
+
+from rich.cells import cell_len
+from rich.text import Text
+
+_UNSAFE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+_CONTROL_PICTURES = 0x2400
+_LONGEST_LINE = 1000
+
+Piece = str | tuple[str, str] | Text
+"""Text from anywhere, text with the name of a style, or what `styled` has already made."""
+
+
+def inert(text: str) -> str:
+    """The text with all that a terminal would act on made visible. Newlines stay."""
+    return _UNSAFE.sub(_visible, text.replace("\r\n", "\n"))
+
+
+def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
+    """Inert, with each run of white space as one space. Long text is cut before any work."""
+    return inert(" ".join(text[:longest].split())) + "…" * (len(text) > longest)
+
+
+def styled(*pieces: Piece) -> Text:
+    line = Text(end="")
+    for piece in pieces:
+        if isinstance(piece, Text):
+            line.append_text(piece)
+        elif isinstance(piece, str):
+            line.append(inert(piece))
+        else:
+            line.append(inert(piece[0]), piece[1] or None)
+    return line
+
+
+def joined(pieces: list[Piece], separator: str = " · ") -> Text:
+    """The pieces that are not empty, with a quiet separator between them."""
+    return styled((separator, "quiet")).join(text for it in pieces if (text := styled(it)))
+
+
+def fitted(text: Text, width: int, *, right: bool = False) -> Text:
+    """One line of exactly this width: cut with an ellipsis, or padded."""
+    line = text[: 4 * max(width, 0) + 1]
+    line.plain = line.plain.replace("\n", " ")
+    if line.cell_len > width:
+        line.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop")
+    padding = " " * (width - cell_len(line.plain))
+    return styled(padding, line) if right else styled(line, padding)
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """Two texts at the two ends of a line. The left one gives way."""
+    room = width - right.cell_len
+    return fitted(styled(fitted(left, room - 1), " ", right) if right else left, width)
+
+
+def _visible(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    if found[0] == "\t":
+        return "    "
+    return chr(_CONTROL_PICTURES + code) if code < 0x20 else f"\\u{code:04x}"
