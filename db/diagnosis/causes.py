@@ -1,0 +1,276 @@
+"""Why a rollout did not pass: the first rule that explains it."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from ..rollout import FAILING, Rollout
+from ..transcript import Exchange
+from . import evidence
+from .answers import last_reply, last_turn
+from .fields import Comparison, check_fields, compare_answer
+from .result import Cause, Diagnosis, Field
+from .values import brief, number_in
+
+_LOOP_TURNS = 3
+_CALLS_THAT_MOVE_ON = 3
+_QUOTED = 140
+_NAMED = 3
+_LIMITS = {"operator": "stopped by the operator", "custom": "stopped at a custom limit"}
+
+
+class _Case(Struct, gc=False):
+    rollout: Rollout
+    exchanges: list[Exchange]
+    comparison: Comparison
+
+
+class _Finding(Struct, gc=False):
+    cause: Cause
+    why: str
+    subject: str | None = None
+    position: int | None = None
+    """None stands for the answer."""
+
+
+def diagnose(rollout: Rollout, exchanges: list[Exchange]) -> Diagnosis:
+    """Compare a settled rollout with what was expected, and give a failing one its cause."""
+    reply = last_reply(rollout.messages)
+    try:
+        comparison = compare_answer(rollout, reply)
+        answer_key = evidence.answer_key(rollout, exchanges, reply, comparison)
+    except (RecursionError, UnicodeError):
+        comparison, answer_key = Comparison(rollout.status in FAILING, "scalar"), None
+    diagnosis = Diagnosis(
+        comparison.shape,
+        comparison.fields + check_fields(rollout),
+        evidence.all_match(rollout, comparison),
+        answer_key,
+        evidence.value_key(comparison),
+    )
+    if comparison.is_failing:
+        case = _Case(rollout, exchanges, comparison)
+        found = next(filter(None, (rule(case) for rule in _RULES)), None) or _unknown(case)
+        diagnosis.cause, diagnosis.subject, diagnosis.why = found.cause, found.subject, found.why
+        diagnosis.recovered = _is_wrapped(comparison) and _is_right(comparison)
+        places = (found.position, comparison.position, _end(rollout))
+        diagnosis.position = next((at for at in places if at is not None), None)
+    return diagnosis
+
+
+def _harness_error(case: _Case) -> _Finding | None:
+    rollout = case.rollout
+    if rollout.limit or not (rollout.error or rollout.status == "error"):
+        return None
+    text = (rollout.error or "").strip()
+    if text.startswith("Traceback"):
+        text = text.rpartition("\n")[2]
+    why = brief(text, _QUOTED) or "the harness recorded an error, with no message"
+    return _Finding("harness-error", why, position=_end(rollout))
+
+
+def _tool_loop(case: _Case) -> _Finding | None:
+    if not case.exchanges or case.exchanges[-1].called_at != last_turn(case.rollout.messages):
+        return None
+    call = case.exchanges[-1].call
+    repeats: list[Exchange] = []
+    for exchange in reversed(case.exchanges):
+        if (exchange.call.name, exchange.call.arguments) != (call.name, call.arguments):
+            break
+        repeats.append(exchange)
+    if len({exchange.called_at for exchange in repeats}) < _LOOP_TURNS:
+        return None
+    answered = [exchange for exchange in repeats if exchange.result is not None]
+    has_failed = bool(answered) and all(exchange.is_error for exchange in answered)
+    # A call whose result keeps changing, such as a move in a game, is getting somewhere.
+    if not has_failed and len({exchange.result for exchange in answered[:2]}) > 1:
+        return None
+    did = (
+        f"failed {len(answered)}"
+        if has_failed and len(answered) > 1
+        else f"was called {len(repeats)}"
+    )
+    why = f"{brief(call.name)} {did} times with the same arguments"
+    return _Finding("tool-loop", why, call.name, repeats[-1].called_at)
+
+
+def _limit(case: _Case) -> _Finding | None:
+    if not (limit := case.rollout.limit):
+        return None
+    why = _LIMITS.get(limit) or f"stopped at the {brief(limit)} limit"
+    return _Finding("limit", why, position=_end(case.rollout))
+
+
+def _no_answer(case: _Case) -> _Finding | None:
+    rollout, is_expected = case.rollout, bool(case.comparison.fields)
+    # An agent that is judged by its deeds owes no reply.
+    if case.comparison.shape != "none" or (case.exchanges and not is_expected):
+        return None
+    at = last_turn(rollout.messages)
+    if at is None:
+        is_known = rollout.answer is not None or (is_expected and rollout.messages)
+        return _Finding("no-answer", "no reply was recorded") if is_known else None
+    turn = rollout.messages[at]
+    if turn.calls:
+        why = f"ended on a call to {brief(turn.calls[-1].name)}, with no answer"
+    elif rollout.answer == "" and turn.content.strip():
+        why = "the harness found no answer in the reply"
+    elif turn.reasoning or turn.content.strip():
+        why = "the last turn holds reasoning but no answer"
+    else:
+        why = "the last reply is empty"
+    return _Finding("no-answer", why, position=at)
+
+
+def _wrapping(case: _Case) -> _Finding | None:
+    comparison = case.comparison
+    if not _is_wrapped(comparison):
+        return None
+    if _is_right(comparison):
+        inside = "the JSON matches Expected"
+    elif case.rollout.status != "malformed":
+        return None
+    elif wrong := _wrong_fields(comparison):
+        inside = f"also {_describe(wrong[0])}"
+    else:
+        inside = "its free text cannot be compared"
+    cause = "fenced-json" if comparison.shape == "fenced" else "text-around-json"
+    return _Finding(cause, f"{comparison.flaw}; {inside}")
+
+
+def _invalid_json(case: _Case) -> _Finding | None:
+    if case.comparison.shape != "invalid":
+        return None
+    return _Finding("invalid-json", case.comparison.flaw or "the reply is not JSON")
+
+
+def _wrong_field(case: _Case) -> _Finding | None:
+    if case.comparison.attempt or not (wrong := _wrong_fields(case.comparison)):
+        return None
+    first, *others = wrong
+    why = _describe(first)
+    if others:
+        is_alone = len(others) == 1
+        names = ", ".join(brief(field.name) for field in others)
+        if len(others) > _NAMED:
+            why += f"; {len(others)} more fields differ"
+        elif all(_follows(field, first) for field in others):
+            why += f"; {names} follow{'s' * is_alone}"
+        else:
+            why += f"; {names} differ{'s' * is_alone} too"
+    return _Finding("wrong-field", why, first.name)
+
+
+def _failed_check(case: _Case) -> _Finding | None:
+    failed = [check for check in case.rollout.checks if check.matches is False]
+    if not failed:
+        return None
+    check = failed[0]
+    if check.reason:
+        why = brief(check.reason, _QUOTED)
+    elif check.expected is not None and check.actual is not None:
+        why = _describe(Field(check.name, check.expected, check.actual, False))
+    else:
+        why = f"{brief(check.name)} failed"
+    if more := len(failed) - 1:
+        why = f"{why.removesuffix('.')}; {more} more check{'s' * (more > 1)} failed"
+    subject = check.subject or check.name
+    calls = (it.called_at for it in reversed(case.exchanges) if it.call.name == subject)
+    return _Finding("wrong-field", why, subject, next(calls, None))
+
+
+def _wrong_answer(case: _Case) -> _Finding | None:
+    attempt = case.comparison.attempt
+    if attempt is None or not (wrong := _wrong_fields(case.comparison)):
+        return None
+    wanted = brief(wrong[0].expected or "")
+    if not attempt.is_value:
+        return _Finding("wrong-answer", f"expected {wanted}, which the reply never gives")
+    gap = f" ({wrong[0].difference})" if wrong[0].difference else ""
+    return _Finding("wrong-answer", f"answered {brief(attempt.given)}, expected {wanted}{gap}")
+
+
+def _tool_error(case: _Case) -> _Finding | None:
+    if _is_right(case.comparison):
+        return None
+    worked: list[str] = []
+    for exchange in reversed(case.exchanges):
+        name = exchange.call.name
+        if exchange.is_error and name not in worked:
+            why = f"{brief(name)} failed and never worked after"
+            said = brief(exchange.result or "", _QUOTED)
+            return _Finding(
+                "tool-error", f"{why}: {said}" if said else why, name, exchange.called_at
+            )
+        if not exchange.is_error and exchange.result is not None:
+            worked.append(name)
+            if len(worked) >= _CALLS_THAT_MOVE_ON:
+                break
+    return None
+
+
+def _low_component(case: _Case) -> _Finding | None:
+    low = [it for it in case.rollout.components if it.score is not None and it.score < 1]
+    if not low:
+        return None
+    lowest = min(low, key=lambda component: component.score or 0)
+    why = f"{brief(lowest.name)} scored {lowest.score:.3g}"
+    if _is_right(case.comparison):
+        why += ", though the answer matches Expected"
+    elif lowest.explanation:
+        why += f": {brief(lowest.explanation, _QUOTED)}"
+    return _Finding("low-component", why, lowest.name)
+
+
+def _unknown(case: _Case) -> _Finding:
+    if _is_right(case.comparison):
+        return _Finding("unknown", "the answer matches Expected, yet it did not pass")
+    if case.comparison.fields and case.comparison.shape != "none":
+        return _Finding("unknown", "comparing the answer with Expected does not show why it failed")
+    return _Finding("unknown", "nothing recorded shows why it failed")
+
+
+_RULES: tuple[Callable[[_Case], _Finding | None], ...] = (
+    _harness_error,
+    _tool_loop,
+    _limit,
+    _no_answer,
+    _wrapping,
+    _invalid_json,
+    _wrong_field,
+    _failed_check,
+    _wrong_answer,
+    _tool_error,
+    _low_component,
+)
+
+
+def _end(rollout: Rollout) -> int | None:
+    at = last_turn(rollout.messages)
+    return len(rollout.messages) - 1 if at is None and rollout.messages else at
+
+
+def _is_wrapped(comparison: Comparison) -> bool:
+    return comparison.shape in ("fenced", "surrounded")
+
+
+def _is_right(comparison: Comparison) -> bool:
+    return bool(comparison.fields) and all(field.matches for field in comparison.fields)
+
+
+def _wrong_fields(comparison: Comparison) -> list[Field]:
+    return [field for field in comparison.fields if field.matches is False]
+
+
+def _describe(field: Field) -> str:
+    name, expected = brief(field.name), brief(field.expected or "") or "nothing"
+    if field.actual is None:
+        return f"{name} is missing, expected {expected}"
+    gap = f" ({field.difference})" if field.difference else ""
+    return f"{name} {brief(field.actual) or 'is empty'}, expected {expected}{gap}"
+
+
+def _follows(field: Field, first: Field) -> bool:
+    """Whether a number is off by just as much as the first, as a total that carries it would be."""
+    gap, first_gap = number_in(field.difference), number_in(first.difference)
+    return gap is not None and first_gap is not None and abs(gap) == abs(first_gap)

@@ -1,0 +1,177 @@
+"""What was expected, compared with the answer field by field."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..errors import UnreadableError
+from ..rollout import FAILING, Rollout
+from .answers import (
+    Extracted,
+    Reply,
+    extract_object,
+    last_turn,
+    object_in,
+    submitted,
+    without_thinking,
+)
+from .result import Field, Shape
+from .targets import Attempt, attempt_at
+from .values import Outcome, canonical, compare, is_flat, is_set, parse, shown
+
+ANSWER = "answer"
+"""The name of the one field of a target that is not an object."""
+
+_ABSENT: Any = object()
+_DEEPEST_PATH = 12
+
+
+class Comparison(Struct, gc=False):
+    is_failing: bool
+    shape: Shape = "none"
+    flaw: str | None = None
+    fields: list[Field] = []
+    wrong_values: list[str] = []
+    """What was given for each field that differs, in a form that is equal for equal values."""
+    is_provable: bool = True
+    """False where the fields, whatever they say, are no evidence against the grader."""
+    attempt: Attempt | None = None
+    """Set where the target is not an object."""
+    position: int | None = None
+
+    def add(self, name: str, expected: str | None, actual: str | None, outcome: Outcome) -> None:
+        """A difference that a grader might forgive counts only where this one did not."""
+        verdict = outcome.verdict
+        is_wrong = verdict == "differs" or (verdict == "doubtful" and self.is_failing)
+        matches = True if verdict == "same" else False if is_wrong else None
+        self.fields.append(Field(name, expected, actual, matches, outcome.difference))
+
+
+def compare_answer(rollout: Rollout, reply: Reply) -> Comparison:
+    expected, answer = rollout.expected, rollout.answer
+    if isinstance(expected, str):
+        expected = object_in(expected) or expected.strip() or None
+    comparison = Comparison(rollout.status in FAILING, position=reply.position)
+    if answer is None and not reply.is_final and (at := last_turn(rollout.messages)) is not None:
+        answer = submitted(rollout.messages[at], expected if isinstance(expected, dict) else ())
+        comparison.position = reply.position if answer is None else at
+    is_passing_remark = answer is None and not reply.is_final
+    if answer is None:
+        answer = reply.text
+
+    if isinstance(expected, dict) and expected:
+        extracted = _object_of(answer, expected, rollout, reply)
+        if not (is_passing_remark and extracted.value is None):
+            comparison.shape, comparison.flaw = extracted.shape, extracted.flaw
+        _compare_object(comparison, expected, extracted.value)
+        return comparison
+    if not isinstance(answer, str) or without_thinking(answer).strip():
+        comparison.shape = "scalar"
+    if expected not in (None, [], {}):
+        _compare_target(comparison, expected, answer, is_passing_remark)
+    return comparison
+
+
+def check_fields(rollout: Rollout) -> list[Field]:
+    return [Field(it.name, it.expected, it.actual, it.matches) for it in rollout.checks]
+
+
+def _object_of(answer: Any, expected: dict[str, Any], rollout: Rollout, reply: Reply) -> Extracted:
+    if isinstance(answer, list):
+        return Extracted("invalid", flaw="the JSON is a list, not an object")
+    if isinstance(answer, dict):
+        extracted = Extracted("object", answer)
+    else:
+        extracted = extract_object(shown(answer), expected)
+    # The harness may keep the object that it dug out of a reply that it marked down as wrapped.
+    if rollout.status == "malformed" and extracted.shape == "object" and reply.is_final:
+        written = extract_object(reply.text, expected)
+        return Extracted(written.shape, extracted.value, written.flaw)
+    return extracted
+
+
+def _compare_object(
+    comparison: Comparison, expected: dict[str, Any], given: dict[str, Any] | None
+) -> None:
+    for key, value in expected.items():
+        _walk(comparison, key, value, _ABSENT if given is None else given.get(key, _ABSENT), 1)
+    # With no key in common, what is expected may not describe the answer at all.
+    if given is None or given.keys().isdisjoint(expected):
+        comparison.is_provable = False
+        for field in comparison.fields:
+            if given is None or not comparison.is_failing:
+                field.matches = field.difference = None
+
+
+def _walk(comparison: Comparison, path: str, expected: Any, actual: Any, depth: int) -> None:
+    if type(expected) is str and expected == actual:
+        comparison.fields.append(Field(path, expected, expected, True))
+    elif isinstance(expected, dict) and expected and depth < _DEEPEST_PATH:
+        given = actual if isinstance(actual, dict) else {}
+        for key, value in expected.items():
+            _walk(comparison, f"{path}.{key}", value, given.get(key, _ABSENT), depth + 1)
+    elif isinstance(expected, list) and not is_flat(expected) and depth < _DEEPEST_PATH:
+        _walk_items(comparison, path, expected, actual if isinstance(actual, list) else [], depth)
+    elif actual is _ABSENT:
+        verdict = "doubtful" if expected in (None, "", [], {}) else "differs"
+        comparison.add(path, shown(expected), None, Outcome(verdict, "missing"))
+        comparison.wrong_values.append(path)
+    else:
+        outcome = compare(expected, actual, path)
+        comparison.add(path, shown(expected), shown(actual), outcome)
+        if outcome.verdict != "same":
+            if isinstance(actual, list) and is_set(actual, path):
+                actual = sorted(set(map(canonical, actual)))
+            comparison.wrong_values.append(f"{path}={canonical(actual)}")
+
+
+def _walk_items(
+    comparison: Comparison, path: str, expected: list[Any], given: list[Any], depth: int
+) -> None:
+    outcome = compare(expected, given)
+    if outcome.difference == "order":
+        comparison.add(path, shown(expected), shown(given), outcome)
+        comparison.wrong_values.append(f"{path}={canonical(given)}")
+        return
+    for at, item in enumerate(expected):
+        _walk(
+            comparison, f"{path}.{at}", item, given[at] if at < len(given) else _ABSENT, depth + 1
+        )
+    if extra := given[len(expected) :]:
+        comparison.add(f"{path}.{len(expected)}", None, shown(extra), Outcome("differs", "extra"))
+        comparison.wrong_values.append(f"{path}+{canonical(extra)}")
+
+
+def _compare_target(
+    comparison: Comparison, expected: Any, answer: Any, is_passing_remark: bool
+) -> None:
+    is_choice = isinstance(expected, list) and all(isinstance(item, str) for item in expected)
+    if isinstance(expected, list) and (items := _list_in(answer)) is not None:
+        comparison.attempt = Attempt(shown(items), compare(expected, items))
+        comparison.add(ANSWER, shown(expected), shown(items), comparison.attempt.outcome)
+        comparison.wrong_values.append(canonical(items))
+        return
+    targets = expected if is_choice else [expected]
+    wanted = " or ".join(map(shown, targets))
+    attempt = attempt_at(targets, answer) if comparison.shape == "scalar" else None
+    if attempt is None or (is_passing_remark and not attempt.is_value):
+        comparison.shape = "none"
+        comparison.fields.append(Field(ANSWER, wanted, None, None))
+        return
+    comparison.attempt = attempt
+    outcome = attempt.outcome
+    if not attempt.is_whole and outcome.verdict == "differs":
+        outcome = Outcome("doubtful", outcome.difference)
+    comparison.add(ANSWER, wanted, attempt.given, outcome)
+    comparison.is_provable = attempt.is_value and (attempt.is_whole or outcome.verdict != "same")
+    if outcome.verdict != "same":
+        comparison.wrong_values.append(canonical(attempt.given))
+
+
+def _list_in(answer: Any) -> list[Any] | None:
+    if isinstance(answer, str) and answer.lstrip().startswith("["):
+        try:
+            return parse(answer)
+        except UnreadableError:
+            return None
+    return answer if isinstance(answer, list) else None
