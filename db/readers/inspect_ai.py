@@ -23,8 +23,8 @@ from .values import (
     category_in,
     content_name,
     dig,
+    facets_in,
 )
-from .verifiers_results import facets_in
 
 _NEWEST_VERSION = 2
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}

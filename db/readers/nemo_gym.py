@@ -20,8 +20,9 @@ from .values import (
     category_in,
     content_name,
     dig,
+    facets_in,
+    is_counter,
 )
-from .verifiers_results import facets_in, is_counter
 
 _REQUEST = "responses_create_params"
 _FAILURE = "_ng_failure_class"

@@ -27,6 +27,11 @@ def open_bytes(path: Path) -> BinaryIO:
     return io.BufferedReader(_Expanding(opener(path, "rb"), allowed), _BUFFER_BYTES)
 
 
+def holds(folder: Path, name: str) -> bool:
+    """Whether a folder has this file, plain or compressed."""
+    return any((folder / f"{name}{suffix}").is_file() for suffix in ("", *COMPRESSED))
+
+
 def expansion_allowed(compressed_bytes: int) -> int:
     return max(limits.EXPANSION_GRACE_BYTES, compressed_bytes * limits.EXPANSION_RATIO)
 

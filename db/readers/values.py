@@ -1,6 +1,7 @@
 """Values of the type we need from whatever a record holds. What does not fit becomes None."""
 
 import math
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -13,7 +14,11 @@ _CATEGORY_KEYS = (
     "category", "subject", "topic", "domain", "problem_type", "task_type", "type", "kind",
     "difficulty", "level",
 )  # fmt: skip
+_COUNTER = re.compile(
+    r"^(num|n|total)_|(^|_)(calls?|count|turns|steps|len|length|tokens|time|seconds|ms|timeout)$"
+)
 _LONGEST_CATEGORY = 60
+_LONGEST_FACET = 200
 _LARGEST_INTEGER = 2**53
 
 
@@ -88,6 +93,21 @@ def category_in(metadata: Any) -> str | None:
         if isinstance(value, str | int) and 0 < len(str(value)) <= _LONGEST_CATEGORY:
             return str(value)
     return None
+
+
+def facets_in(values: Any) -> dict[str, Any]:
+    """The entries of an object that are short and scalar, and so worth filtering by."""
+    return {
+        key: value
+        for key, value in as_dict(values).items()
+        if isinstance(value, int | float)
+        or (isinstance(value, str) and 0 < len(value) <= _LONGEST_FACET)
+    }
+
+
+def is_counter(name: str) -> bool:
+    """Whether a metric measures the rollout, as num_turns does, and does not judge it."""
+    return _COUNTER.search(name) is not None and "reward" not in name and "score" not in name
 
 
 def content_name(value: Any) -> str:

@@ -1,9 +1,7 @@
 """verifiers' results.jsonl with its metadata.json, in each layout up to 0.3.1."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
@@ -11,7 +9,7 @@ from ..findings import Headline
 from ..rollout import Component, Rollout
 from .messages import to_messages
 from .source import Reader, Record, Source
-from .streams import COMPRESSED
+from .streams import holds
 from .values import (
     as_dict,
     as_integer,
@@ -21,36 +19,19 @@ from .values import (
     category_in,
     content_name,
     dig,
+    facets_in,
+    is_counter,
     total,
 )
 
 _CORE = {"prompt", "completion", "reward"}
 _TELLING = {"is_completed", "stop_condition", "token_usage", "generation_ms"}
 _NOT_METRICS = {"id", "example_id", "reward", "answer", "task", "error"}
-_COUNTER = re.compile(
-    r"^(num|n|total)_|(^|_)(calls?|count|turns|steps|len|length|tokens|time|seconds|ms|timeout)$"
-)
 _LIMITS = {
     "turn": "turn", "token": "token", "too_long": "context", "context": "context",
     "timeout": "time", "timed_out": "time",
 }  # fmt: skip
-_LONGEST_FACET = 200
 _ROUNDING = 1e-3
-
-
-def facets_in(values: Any) -> dict[str, Any]:
-    """The entries of an object that are short and scalar, and so worth filtering by."""
-    return {
-        key: value
-        for key, value in as_dict(values).items()
-        if isinstance(value, int | float)
-        or (isinstance(value, str) and 0 < len(value) <= _LONGEST_FACET)
-    }
-
-
-def is_counter(name: str) -> bool:
-    """Whether a metric measures the rollout, as num_turns does, and does not judge it."""
-    return _COUNTER.search(name) is not None and "reward" not in name and "score" not in name
 
 
 def limit_in(stop_condition: Any) -> str | None:
@@ -58,11 +39,6 @@ def limit_in(stop_condition: Any) -> str | None:
     if stop.startswith("max_") or any(word in stop for word in ("too_long", "context", "time")):
         return next((limit for word, limit in _LIMITS.items() if word in stop), None)
     return None
-
-
-def holds(folder: Path, name: str) -> bool:
-    """Whether a folder has this file, plain or compressed."""
-    return any((folder / f"{name}{suffix}").is_file() for suffix in ("", *COMPRESSED))
 
 
 def _describes_run(source: Source) -> bool:

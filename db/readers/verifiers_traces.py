@@ -10,6 +10,7 @@ from ..errors import UnreadableError
 from ..rollout import Component, Rollout
 from .messages import text_of, to_messages
 from .source import Reader, Source
+from .streams import holds
 from .values import (
     as_dict,
     as_integer,
@@ -20,9 +21,10 @@ from .values import (
     category_in,
     content_name,
     dig,
+    facets_in,
     total,
 )
-from .verifiers_results import facets_in, holds, limit_in
+from .verifiers_results import limit_in
 
 _EXPECTED_KEYS = ("answer", "expected_answer", "expected", "target", "ground_truth")
 _NOT_FACETS = {"prompt", "system_prompt", "artifact_max_bytes", "image", "workdir", *_EXPECTED_KEYS}

@@ -1,0 +1,232 @@
+"""lm-evaluation-harness: a samples file for each task, and one summary for the run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..findings import Headline
+from ..rollout import Component, Rollout
+from .lm_eval_replies import Reply, reply_in
+from .source import Reader, Source
+from .values import (
+    as_dict,
+    as_integer,
+    as_list,
+    as_number,
+    as_text,
+    as_time,
+    category_in,
+    dig,
+    facets_in,
+)
+
+_SAMPLE_KEYS = {"doc_id", "doc", "resps", "filtered_resps"}
+_NOT_METRICS = {*_SAMPLE_KEYS, "target", "arguments", "filter", "metrics"}
+_PREFERRED = ("acc", "exact_match", "mae")
+_NOT_SCORES = ("perplexity", "bypass")  # numbers, but a log-likelihood and a placeholder
+_LOWER_IS_BETTER = ("mae", "mse", "rmse", "wer", "cer")
+_MODEL_ARGUMENTS = ("peft", "delta", "pretrained", "model", "model_name", "path", "engine")
+_SAMPLES = "samples_"
+_TIMESTAMP = re.compile(r"_(\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?)(?=\.json|$)")
+
+
+def _is_summary(source: Source) -> bool:
+    first = source.first
+    return isinstance(first.get("results"), dict) and ("configs" in first or "n-shot" in first)
+
+
+def _recognises(source: Source) -> bool:
+    return source.first.keys() >= _SAMPLE_KEYS or _is_summary(source)
+
+
+def _passes_over(source: Source) -> bool:
+    if source.suffix != ".json" or b'"results"' not in source.head:
+        return False
+    return any(path.name.startswith(_SAMPLES) for path in _same_run(source)) and _is_summary(source)
+
+
+def _timestamp(name: str) -> str | None:
+    found = _TIMESTAMP.search(name)
+    return found[1] if found else None
+
+
+def _same_run(source: Source) -> list[Path]:
+    """The other files of its folder that share its timestamp."""
+    folder, timestamp = source.path.parent, _timestamp(source.stem)
+    paths = source.scan.once(("lm-eval", folder), lambda: sorted(folder.iterdir()))
+    return [p for p in paths if timestamp and p != source.path and _timestamp(p.name) == timestamp]
+
+
+def _summary_for(source: Source) -> dict[str, Any]:
+    timestamp = _timestamp(source.stem)
+    usual = source.path.with_name(f"results_{timestamp}.json" if timestamp else "results.json")
+    others = (path for path in _same_run(source) if not path.name.startswith(_SAMPLES))
+    for path in dict.fromkeys((usual, *(path for path in others if ".json" in path.name))):
+        if "results" in (summary := as_dict(source.companion_json(path))):
+            return summary
+    return {}
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    if not _is_summary(source):
+        yield from _Suite(source).rollouts()
+    elif source.named and not source.scan.files.intersection(_same_run(source)):
+        raise UnreadableError(
+            "an lm-evaluation-harness summary, which holds no rollouts; "
+            "open the folder with the samples files that --log_samples writes"
+        )
+    elif not _same_run(source) and (_timestamp(source.stem) or not _has_old_samples(source)):
+        source.companion(source.path.parent)
+        source.warn("an lm-evaluation-harness summary with no samples; run it with --log_samples")
+
+
+def _has_old_samples(source: Source) -> bool:
+    return any(source.path.parent.glob("*.jsonl"))
+
+
+@dataclass
+class _Document:
+    """One document, which is written once for each filter."""
+
+    rollout: Rollout
+    replies: dict[str, Reply] = field(default_factory=dict)
+    values: dict[tuple[str, str], float | None] = field(default_factory=dict)
+    """By metric and filter."""
+
+
+class _Suite:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.summary = summary = _summary_for(source)
+        timestamp, folder = _timestamp(source.stem), source.path.parent
+        self.run = "/".join(filter(None, (source.scan.name_of(folder), timestamp)))
+        name = _TIMESTAMP.sub("", source.stem).removeprefix(_SAMPLES)
+        # Before there were timestamps, the name opened with the model's arguments.
+        endings = [task for task in as_dict(summary.get("results")) if name.endswith(f"_{task}")]
+        self.env = name if timestamp else max(endings, key=len, default=name)
+        self.config = as_dict(dig(summary, "configs", self.env))
+        arguments = _model_arguments(dig(summary, "config", "model_args"))
+        names = (summary.get("model_name"), *map(arguments.get, _MODEL_ARGUMENTS))
+        self.model = next((name for name in names if name and isinstance(name, str)), None)
+        self.from_path = ("env",) if self.model else ("env", "model")
+        if not summary:
+            source.warn("its summary file is missing, so the model is named after the folder")
+        self.model = self.model or source.scan.name_of(folder).split("/")[-1].replace("__", "/")
+        step = re.match(r"step(\d+)", as_text(arguments.get("revision")) or "")
+        self.checkpoint = as_integer(step[1]) if step else None
+        groups = as_dict(summary.get("group_subtasks")).items()
+        group = next((name for name, tasks in groups if self.env in as_list(tasks)), None)
+        self.facets = facets_in({"group": group, "n_shot": dig(summary, "n-shot", self.env)})
+        self.documents: dict[str, _Document] = {}
+        self.filters: dict[str, None] = {}
+        self.metrics: dict[str, None] = {}
+        """Those that give a document a number. Corpus metrics, such as F1, give it a list."""
+
+    def rollouts(self) -> Iterator[Rollout]:
+        source = self.source
+        earlier_problems = len(source.problems)
+        for _ in source.convert(source.records(), self._add):
+            pass  # a document is whole only at the end of the file
+        if not self.documents:
+            return
+        may_be_misfiled = "filter" not in source.first and len(source.problems) > earlier_problems
+        first = next(iter(self.filters))
+        metric = next((name for name in (*_PREFERRED, *self.metrics) if name in self.metrics), "")
+        self._remark(metric, first)
+        for document in self.documents.values():
+            rollout = document.rollout
+            rollout.components = self._components(document)
+            if first in document.replies:
+                document.replies[first].fill(rollout, metric, document.values.get((metric, first)))
+            if not may_be_misfiled or len(document.replies) == len(self.filters):
+                rollout.score = document.values.get((metric, first))
+            if rollout.score is not None and self._is_lower_better(metric):
+                rollout.status = "failed" if rollout.score else "passed"
+            yield rollout
+
+    def _add(self, line: dict[str, Any]) -> list[Rollout]:
+        """Files a line under its document, and returns the rollout if the document is new."""
+        task = as_text(line["doc_id"])
+        if task is None:
+            raise UnreadableError("the sample has no doc_id")
+        reply = reply_in(line)
+        document = self.documents.get(task) or _Document(self._rollout(task, line))
+        name = as_text(line.get("filter")) or self._filter_at(len(document.replies))
+        if name in document.replies:
+            raise UnreadableError(f"document {task} is written again under the filter {name}")
+        listed = [metric for metric in as_list(line.get("metrics")) if isinstance(metric, str)]
+        leftover = (key for key in line if key not in _NOT_METRICS and not key.endswith("_hash"))
+        for metric in listed or leftover:
+            if metric not in _NOT_SCORES:
+                document.values[metric, name] = value = as_number(line.get(metric))
+                if value is not None:
+                    self.metrics[metric] = None
+        document.replies[name] = reply
+        self.filters[name] = None
+        self.documents[task] = document
+        return [document.rollout] if len(document.replies) == 1 else []
+
+    def _filter_at(self, position: int) -> str:
+        """Older files do not name the filter, but write a document's lines in the filters' order."""
+        configured = as_text(dig(self.config, "filter_list", position, "name"))
+        return configured or (f"filter {position + 1}" if position else "none")
+
+    def _rollout(self, task: str, line: dict[str, Any]) -> Rollout:
+        return Rollout(
+            task=task,
+            env=self.env,
+            model=self.model,
+            checkpoint=self.checkpoint,
+            run=self.run,
+            category=category_in(line.get("doc")) or self.env,
+            started_at=as_time(self.summary.get("date") or None),
+            metadata=facets_in(line.get("doc")) | self.facets,
+            from_path=self.from_path,
+        )
+
+    def _components(self, document: _Document) -> list[Component]:
+        return [
+            Component(
+                f"{metric},{name}" if len(self.filters) > 1 else metric,
+                value,
+                explanation=document.replies[name].explanation(metric),
+            )
+            for (metric, name), value in document.values.items()
+            if metric in self.metrics
+        ]
+
+    def _is_lower_better(self, metric: str) -> bool:
+        stated = dig(self.summary, "higher_is_better", self.env, metric)
+        return metric in _LOWER_IS_BETTER if stated is None else stated is False
+
+    def _remark(self, metric: str, filter_name: str) -> None:
+        source, count = self.source, len(self.documents)
+        planned = as_integer(dig(self.summary, "n-samples", self.env, "effective"))
+        if planned and count < planned:
+            source.warn(f"holds {count} of the {planned} documents that were evaluated")
+        if not metric:
+            source.warn("no metric scores a single document, so its rollouts are unscored")
+        elif self._is_lower_better(metric):
+            source.warn(f"the score is {metric}, where lower is better; only 0 counts as a pass")
+        name = f"{metric},{filter_name}"
+        stored = as_number(dig(self.summary, "results", self.env, name))
+        if stored is not None:
+            entries = map(as_dict, as_list(self.config.get("metric_list")))
+            how = next((e.get("aggregation") for e in entries if e.get("metric") == metric), None)
+            method = None if how in (None, "mean", "nanmean") else "the task's own aggregation"
+            source.headlines.append(
+                Headline(run=self.run, env=self.env, name=name, value=stored, method=method)
+            )
+
+
+def _model_arguments(written: Any) -> dict[str, Any]:
+    if not isinstance(written, str):
+        return as_dict(written)
+    pairs = (part.partition("=") for part in written.split(","))
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+READER = Reader("lm-eval", _recognises, _read, _passes_over)

@@ -1,0 +1,108 @@
+"""The completions that TRL's GRPO trainer logs: one Parquet file for each logged step."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, zip_longest
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..rollout import Component, Rollout
+from .columns import key_like
+from .native import turns_in
+from .source import Reader, Source
+from .tables import Table
+from .values import as_integer, as_number, category_in, content_name, facets_in, is_counter, total
+
+_CORE = {"step", "prompt", "completion", "advantage"}
+_STEP_FILE = re.compile(r"completions_(\d+)\.parquet")
+
+
+def _table(source: Source) -> Table:
+    from .columnar import parquet_table  # DuckDB is slow to import
+
+    return parquet_table(source)
+
+
+def _recognises(source: Source) -> bool:
+    return source.suffix == ".parquet" and any(r.keys() >= _CORE for r in _table(source).sample)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    records = list(_table(source).read(source))
+    rows = [row for _, row in records]
+    previous = _previous_file(source)
+    batch = _Batch(source, rows, is_repeat=previous is not None and _holds(source, previous, rows))
+    if not batch.scoring:
+        source.warn("no column holds a reward, so its rollouts are unscored")
+    elif len(batch.scoring) > 1 and previous is None:
+        source.warn(
+            f"the score is the plain sum of {', '.join(batch.scoring)}, as TRL stores no weights; "
+            "choose one with --map score=COLUMN, or set --pass-at"
+        )
+    if batch.is_repeat:
+        source.warn("the same batch as the step before; -meta.repeated=true leaves it out")
+    yield from source.convert(records, batch.rollout)
+
+
+def _previous_file(source: Source) -> Path | None:
+    def pair_up() -> dict[Path, Path]:
+        found = ((path, _STEP_FILE.match(path.name)) for path in source.scan.files)
+        paths = [p for *_, p in sorted((p.parent, int(step[1]), p) for p, step in found if step)]
+        return {b: a for a, b in pairwise(paths) if a.parent == b.parent}
+
+    return source.scan.once("trl steps", pair_up).get(source.path)
+
+
+def _holds(source: Source, path: Path, rows: list[dict[str, Any]]) -> bool:
+    """Whether another file has these very rows. A batch is logged until the next is generated."""
+    others = _table(Source(source.companion(path), source.scan)).preview()
+    pairs = zip_longest(rows, others, fillvalue={})
+    try:
+        return all(ours | {"step": None} == theirs | {"step": None} for ours, theirs in pairs)
+    except (UnreadableError, OSError):
+        return False  # reported when that file is read
+
+
+class _Batch:
+    def __init__(self, source: Source, rows: list[dict[str, Any]], *, is_repeat: bool) -> None:
+        folder = source.path.parent
+        output = folder.parent if folder.name == "completions" else folder
+        self.run = source.scan.name_of(output) if _STEP_FILE.match(source.path.name) else source.run
+        self.is_repeat = is_repeat
+        self.extras = [name for name in rows[0] if name not in _CORE]
+        self.rewards = [name for name in self.extras if _is_reward(name, rows)]
+        self.scoring = self.rewards
+        if chosen := dict(source.scan.options.mapping).get("score"):
+            if column := key_like(rows[0], chosen):
+                self.scoring = [column]
+            else:
+                source.warn(f"--map score={chosen} matches nothing; columns: {', '.join(rows[0])}")
+
+    def rollout(self, row: dict[str, Any]) -> Rollout:
+        prompt = turns_in(row["prompt"], "user")
+        if not prompt:
+            raise UnreadableError("it has no prompt to tell its task by")
+        logged = {name: row[name] for name in self.extras if name not in self.rewards}
+        marks = {"advantage": row["advantage"], "repeated": self.is_repeat or None}
+        return Rollout(
+            task=content_name([message.content for message in prompt]),
+            model=self.run,
+            run=self.run,
+            checkpoint=as_integer(row["step"]),
+            category=category_in(logged),
+            score=total(row[name] for name in self.scoring),
+            components=[Component(name, as_number(row[name])) for name in self.rewards],
+            messages=prompt + turns_in(row["completion"], "assistant"),
+            metadata=facets_in(logged | marks),
+            from_path=("model",),
+        )
+
+
+def _is_reward(name: str, rows: list[dict[str, Any]]) -> bool:
+    """Users may log columns of their own. Text, flags and counts are surely such."""
+    kinds = {type(row[name]) for row in rows if row[name] is not None}
+    return kinds <= {float} or (kinds <= {int, float} and not is_counter(name))
+
+
+READER = Reader("trl", _recognises, _read)
