@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -66,17 +66,21 @@ def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
         yield rollout
 
 
-def _write_lines(rows: Iterator[dict[str, Any]], path: Path) -> int:
+def native_rows(store: Store, selection: Selection) -> Iterator[dict[str, Any]]:
+    return map(to_row, _whole_rollouts(store, selection))
+
+
+def write_lines(rollouts: Iterable[Rollout], path: Path) -> int:
     count = 0
     with path.open("wb") as stream:
-        for row in rows:
-            stream.write(msgspec.json.encode(row) + b"\n")
+        for rollout in rollouts:
+            stream.write(msgspec.json.encode(to_row(rollout)) + b"\n")
             count += 1
     return count
 
 
 def _write_jsonl(store: Store, selection: Selection, path: Path) -> int:
-    return _write_lines(map(to_row, _whole_rollouts(store, selection)), path)
+    return write_lines(_whole_rollouts(store, selection), path)
 
 
 def _write_parquet(store: Store, selection: Selection, path: Path) -> int:

@@ -111,7 +111,7 @@ def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Labe
     """For each of these rollouts' label keys, this label as it stands, if it has it."""
     rows = store.rows(
         """SELECT label_key, label, note FROM rollout_data
-           LEFT JOIN (FROM label_data WHERE label = ?) USING (label_key)
+           LEFT JOIN (FROM label_data WHERE lower(label) = lower(?)) USING (label_key)
            WHERE id IN (SELECT unnest(from_json(?, '["VARCHAR"]')))""",
         [label, msgspec.json.encode(ids).decode()],
     )

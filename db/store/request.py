@@ -8,7 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..errors import RollscopeError
+from ..readers.columns import MAPPABLE
 from ..readers.source import ReadOptions, Stamp, stamp_of
+from .settle import typed_overrides
 
 RULES_FILE = "rules.md"
 
@@ -24,6 +26,10 @@ class Request(Struct, frozen=True):
     def of(
         cls, paths: Iterable[Path], options: ReadOptions, excluded: Iterable[Path] = ()
     ) -> "Request":
+        typed_overrides(options.overrides)
+        for name, _ in options.mapping:
+            if name not in MAPPABLE:
+                raise RollscopeError(f"--map cannot map {name!r}; it takes {', '.join(MAPPABLE)}")
         found = {_checked(path) for path in paths}
         outputs = [Path(os.path.realpath(path)) for path in excluded]
         inside = [str(out) for out in outputs if any(path in out.parents for path in found)]

@@ -58,7 +58,9 @@ def opened(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> I
             yield Opened(results, Selection(filter))
         except DamagedError as error:
             if results.discard_if_damaged(error):
-                raise RollscopeError("the cache was damaged and is cleared; run this again") from None
+                raise RollscopeError(
+                    "the cache was damaged and is cleared; run this again"
+                ) from None
             raise
 
 
@@ -69,7 +71,9 @@ def results_of(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) 
         _pairs("--map", choice.mapping), _pairs("--set", choice.overrides), choice.pass_at
     )
     ours = [*outputs, *filter(None, [choice.labels])]
-    return Results(Request.of(paths, options, ours), choice.labels, choice.rules, strict=choice.strict)
+    return Results(
+        Request.of(paths, options, ours), choice.labels, choice.rules, strict=choice.strict
+    )
 
 
 def filter_of(choice: Choice) -> Filter:

@@ -1,6 +1,7 @@
 """Printing: results to standard output, progress and warnings to standard error."""
 
 import json
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -20,12 +21,16 @@ if TYPE_CHECKING:
 _UNCUT_WIDTH = 100_000
 
 
-def show(blocks: Iterable[Block]) -> None:
+def width() -> int:
     """In a terminal, lines fit its width. In a pipe or file, nothing is cut or wrapped."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNCUT_WIDTH
+
+
+def show(blocks: Iterable[Block]) -> None:
     look = Look.for_printing()
     console = Console(theme=look.theme)
     is_terminal = sys.stdout.isatty()
-    for line in lay_out(blocks, console.width if is_terminal else _UNCUT_WIDTH):
+    for line in lay_out(blocks, width()):
         line.text.rstrip()
         if look.is_ascii:
             pieces = [Segment(in_ascii(it.text), it.style) for it in line.text.render(console)]

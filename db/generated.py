@@ -1,0 +1,32 @@
+"""Rollouts that code makes, kept in the cache as a results file like any other."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from .readers.values import content_name
+from .rollout import Identity, Rollout
+from .store import cache
+
+
+def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]]) -> Path:
+    """The file of `make`'s rollouts. It is written again when the package `code` changes."""
+    folder = cache.private_folder(f"{name}-{cache.code_digest(code)}")
+    path = folder / f"{name}.jsonl"
+    os.utime(folder)
+    if not path.exists():
+        from .export import write_lines
+        from .store.drafts import scratch_beside
+
+        with scratch_beside(path) as scratch:
+            write_lines(_identified(name, make()), scratch / path.name)
+            (scratch / path.name).replace(path)
+    return path
+
+
+def _identified(name: str, rollouts: Iterable[Rollout]) -> Iterator[Rollout]:
+    """With identities that owe nothing to where the cache lies."""
+    for number, it in enumerate(rollouts, 1):
+        key = content_name([it.model, it.checkpoint, it.task, it.rollout, it.messages])
+        it.identity = Identity(key, key, f"{name}:{number}")
+        yield it

@@ -1,0 +1,86 @@
+"""`view` and `demo`: the ways into the explorer."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from .options import Choice, Paths, with_choice
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from ...db.rollout import Rollout
+
+_LOOK = "Look"
+Theme = Annotated[
+    Literal["dark", "light"] | None,
+    Option(envvar="ROLLSCOPE_THEME", rich_help_panel=_LOOK, help="The background to draw on."),
+]
+Ascii = Annotated[
+    bool,
+    Option("--ascii", envvar="ROLLSCOPE_ASCII", rich_help_panel=_LOOK, help="Draw in ASCII."),
+]
+
+
+@with_choice
+def view(
+    paths: Paths,
+    choice: Choice,
+    follow: Annotated[
+        bool, Option("--follow", "-f", help="Keep reading as files grow or appear.")
+    ] = False,
+    at: Annotated[
+        str | None,
+        Option(metavar="PLACE", help="Open on a tab, by its name, or on a rollout, by its id."),
+    ] = None,
+    theme: Theme = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Open the explorer. This is the default: `rollscope PATH` does it too."""
+    if _has_terminal():
+        from ..launch import launch
+
+        launch(paths, choice, follow=follow, at=at, theme=theme, ascii_only=ascii_only)
+    else:
+        from .opening import opened
+        from .report import print_report
+
+        with opened(paths, choice) as it:
+            print_report(it)
+
+
+@with_choice
+def demo(
+    choice: Choice,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the run to this file, as export would.")
+    ] = None,
+    theme: Theme = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Explore a run of simulated models on the payroll gym."""
+    from inspect import unwrap
+
+    from ...db.generated import generated_file
+    from .files import export
+
+    paths = [generated_file("demo", Path(__file__).parents[2] / "sample_runs", _demo_rollouts)]
+    if out:
+        unwrap(export)(paths, choice, out)
+    else:
+        unwrap(view)(paths, choice, theme=theme, ascii_only=ascii_only)
+
+
+def _demo_rollouts() -> "Iterable[Rollout]":
+    from ...sample_runs.demo import demo_rollouts
+
+    return demo_rollouts()
+
+
+def _has_terminal() -> bool:
+    """Textual reads standard input, draws on standard error, and measures standard output."""
+    streams = (sys.stdin, sys.stdout, sys.stderr)
+    return all(it and it.isatty() for it in streams) and os.environ.get("TERM", "dumb") != "dumb"

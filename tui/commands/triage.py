@@ -1,0 +1,79 @@
+"""`failures`, `audit` and `label`: why rollouts fail, and who is to blame."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ...db.errors import RollscopeError
+from .options import Choice, Json, Paths, with_choice
+
+
+@with_choice
+def failures(paths: Paths, choice: Choice, as_json: Json = False) -> None:
+    """Group failures by cause, largest group first."""
+    from ...db.queries.catalog import totals
+    from ...db.queries.failures import failure_groups
+    from ..render.failures import failure_report
+    from .opening import opened
+    from .output import show, show_json
+
+    with opened(paths, choice) as it:
+        groups = failure_groups(it.store, it.selection)
+        if as_json:
+            show_json(
+                [
+                    {
+                        "cause": g.cause,
+                        "field": g.subject,
+                        "count": g.count,
+                        "recovered": g.recovered,
+                    }
+                    for g in groups
+                ]
+            )
+        else:
+            show(failure_report(groups, totals(it.store, it.selection).rollouts))
+
+
+@with_choice
+def audit(paths: Paths, choice: Choice, as_json: Json = False) -> None:
+    """Find where the grader or the expected answer is suspect."""
+    from ...db.queries.audit import suspicions
+    from ..render.failures import audit_report
+    from .opening import opened
+    from .output import show, show_json
+
+    with opened(paths, choice) as it:
+        found = list(suspicions(it.store, it.selection))
+        if as_json:
+            show_json(found)
+        else:
+            show(audit_report(found))
+
+
+@with_choice
+def label(
+    name: Annotated[str, Argument(metavar="LABEL", help="Your verdict, such as grader-bug.")],
+    paths: Paths,
+    choice: Choice,
+    note: Annotated[str | None, Option(metavar="TEXT", help="A note to keep with it.")] = None,
+    remove: Annotated[bool, Option("--remove", help="Take the label away.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Label the rollouts that match a filter."""
+    from ...db.labelling import relabel
+    from ...db.queries.rollouts import ids_of
+    from ..render.figures import counted
+    from .opening import opened
+    from .output import show_json, tell
+
+    if choice.where is None and not (choice.model or choice.category):
+        raise RollscopeError("say which rollouts with --where; --where '' means all of them")
+    with opened(paths, choice) as it:
+        ids = ids_of(it.store, it.selection)
+        done = relabel(it.results.labels, it.store, ids, name, note, remove=remove)
+        if as_json:
+            show_json({"label": done.label, "removed": remove, "rollouts": done.rollouts})
+        else:
+            verb = f"removed {done.label} from" if remove else f"gave {done.label} to"
+            tell(f"{verb} {counted(done.rollouts, 'rollout')}")

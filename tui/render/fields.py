@@ -1,0 +1,141 @@
+"""The Field / Expected / Rollout comparison."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from ...db.diagnosis.result import Field
+from ...db.queries.rollouts import Summary
+from .document import Block, Line, Paragraph, shared_out
+from .figures import Scale, slice_names
+from .rollout import status_style
+from .text import fitted, one_line, styled
+
+_GAP = 2
+_LEAST_COLUMN = 19
+_LONGEST_VALUE = 300
+_LONGEST_IN_FULL = 20_000
+_WRAPPED_SHAPES = ("fenced", "surrounded")
+
+
+def field_table(
+    rollouts: Sequence[Summary],
+    scale: Scale,
+    width: int,
+    *,
+    current: int | None = None,
+    unwrap: bool = False,
+) -> list[Line]:
+    """As many rollouts as fit, around the current one, beside a fixed Expected column.
+
+    `unwrap` shows the fields of the JSON inside a malformed answer.
+    """
+    expected: dict[str, str | None] = {}
+    for rollout in rollouts:
+        expected |= {it.name: it.expected for it in rollout.fields if it.name not in expected}
+    fixed = [[styled(("Field", "quiet")), *(styled((_name(it), "quiet")) for it in expected)]]
+    if any(value is not None for value in expected.values()):
+        fixed.append(
+            [styled(("Expected", "quiet")), *(styled(_value(v)) for v in expected.values())]
+        )
+    fixed = fixed if expected else []
+    room = width - sum(min(_width(it), width // 5) + _GAP for it in fixed)
+    count = min(len(rollouts), max(1, room // (_LEAST_COLUMN + _GAP)))
+    first = max(0, min((current or 0) - (count - 1) // 2, len(rollouts) - count))
+    titles = _titles(rollouts)
+    columns = [
+        [
+            _header(rollouts[at], titles[at], scale, at == current),
+            *_cells(rollouts[at], list(expected), unwrap),
+        ]
+        for at in range(first, first + count)
+    ]
+    before, after = first, len(rollouts) - first - count
+    more = " ".join(filter(None, [f"←{before}" * bool(before), f"{after}→" * bool(after)]))
+    columns = [*fixed, *columns]
+    room = width - _GAP * (len(columns) - 1) - (len(more) + 1) * bool(more)
+    widths = shared_out([_width(column) for column in columns], room)
+    lines = [
+        Text(" " * _GAP, end="").join(map(_fitted_cell, cells, widths))
+        for cells in zip(*columns, strict=True)
+    ]
+    if more:
+        lines[0] = styled(lines[0], " ", (more, "accent"))
+    return [Line(line) for line in lines]
+
+
+def fields_in_full(rollout: Summary) -> Iterator[Block]:
+    """Each of one rollout's fields with nothing cut."""
+    for field in rollout.fields:
+        sign = {True: ("  ✓", "good"), False: ("  ✗ ", "bad"), None: ""}[field.matches]
+        yield Paragraph()
+        yield Paragraph(
+            styled((_name(field.name), "heading"), sign, (field.difference or "", "bad"))
+        )
+        for name, value in (("Expected", field.expected), ("Given", field.actual)):
+            text = ("(none)", "quiet") if value is None else value[:_LONGEST_IN_FULL]
+            yield Paragraph(text, indent=2, lead=(f"{name:<10}", "quiet"))
+
+
+def is_wrapped(rollout: Summary) -> bool:
+    """Whether there are fields to be had from inside a malformed answer."""
+    return rollout.status == "malformed" and rollout.shape in _WRAPPED_SHAPES
+
+
+def _titles(rollouts: Sequence[Summary]) -> list[str]:
+    if len({it.cell for it in rollouts}) == 1:
+        return [f"Rollout #{it.rollout}" for it in rollouts]
+    varying = [at for at in range(5) if len({it.cell[at] for it in rollouts}) > 1]
+    names = slice_names([tuple(it.cell[at] for at in varying) for it in rollouts])
+    return [f"#{it.rollout} {one_line(name)}" for it, name in zip(rollouts, names, strict=True)]
+
+
+def _header(rollout: Summary, title: str, scale: Scale, is_current: bool) -> Text:
+    score = rollout.status if rollout.score is None else scale.score(rollout.score, 0)
+    header = styled(
+        ("▸" * is_current, "key"),
+        (title, "key" if is_current else ""),
+        (f" ({score})", status_style(rollout)),
+        ("•" * bool(rollout.labels), "accent"),
+    )
+    return header if rollout.matches else styled((header.plain, "quiet"))
+
+
+def _cells(rollout: Summary, names: list[str], unwrap: bool) -> list[Text]:
+    given = {field.name: field for field in rollout.fields}
+    if rollout.status == "malformed" and not (unwrap and is_wrapped(rollout)):
+        cells = [styled(("(malformed)", "bad")) for _ in names]
+    else:
+        cells = [_cell(given.get(name), rollout) for name in names]
+    return cells if rollout.matches else [styled((cell.plain, "quiet")) for cell in cells]
+
+
+def _cell(field: Field | None, rollout: Summary) -> Text:
+    if field is None or (field.actual is None and rollout.status == "error"):
+        return styled(("(error)" if rollout.status == "error" else "–", "quiet"))
+    value = "(missing)" if field.actual is None else _value(field.actual)
+    if field.matches is not False:
+        return styled(value if field.actual is not None else ("–", "quiet"))
+    cell = styled((f"✗ {value}", "bad"))
+    if field.difference and field.actual is not None:
+        cell = styled(cell, "  ", (one_line(field.difference, _LONGEST_VALUE), "heading"))
+    return cell
+
+
+def _fitted_cell(cell: Text, width: int) -> Text:
+    """A header gives up the word "Rollout" before its number or score."""
+    if cell.cell_len > width and (at := cell.plain.find("Rollout #", 0, 10)) >= 0:
+        cell = styled(cell[:at], cell[at + len("Rollout ") :])
+    return fitted(cell, width)
+
+
+def _width(column: list[Text]) -> int:
+    return max(cell.cell_len for cell in column)
+
+
+def _name(name: str) -> str:
+    return one_line(name, _LONGEST_VALUE)
+
+
+def _value(value: str | None) -> str:
+    return "–" if value is None else one_line(value, _LONGEST_VALUE) or '""'

@@ -1,0 +1,55 @@
+"""A whole task page, or a part of one, as running text: for `show`, the pager and copying."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from ...db.queries.rollouts import Summary
+from ...db.rollout import Message
+from ...db.transcript import Step, steps_of
+from .document import Block, Heading, Paragraph
+from .fields import field_table
+from .figures import Scale
+from .rollout import cell_mean, cell_title, details
+from .steps import passages, step_title
+from .text import inert
+
+
+def task_page(
+    rollouts: Sequence[Summary],
+    transcript_of: Callable[[str], list[Message]],
+    scale: Scale,
+    width: int,
+) -> Iterator[Block]:
+    """The table holds the whole cell. Only rollouts that match the filter are told in full."""
+    yield Heading(cell_title(rollouts))
+    yield Paragraph(cell_mean(rollouts, scale))
+    if any(rollout.fields for rollout in rollouts):
+        at_once = max(1, width // 25 - 2)
+        for first in range(0, len(rollouts), at_once):
+            yield Paragraph()
+            yield from field_table(rollouts[first : first + at_once], scale, width)
+    for rollout in rollouts:
+        if rollout.matches:
+            yield Paragraph()
+            yield from details(rollout, scale)
+            yield Paragraph()
+            yield from _steps(steps_of(transcript_of(rollout.id)))
+
+
+def plain_text(steps: Iterable[Step]) -> str:
+    """With no wrapping and no indent, so that pasted code and JSON are as they were written."""
+    parts: list[str] = []
+    for step in steps:
+        parts.append(f"--- {step_title(step).plain.strip()}")
+        for passage in passages(step):
+            parts += [f"[{passage.title}]"] * bool(passage.title) + [inert(passage.text)]
+    return "\n".join(parts) + "\n"
+
+
+def _steps(steps: Iterable[Step]) -> Iterator[Block]:
+    for step in steps:
+        yield Paragraph(step_title(step))
+        for passage in passages(step):
+            if passage.title:
+                yield Paragraph((passage.title, passage.title_style), passage.indent)
+            for line in passage.text.replace("\r\n", "\n").split("\n") if passage.text else []:
+                yield Paragraph((line, passage.style), passage.indent)

@@ -1,0 +1,134 @@
+"""One rollout in words: its verdict, why, its components, and where it came from."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from rich.text import Text
+
+from ...db.jsontext import encode
+from ...db.queries.rollouts import Summary
+from .document import Block, Column, Paragraph, Row, Table
+from .figures import Scale, counted, dollars, number, percent, seconds, slice_name
+from .text import Piece, joined, one_line, styled
+
+_SIGNS = {"passed": "✓", "failed": "✗", "malformed": "✗", "error": "!", "unscored": "?"}
+_LONGEST_NOTE = 20_000
+_LABEL_WIDTH = 7
+
+
+def status_style(rollout: Summary) -> str:
+    return "bad" if rollout.is_failing else "good" if rollout.status == "passed" else "quiet"
+
+
+def mark(rollout: Summary, scale: Scale) -> Text:
+    """`✗ -50%`"""
+    score = rollout.status if rollout.score is None else scale.score(rollout.score, 0)
+    style = status_style(rollout) if rollout.matches else "quiet"
+    return styled((f"{_SIGNS[rollout.status]} {score}", style))
+
+
+def series_name(rollout: Summary) -> str:
+    return slice_name(rollout.cell[:3]) if rollout.model or rollout.mode else rollout.run
+
+
+def task_name(rollout: Summary) -> str:
+    kinds = ", ".join(filter(None, (rollout.category, rollout.subcategory)))
+    return one_line(f"Task {rollout.task}" + f" ({kinds})" * bool(kinds))
+
+
+def cell_title(rollouts: Sequence[Summary]) -> str:
+    """`model · mode · Task 32 (category, subcategory)`, as far as the rollouts agree."""
+    series = {series_name(it) for it in rollouts}
+    tasks = {(it.env, it.task) for it in rollouts}
+    who = series.pop() if len(series) == 1 else counted(len(series), "model")
+    what = task_name(rollouts[0]) if len(tasks) == 1 else counted(len(tasks), "task")
+    return one_line(f"{who} · {what}")
+
+
+def cell_mean(rollouts: Sequence[Summary], scale: Scale) -> Text:
+    scores = [it.score for it in rollouts if it.score is not None]
+    passed = sum(it.status == "passed" for it in rollouts)
+    notes: list[Piece] = [(f"{passed}/{len(rollouts)} passed", "quiet")] * (len(rollouts) > 1)
+    if not scores:
+        return joined([*notes, "No score"])
+    return joined([*notes, styled("Mean ", (scale.score(fmean(scores)), "heading"))])
+
+
+def verdict(rollout: Summary, scale: Scale) -> Text:
+    """`Rollout #1 96.7% passed · 4 tool calls · 8.5s · $0.0014`"""
+    score = "" if rollout.score is None else f"{scale.score(rollout.score)} "
+    name = (f"Rollout #{rollout.rollout} ", "heading")
+    return joined(
+        [
+            styled(name, (score + rollout.status, status_style(rollout))),
+            counted(rollout.tool_calls, "tool call") if rollout.tool_calls else "",
+            "" if rollout.latency_s is None else seconds(rollout.latency_s),
+            "" if rollout.cost_usd is None else dollars(rollout.cost_usd),
+        ]
+    )
+
+
+def explanation(rollout: Summary) -> Iterator[Paragraph]:
+    """Why it failed, and what the user made of it."""
+    if rollout.cause:
+        yield _note("Why", styled(rollout.why or "", "  ", (rollout.cause, "quiet")), 5)
+    for label in rollout.labels:
+        yield _note("Label", styled((label.label, "accent"), f": {label.note}" * bool(label.note)))
+
+
+def components(rollout: Summary) -> Iterator[Block]:
+    parts = rollout.components
+    if not parts:
+        return
+    columns = [Column("Component"), Column("Score", right=True)]
+    columns += [Column("Clauses")] * any(part.clauses for part in parts)
+    table = Table(columns)
+    for part in parts:
+        is_share = part.score is None or abs(part.score) <= 1
+        score = percent(part.score) if is_share else number(part.score)
+        style = "bad" if part.score is not None and part.score < 1 and rollout.is_failing else ""
+        cells = [one_line(part.name), (score, style), (one_line(" ".join(part.clauses)), "quiet")]
+        table.rows.append(Row(cells[: len(columns)]))
+    yield Paragraph()
+    yield table
+    for part in parts:
+        if part.explanation:
+            yield Paragraph()
+            yield Paragraph(styled((f"{part.name}: ", "quiet"), _cut(part.explanation)))
+
+
+def particulars(rollout: Summary) -> Iterator[Block]:
+    tokens = [(rollout.input_tokens, "in"), (rollout.output_tokens, "out")]
+    facts = {
+        "Error": rollout.error,
+        "Tokens": ", ".join(f"{count:,} {way}" for count, way in tokens if count is not None),
+        "Env": rollout.env,
+        "Run": rollout.run,
+        "Began": rollout.started_at and f"{rollout.started_at:%Y-%m-%d %H:%M:%S} UTC",
+        "Source": rollout.source,
+    }
+    yield Paragraph()
+    yield from (_note(name, _cut(value)) for name, value in facts.items() if value)
+    if rollout.metadata:
+        yield Paragraph()
+    for key, value in rollout.metadata.items():
+        text = value if isinstance(value, str) else encode(value)
+        yield Paragraph(styled((f"{one_line(key)}: ", "quiet"), _cut(text)))
+
+
+def details(rollout: Summary, scale: Scale) -> list[Block]:
+    return [
+        Paragraph(verdict(rollout, scale)),
+        *explanation(rollout),
+        *components(rollout),
+        *particulars(rollout),
+    ]
+
+
+def _note(name: str, text: Piece, width: int = _LABEL_WIDTH) -> Paragraph:
+    return Paragraph(text, lead=(name.ljust(width), "quiet"))
+
+
+def _cut(text: str) -> str:
+    rest = len(text) - _LONGEST_NOTE
+    return text if rest <= 0 else f"{text[:_LONGEST_NOTE]}… ({rest:,} more characters in an export)"
