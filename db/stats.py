@@ -1,0 +1,185 @@
+"""Intervals, verdicts and pass@k, from sums that SQL can give. docs/statistics.md explains them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+Verdict = Literal["better", "worse", "unclear"]
+
+FEWEST_TASKS = 5
+"""Below this many shared tasks there is no verdict."""
+LARGEST_K = 1024
+
+_ALPHA = 0.05
+_Z = 1.959964
+_Z_WITH_POWER = 2.8  # 5% two-sided, and 80% power
+_MOST_DEGREES = 1000  # past this, t is within 0.003 of the normal, and errs on the wide side
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    def joined(self, other: "Interval") -> "Interval":
+        return Interval(min(self.low, other.low), max(self.high, other.high))
+
+    def clipped(self, bounds: "Interval") -> "Interval":
+        return Interval(max(self.low, bounds.low), min(self.high, bounds.high))
+
+
+class Sample(Struct, frozen=True):
+    """One value for each task, summed up."""
+
+    count: float
+    mean: float
+    squares: float
+    """The sum of squared distances from the mean."""
+
+    @property
+    def stderr(self) -> float | None:
+        return math.sqrt(self.squares / self.count / (self.count - 1)) if self.count > 1 else None
+
+    def plus(self, value: float, weight: float = 1) -> "Sample":
+        count, gap = self.count + weight, value - self.mean
+        added = gap * gap * weight * self.count / count
+        return Sample(count, self.mean + gap * weight / count, self.squares + added)
+
+    def t_interval(self) -> Interval:
+        if (stderr := self.stderr) is None:
+            return Interval(-math.inf, math.inf)
+        reach = t_critical(round(self.count) - 1) * stderr
+        return Interval(self.mean - reach, self.mean + reach)
+
+    def p_value(self) -> float:
+        """Two-sided, against a mean of zero."""
+        if (stderr := self.stderr) is None or self.mean == 0:
+            return 1
+        return t_tails(abs(self.mean) / stderr, round(self.count) - 1) if stderr else 0
+
+
+class Estimate(Struct, frozen=True):
+    mean: float
+    stderr: float | None
+    ci95: Interval
+
+
+class Difference(Estimate, frozen=True):
+    p_value: float
+    verdict: Verdict
+    detectable: float
+    """The smallest true difference that these tasks would show four times in five."""
+
+
+class PassK(Struct, frozen=True):
+    k: int
+    any_passes: float
+    """pass@k"""
+    all_pass: float
+    """pass^k"""
+    tasks: int
+    """Those with at least k scored repeats. The others are left out."""
+
+
+def score_range(lowest: float | None, highest: float | None) -> Interval:
+    """0 to 1, or wider if the scores are."""
+    return Interval(min(lowest or 0.0, 0.0), max(highest or 0.0, 1.0))
+
+
+def estimate(task_means: Sample, bounds: Interval) -> Estimate:
+    """An imaginary task at each end of the range keeps a small perfect run from looking certain."""
+    interval = task_means.plus(bounds.low).plus(bounds.high).t_interval()
+    return Estimate(task_means.mean, task_means.stderr, interval.clipped(bounds))
+
+
+def difference(changes: Sample, largest: float, bounds: Interval) -> Difference:
+    """The paired difference, from each task's change and the size of the largest.
+
+    The direction is judged on the scale of the changes seen, so that a small steady gain counts.
+    How far it may go is judged on the scale of the scores, as an unseen task may flip wholly.
+    """
+    span = bounds.high - bounds.low
+    as_seen = _padded(changes, largest or span)
+    interval = changes.t_interval().joined(as_seen.t_interval())
+    p_value, verdict = 1.0, "unclear"
+    if changes.count >= FEWEST_TASKS:
+        p_value = max(changes.p_value(), as_seen.p_value())
+        wide = interval.joined(_padded(changes, span).t_interval())
+        if interval.low > 0:
+            verdict, interval = "better", Interval(interval.low, wide.high)
+        elif interval.high < 0:
+            verdict, interval = "worse", Interval(wide.low, interval.high)
+        else:
+            interval = wide
+    detectable = min((interval.high - interval.low) / 2 * _Z_WITH_POWER / _Z, span)
+    interval = interval.clipped(Interval(-span, span))
+    return Difference(changes.mean, changes.stderr, interval, p_value, verdict, detectable)
+
+
+def corrected_verdicts(differences: Sequence[Difference]) -> list[Verdict]:
+    """Holm's correction: the chance of any false verdict among them all stays at 5%."""
+    verdicts: list[Verdict] = ["unclear"] * len(differences)
+    ranked = sorted(range(len(differences)), key=lambda at: differences[at].p_value)
+    for rank, at in enumerate(ranked):
+        if differences[at].p_value > _ALPHA / (len(ranked) - rank):
+            break
+        verdicts[at] = differences[at].verdict
+    return verdicts
+
+
+def pass_k(tasks: Mapping[tuple[int, int], int]) -> list[PassK]:
+    """For every k, from the number of tasks with each count of (scored, passed) repeats."""
+    most = min(max((scored for scored, _ in tasks), default=0), LARGEST_K)
+    some, every, counted = [0.0] * most, [0.0] * most, [0] * most
+    for (scored, passed), count in tasks.items():
+        all_fail = all_pass = 1.0
+        for drawn in range(min(scored, most)):
+            all_fail *= max(scored - passed - drawn, 0) / (scored - drawn)
+            all_pass *= max(passed - drawn, 0) / (scored - drawn)
+            some[drawn] += count * (1 - all_fail)
+            every[drawn] += count * all_pass
+            counted[drawn] += count
+    return [PassK(at + 1, some[at] / n, every[at] / n, n) for at, n in enumerate(counted)]
+
+
+def wilson(hits: int, trials: int) -> Interval:
+    """For a share of independent yes-or-no results."""
+    share, pull = hits / trials, _Z * _Z / trials
+    reach = math.sqrt(pull * share * (1 - share) + pull * pull / 4)
+    centre = share + pull / 2
+    interval = Interval((centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
+    return interval.clipped(Interval(0.0, 1.0))
+
+
+def t_tails(t: float, degrees: int) -> float:
+    """P(|T| > t), by the finite series that whole degrees of freedom allow."""
+    degrees = min(degrees, _MOST_DEGREES)
+    angle, is_odd = math.atan(t / math.sqrt(degrees)), degrees % 2
+    cosine = math.cos(angle)
+    total, term = 0.0, cosine if is_odd else 1.0
+    for power in range(is_odd, degrees - 1, 2):
+        total += term
+        term *= cosine * cosine * (power + 1) / (power + 2)
+    within = math.sin(angle) * total
+    return max(1 - ((angle + within) * 2 / math.pi if is_odd else within), 0)
+
+
+def t_critical(degrees: int) -> float:
+    """The t that leaves 5% in the two tails."""
+    return _t_critical(min(degrees, _MOST_DEGREES))
+
+
+@cache
+def _t_critical(degrees: int) -> float:
+    low, high = _Z, 13.0
+    while high - low > 1e-7:
+        middle = (low + high) / 2
+        low, high = (middle, high) if t_tails(middle, degrees) > _ALPHA else (low, middle)
+    return high
+
+
+def _padded(changes: Sample, reach: float) -> Sample:
+    """With two imaginary tasks: one tied, and half a task moved by `reach` each way."""
+    return changes.plus(0).plus(reach, 0.5).plus(-reach, 0.5)
