@@ -1,27 +1,28 @@
 """Why a rollout did not pass: the first rule that explains it."""
 
 from collections.abc import Callable
+from typing import Any
 
 from msgspec import Struct
 
-from ..rollout import FAILING, Rollout
+from ..rollout import FAILING, Rollout, ToolCall
 from ..transcript import Exchange
 from . import evidence
-from .answers import last_reply, last_turn
+from .answers import Reply, last_reply, last_turn, object_in
 from .fields import Comparison, check_fields, compare_answer
 from .result import Cause, Diagnosis, Field
-from .values import brief, number_in
+from .sentences import QUOTED, describe, describe_all, gist_of_error, gist_of_explanation
+from .values import brief
 
 _LOOP_TURNS = 3
 _CALLS_THAT_MOVE_ON = 3
-_QUOTED = 140
-_NAMED = 3
 _LIMITS = {"operator": "stopped by the operator", "custom": "stopped at a custom limit"}
 
 
 class _Case(Struct, gc=False):
     rollout: Rollout
     exchanges: list[Exchange]
+    reply: Reply
     comparison: Comparison
 
 
@@ -49,7 +50,7 @@ def diagnose(rollout: Rollout, exchanges: list[Exchange]) -> Diagnosis:
         evidence.value_key(comparison),
     )
     if comparison.is_failing:
-        case = _Case(rollout, exchanges, comparison)
+        case = _Case(rollout, exchanges, reply, comparison)
         found = next(filter(None, (rule(case) for rule in _RULES)), None) or _unknown(case)
         diagnosis.cause, diagnosis.subject, diagnosis.why = found.cause, found.subject, found.why
         diagnosis.recovered = _is_wrapped(comparison) and _is_right(comparison)
@@ -62,10 +63,7 @@ def _harness_error(case: _Case) -> _Finding | None:
     rollout = case.rollout
     if rollout.limit or not (rollout.error or rollout.status == "error"):
         return None
-    text = (rollout.error or "").strip()
-    if text.startswith("Traceback"):
-        text = text.rpartition("\n")[2]
-    why = brief(text, _QUOTED) or "the harness recorded an error, with no message"
+    why = gist_of_error(rollout.error or "") or "the harness recorded an error, with no message"
     return _Finding("harness-error", why, position=_end(rollout))
 
 
@@ -73,9 +71,10 @@ def _tool_loop(case: _Case) -> _Finding | None:
     if not case.exchanges or case.exchanges[-1].called_at != last_turn(case.rollout.messages):
         return None
     call = case.exchanges[-1].call
+    arguments = _arguments(call)
     repeats: list[Exchange] = []
     for exchange in reversed(case.exchanges):
-        if (exchange.call.name, exchange.call.arguments) != (call.name, call.arguments):
+        if exchange.call.name != call.name or _arguments(exchange.call) != arguments:
             break
         repeats.append(exchange)
     if len({exchange.called_at for exchange in repeats}) < _LOOP_TURNS:
@@ -92,6 +91,10 @@ def _tool_loop(case: _Case) -> _Finding | None:
     )
     why = f"{brief(call.name)} {did} times with the same arguments"
     return _Finding("tool-loop", why, call.name, repeats[-1].called_at)
+
+
+def _arguments(call: ToolCall) -> Any:
+    return object_in(call.arguments) or call.arguments
 
 
 def _limit(case: _Case) -> _Finding | None:
@@ -112,7 +115,8 @@ def _no_answer(case: _Case) -> _Finding | None:
         return _Finding("no-answer", "no reply was recorded") if is_known else None
     turn = rollout.messages[at]
     if turn.calls:
-        why = f"ended on a call to {brief(turn.calls[-1].name)}, with no answer"
+        steps = sum(message.role == "assistant" for message in rollout.messages)
+        why = f"ended at step {steps} on a call to {brief(turn.calls[-1].name)}, with no answer"
     elif rollout.answer == "" and turn.content.strip():
         why = "the harness found no answer in the reply"
     elif turn.reasoning or turn.content.strip():
@@ -131,7 +135,7 @@ def _wrapping(case: _Case) -> _Finding | None:
     elif case.rollout.status != "malformed":
         return None
     elif wrong := _wrong_fields(comparison):
-        inside = f"also {_describe(wrong[0])}"
+        inside = f"also {describe(wrong[0])}"
     else:
         inside = "its free text cannot be compared"
     cause = "fenced-json" if comparison.shape == "fenced" else "text-around-json"
@@ -147,18 +151,7 @@ def _invalid_json(case: _Case) -> _Finding | None:
 def _wrong_field(case: _Case) -> _Finding | None:
     if case.comparison.attempt or not (wrong := _wrong_fields(case.comparison)):
         return None
-    first, *others = wrong
-    why = _describe(first)
-    if others:
-        is_alone = len(others) == 1
-        names = ", ".join(brief(field.name) for field in others)
-        if len(others) > _NAMED:
-            why += f"; {len(others)} more fields differ"
-        elif all(_follows(field, first) for field in others):
-            why += f"; {names} follow{'s' * is_alone}"
-        else:
-            why += f"; {names} differ{'s' * is_alone} too"
-    return _Finding("wrong-field", why, first.name)
+    return _Finding("wrong-field", describe_all(wrong), wrong[0].name)
 
 
 def _failed_check(case: _Case) -> _Finding | None:
@@ -167,9 +160,9 @@ def _failed_check(case: _Case) -> _Finding | None:
         return None
     check = failed[0]
     if check.reason:
-        why = brief(check.reason, _QUOTED)
+        why = brief(check.reason, QUOTED)
     elif check.expected is not None and check.actual is not None:
-        why = _describe(Field(check.name, check.expected, check.actual, False))
+        why = describe(Field(check.name, check.expected, check.actual, False))
     else:
         why = f"{brief(check.name)} failed"
     if more := len(failed) - 1:
@@ -198,7 +191,7 @@ def _tool_error(case: _Case) -> _Finding | None:
         name = exchange.call.name
         if exchange.is_error and name not in worked:
             why = f"{brief(name)} failed and never worked after"
-            said = brief(exchange.result or "", _QUOTED)
+            said = gist_of_error(exchange.result or "")
             return _Finding(
                 "tool-error", f"{why}: {said}" if said else why, name, exchange.called_at
             )
@@ -215,19 +208,28 @@ def _low_component(case: _Case) -> _Finding | None:
         return None
     lowest = min(low, key=lambda component: component.score or 0)
     why = f"{brief(lowest.name)} scored {lowest.score:.3g}"
-    if _is_right(case.comparison):
-        why += ", though the answer matches Expected"
-    elif lowest.explanation:
-        why += f": {brief(lowest.explanation, _QUOTED)}"
+    if doubt := _doubt(case.comparison):
+        why += f", though {doubt}"
+    elif said := gist_of_explanation(lowest.explanation or "", case.reply.text):
+        why += f": {said}"
     return _Finding("low-component", why, lowest.name)
 
 
 def _unknown(case: _Case) -> _Finding:
-    if _is_right(case.comparison):
-        return _Finding("unknown", "the answer matches Expected, yet it did not pass")
-    if case.comparison.fields and case.comparison.shape != "none":
-        return _Finding("unknown", "comparing the answer with Expected does not show why it failed")
-    return _Finding("unknown", "nothing recorded shows why it failed")
+    score = case.rollout.score
+    verdict = f"marked {case.rollout.status}" if score is None else f"scored {score:.4g}"
+    if doubt := _doubt(case.comparison):
+        return _Finding("unknown", f"{verdict}, though {doubt}")
+    return _Finding("unknown", f"{verdict}; nothing recorded shows why")
+
+
+def _doubt(comparison: Comparison) -> str | None:
+    """What speaks for the answer of a rollout that failed."""
+    if _is_right(comparison):
+        return "the answer matches Expected"
+    if comparison.attempt and comparison.attempt.mentions:
+        return f"the reply mentions {comparison.attempt.mentions}"
+    return None
 
 
 _RULES: tuple[Callable[[_Case], _Finding | None], ...] = (
@@ -260,17 +262,3 @@ def _is_right(comparison: Comparison) -> bool:
 
 def _wrong_fields(comparison: Comparison) -> list[Field]:
     return [field for field in comparison.fields if field.matches is False]
-
-
-def _describe(field: Field) -> str:
-    name, expected = brief(field.name), brief(field.expected or "") or "nothing"
-    if field.actual is None:
-        return f"{name} is missing, expected {expected}"
-    gap = f" ({field.difference})" if field.difference else ""
-    return f"{name} {brief(field.actual) or 'is empty'}, expected {expected}{gap}"
-
-
-def _follows(field: Field, first: Field) -> bool:
-    """Whether a number is off by just as much as the first, as a total that carries it would be."""
-    gap, first_gap = number_in(field.difference), number_in(first.difference)
-    return gap is not None and first_gap is not None and abs(gap) == abs(first_gap)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from .answers import without_thinking
 from .values import (
+    DIFFERS,
     DOUBTFUL,
     SAME,
     UNKNOWN,
@@ -22,13 +23,21 @@ from .values import (
 _MARKED = re.compile(
     r"""\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]{0,60}+\}){0,60}+\}){1,120}+)\}
       | <(?:answer|guess)>([^<]{1,200}+)</
-      | (?:^\#\#\#\#(?=\ ?[-$]?[0-9][0-9,.]*+\s*+$) | \banswer\*{0,2}\ ?:) ([^\n]{1,200}+)$""",
+      | (?:^\#\#\#\#(?=\ ?[-$]?[0-9][0-9,.]*+\s*+$) | \banswer(?:\ is\b:?|\*{0,2}\ ?:))
+        ([^\n]{1,200}+)$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _ENDING = 600
+_CLOSEST_FIRST = ("same", "unknown", "doubtful", "differs")
 _TRIMMINGS = " \t\r\n*`\"'"
 _CHOICE = re.compile(r"\(?([A-J])(?:[).:](?:\s.*)?)?", re.DOTALL)
-_NUMBERS = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})++(?:\.[0-9]++)?|[0-9]*+\.[0-9]++|[0-9]++")
+_CAPITALS = re.compile(r"\b[A-J]\b")
+_PLAIN_WORDS = re.compile(r"[\w ,.'()-]+", re.ASCII)
+_NUMBERS = re.compile(
+    r"""(?:(?<![\w)])[-−])?
+        (?: [0-9]{1,3}(?:,[0-9]{3})++(?:\.[0-9]++)? | [0-9]++(?:\.[0-9]++)? | \.[0-9]++ )""",
+    re.VERBOSE,
+)
 
 
 class Attempt(Struct, gc=False):
@@ -39,22 +48,25 @@ class Attempt(Struct, gc=False):
     """False where we picked the value out of the reply, as the grader may not have."""
     is_value: bool = True
     """False where the reply is free text."""
+    mentions: str | None = None
+    """The target, where the reply names it in a form that we cannot call the same."""
 
 
 def attempt_at(targets: list[Any], answer: Any) -> Attempt:
     text = without_thinking(answer).strip() if isinstance(answer, str) else shown(answer)
-    if any(text == shown(target).strip() for target in targets):
+    wanted = [shown(target).strip() for target in targets]
+    if text in wanted:
         return Attempt(text, SAME, is_value=is_short(text))
     marked = _marked_answer(text)
-    if marked is None and not is_short(text):
-        is_absent = all(_is_absent(shown(target), text) for target in targets)
-        return Attempt(text, DOUBTFUL if is_absent else UNKNOWN, is_value=False)
     given = marked or text
-    outcomes = [_compare(shown(target).strip(), given) for target in targets]
-    closest = min(
-        outcomes, key=lambda it: ("same", "unknown", "doubtful", "differs").index(it.verdict)
-    )
-    return Attempt(given, closest, is_whole=marked is None)
+    if is_value := is_short(given):
+        outcomes = [_compare(target, given) for target in wanted]
+        outcome = min(outcomes, key=lambda it: _CLOSEST_FIRST.index(it.verdict))
+    else:
+        outcome = DOUBTFUL if all(_is_absent(target, text) for target in wanted) else UNKNOWN
+    named = (target for target in wanted if _is_named(target, given[-_ENDING:]))
+    mentions = next(named, None) if outcome is UNKNOWN else None
+    return Attempt(given, outcome, marked is None, is_value, mentions)
 
 
 def _marked_answer(text: str) -> str | None:
@@ -62,7 +74,7 @@ def _marked_answer(text: str) -> str | None:
     marks = list(_MARKED.finditer(text, max(0, len(text) - _ENDING)))
     if not marks:
         return None
-    value = next(filter(None, marks[-1].groups())).strip(_TRIMMINGS)
+    value = next(filter(None, marks[-1].groups())).strip(_TRIMMINGS).removesuffix(".")
     value = _marked_answer(value) or value
     return value if value and is_short(value) else None
 
@@ -77,20 +89,41 @@ def _compare(target: str, given: str) -> Outcome:
             return SAME if compare(target, given) is SAME else UNKNOWN
         outcome = compare_numbers(wanted, number)
         return Outcome("doubtful", outcome.difference) if "%" in target + given else outcome
-    if len(target) == 1 and _CHOICE.fullmatch(target) and (choice := _CHOICE.fullmatch(bare)):
-        return UNKNOWN if choice[1] == target else Outcome("differs")
-    return DOUBTFUL if _is_absent(target, given) else UNKNOWN
+    if _is_letter(target) and (choice := _CHOICE.fullmatch(bare)):
+        return UNKNOWN if choice[1] == target else DIFFERS
+    return DOUBTFUL if is_short(target) and not _holds(given, target) else UNKNOWN
 
 
 def _is_absent(target: str, text: str) -> bool:
-    """Whether a target is short enough to be looked for, and the text nowhere holds it."""
-    if not is_short(target):
+    """Whether free text has too little of a short target to be another way of writing it."""
+    if not is_short(target) or _holds(text, target):
         return False
-    if (wanted := dressed_number_in(target)) is not None:
-        return all(dressed_number_in(n) != abs(wanted) for n in set(_NUMBERS.findall(text)))
-    if len(target) == 1 and target.isupper():
-        return not re.search(rf"\b{target}\b", text) and text.casefold() != target.casefold()
     words = words_of(target)
-    if not target.isascii() or not words:
-        return target.casefold() not in text.casefold()
-    return f" {' '.join(words)} " not in f" {' '.join(words_of(text))} "
+    if len(words) < 2 or dressed_number_in(target) is not None:
+        return True
+    return 2 * len(set(words).intersection(words_of(text))) < len(words)
+
+
+def _is_named(target: str, ending: str) -> bool:
+    """Working is full of numbers and letters, so only the last number counts, and no letter."""
+    if dressed_number_in(target) is not None:
+        ending = " ".join(_NUMBERS.findall(ending)[-1:])
+    elif _is_letter(target) and not is_short(ending):
+        return False
+    return is_short(target) and _holds(ending, target)
+
+
+def _holds(text: str, target: str) -> bool:
+    if (wanted := dressed_number_in(target)) is not None:
+        return any(dressed_number_in(n) == wanted for n in set(_NUMBERS.findall(text)))
+    if _is_letter(target) and len(text) > 1:
+        return target in _CAPITALS.findall(text)
+    words = words_of(target)
+    # Scripts without spaces have no word boundaries, and in a formula the signs matter.
+    if not _PLAIN_WORDS.fullmatch(target) or not words:
+        return "".join(target.casefold().split()) in "".join(text.casefold().split())
+    return f" {' '.join(words)} " in f" {' '.join(words_of(text))} "
+
+
+def _is_letter(target: str) -> bool:
+    return _CAPITALS.fullmatch(target) is not None

@@ -47,7 +47,7 @@ _FLOAT_NOISE = Decimal("1e-14")
 _WORD = re.compile(r"\w+")
 _CODE = re.compile(r"[A-Za-z§]{1,8}[-_ ]?[0-9][\w.()]*")
 _SET_NAME = re.compile(r"(?:clause|citation|rule|tag|label|source|reference|categorie)s$", re.I)
-_SHORT_WORDS, _SHORT_LENGTH = 5, 60
+_SHORT_WORDS, _SHORT_LENGTH = 4, 60
 _LISTED = 4
 
 
@@ -82,7 +82,10 @@ def is_flat(items: list[Any]) -> bool:
 
 def is_short(text: str) -> bool:
     """Whether text is a name or a value rather than free text."""
-    return len(text) <= _SHORT_LENGTH and len(text.split()) <= _SHORT_WORDS
+    if len(text) > _SHORT_LENGTH:
+        return False
+    words = len(text.split())
+    return words <= 2 or (words <= _SHORT_WORDS and not text.rstrip().endswith((".", "!", "?")))
 
 
 def words_of(text: str) -> list[str]:
@@ -134,14 +137,13 @@ def compare(expected: Any, actual: Any, name: str = "") -> Outcome:
 
 def compare_numbers(wanted: Decimal, given: Decimal, is_float: bool = False) -> Outcome:
     gap = _EXACT.subtract(given, wanted)
-    is_noise = abs(gap) <= abs(wanted) * _FLOAT_NOISE and (wanted != int(wanted) or is_float)
-    if not gap or (is_float and is_noise):
+    if not gap or (is_float and abs(gap) <= abs(wanted) * _FLOAT_NOISE):
         return SAME
     places = [int(number.as_tuple().exponent) for number in (wanted, given)]
     is_rounding = places[0] != places[1] and 2 * abs(gap) <= Decimal(1).scaleb(min(0, max(places)))
     text = f"{gap:+f}"
     return Outcome(
-        "doubtful" if is_rounding or is_noise else "differs",
+        "doubtful" if is_rounding else "differs",
         text if len(text) <= 16 else f"{gap:+.3g}",
     )
 
