@@ -1,9 +1,10 @@
 """The one place where each message dialect becomes ours.
 
 It takes OpenAI chat messages (and their variants in Inspect, verifiers and tau2), Responses
-items, Anthropic content blocks and ATIF steps. Dialects may be mixed within one list.
+items, Anthropic content blocks, ATIF steps and tau2 ticks. Dialects may be mixed within one list.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from ..jsontext import decode_or, encode
@@ -40,8 +41,16 @@ def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
             in_turn = False
         elif "source" in item and ("step_id" in item or "message" in item):
             _add_atif_step(messages, item)
+            in_turn = False
+        elif "tick_id" in item:
+            _add_tick(messages, item)
+        elif item.get("object") == "response" or isinstance(item.get("choices"), list):
+            reply = item.get("output") or dig(item, "choices", 0, "message")
+            messages += to_messages(reply, "assistant")
+            in_turn = False
         elif isinstance(item.get("message"), dict):
             _add_chat_message(messages, item["message"], default_role)
+            in_turn = False
         else:
             in_turn = _add_responses_item(messages, item, default_role, in_turn)
     return messages
@@ -56,6 +65,22 @@ def text_of(content: Any) -> str:
     return _part_text(content)
 
 
+def lift_text_calls(
+    messages: list[Message],
+    call_in: Callable[[str], ToolCall | None],
+    result_in: Callable[[str], str | None],
+) -> None:
+    """For agents that write a call in their text and get its result as the next user message."""
+    for message, reply in zip(messages, [*messages[1:], None], strict=False):
+        if message.role != "assistant" or message.calls or not (call := call_in(message.content)):
+            continue
+        if reply is None or reply.role != "user":
+            message.calls = (call,)
+        elif (result := result_in(reply.content)) is not None:
+            message.calls = (call,)
+            reply.role, reply.content = "tool", result
+
+
 def _role(name: Any) -> Role | None:
     return _ROLES.get(name.lower()) if isinstance(name, str) else None
 
@@ -65,7 +90,8 @@ def _add_chat_message(messages: list[Message], item: dict[str, Any], default_rol
     role = _role(name)
     content = item.get("content")
     if content is None:
-        content = item.get("value") or item.get("text") or item.get("refusal") or ""
+        others = (item.get(key) for key in ("value", "text", "parts", "refusal"))
+        content = next(filter(None, others), "")
     if role is None:
         shown = f"[{name}] {text_of(content)}" if name else text_of(content) or encode(item)
         messages.append(Message("user" if name else default_role, shown))
@@ -75,21 +101,33 @@ def _add_chat_message(messages: list[Message], item: dict[str, Any], default_rol
         listed = item.get("tool_calls") or item.get("function_call")
         calls = _tool_calls(listed) if listed else ()
         reasoning = _reasoning_in(item) if len(item) > 2 else ""
-        if isinstance(content, str):
+        if role == "user" and calls:
+            messages.append(_user_action(text_of(content), calls))
+        elif isinstance(content, str):
             messages.append(Message(role, content, reasoning, calls))
         else:
             _add_parts(messages, Message(role, "", reasoning, calls), content)
+
+
+def _user_action(text: str, calls: tuple[ToolCall, ...]) -> Message:
+    """A simulated user's calls are shown as text, so that they never count as the model's."""
+    lines = [f"[user's call] {call.name}({call.arguments})" for call in calls]
+    return Message("user", "\n".join(filter(None, (text, *lines))))
 
 
 def _reasoning_in(item: dict[str, Any]) -> str:
     for key in ("reasoning_content", "reasoning", "thinking", "thinking_blocks"):
         if value := item.get(key):
             return text_of(value)
-    return ""
+    raw = item.get("raw_data")
+    reply = raw and (dig(raw, "message") or dig(raw, "choices", 0, "message"))
+    return _reasoning_in(reply) if isinstance(reply, dict) else ""
 
 
 def _tool_result(item: dict[str, Any]) -> Message:
     content = text_of(item.get("content"))
+    if item.get("requestor") == "user":
+        return Message("user", f"[user's result] {content}")
     flag = item.get("is_error", item.get("error"))
     if flag and not isinstance(flag, int):
         # Inspect leaves a failed call's content empty and puts the text in the error.
@@ -208,9 +246,36 @@ def _add_atif_step(messages: list[Message], step: dict[str, Any]) -> None:
     role = _role(step.get("source")) or "user"
     calls = _tool_calls(as_list(step.get("tool_calls")))
     messages.append(Message(role, text_of(step.get("message")), _reasoning_in(step), calls))
-    for result in map(as_dict, as_list(dig(step, "observation", "results"))):
-        content = result.get("content")
-        if content is None and (subagents := result.get("subagent_trajectory_ref")):
-            content = f"[subagent: {encode(subagents)}]"
-        found = {"content": content, "id": result.get("source_call_id")}
-        messages.append(_tool_result(found | {"is_error": result.get("is_error")}))
+    results = [as_dict(result) for result in as_list(dig(step, "observation", "results"))]
+    # One terminal screen may answer several calls, so it goes after the last of them.
+    shared = calls[-1].id if calls and len(results) == 1 else None
+    for result in results:
+        content = text_of(result.get("content"))
+        if subagents := result.get("subagent_trajectory_ref"):
+            content = f"{content}\n[subagent: {encode(subagents)}]".lstrip("\n")
+        call_id = result.get("source_call_id") or shared
+        if calls or call_id:
+            found = {"content": content, "id": call_id, "is_error": result.get("is_error")}
+            messages.append(_tool_result(found))
+        elif content:
+            messages.append(Message("system" if role == "system" else "user", content))
+
+
+def _add_tick(messages: list[Message], tick: dict[str, Any]) -> None:
+    """A fraction of a second of speech. Its pieces join the speaker's utterance."""
+    speakers: tuple[tuple[str, Role], ...] = (("user", "user"), ("agent", "assistant"))
+    pieces = {side: text_of(dig(tick, f"{side}_chunk", "content")) for side, _ in speakers}
+    for side, role in speakers:
+        if piece := pieces[side]:
+            # While both speak at once, each goes on with their own last message.
+            recent = messages[-2:] if all(pieces.values()) else messages[-1:]
+            spoken = [m for m in recent if m.role == role and not m.calls]
+            if spoken and not spoken[-1].content.startswith("[user's "):
+                spoken[-1].content += piece
+            else:
+                messages.append(Message(role, piece))
+    for side, role in speakers:
+        if calls := tick.get(f"{side}_tool_calls") or dig(tick, f"{side}_chunk", "tool_calls"):
+            _add_chat_message(messages, {"role": role, "tool_calls": calls}, role)
+        for result in as_list(tick.get(f"{side}_tool_results")):
+            messages.append(_tool_result(as_dict(result) | {"requestor": role}))

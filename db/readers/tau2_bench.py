@@ -1,0 +1,262 @@
+"""tau2-bench results: one file, or `results.json` beside a folder of simulations."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..jsontext import encode
+from ..rollout import Check, Component, Message, Rollout, ToolCall
+from ..transcript import call_text
+from .messages import to_messages
+from .source import Reader, Source, explain, read_document
+from .tau_actions import (
+    Action,
+    action_checks,
+    category_of,
+    said_check,
+    scenario_message,
+    state_check,
+    warn_of_uneven_trials,
+    writes,
+)
+from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
+
+_SIMULATIONS = "simulations"
+_HEADER = "results.json"
+_NORMAL_ENDS = (None, "user_stop", "agent_stop")
+_LIMITS = {
+    "max_steps": "turn",
+    "timeout": "time",
+    "context_window_exceeded": "token",
+    "too_many_errors": "tool error",
+}
+_LEFT_OUT = "infrastructure_error"
+_TELECOM_ID = re.compile(r"\[(?P<issue>[^\]]+)\].*?(?:\[PERSONA:(?P<persona>[^\]]*)\])?$")
+_PASS_TOLERANCE = 1e-6
+
+
+def _is_header(document: Any) -> bool:
+    return as_dict(dig(document, "info")).keys() >= {"agent_info", "environment_info"}
+
+
+def _is_simulation(source: Source) -> bool:
+    keys = {"task_id", "termination_reason", "reward_info"}
+    return source.path.parent.name == _SIMULATIONS and source.first.keys() >= keys
+
+
+def _recognises(source: Source) -> bool:
+    return _is_header(source.first) or _is_simulation(source)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    if not _is_header(source.first):
+        yield from _read_simulation(source)
+        return
+    for _, document in source.records():
+        run = _Run(source.run, as_dict(document))
+        listed = enumerate(as_list(dig(document, _SIMULATIONS)), 1)
+        rollouts = list(source.convert(((str(n), one) for n, one in listed), run.rollout))
+        warn_of_uneven_trials(source, (rollout.task for rollout in rollouts))
+        if not rollouts and source.path.name == _HEADER:
+            rollouts = _simulations_outside_the_scan(source, run)
+        yield from rollouts
+
+
+def _read_simulation(source: Source) -> Iterator[Rollout]:
+    """Each file of the directory layout is a source of its own, so a new one is read alone."""
+    path = source.companion(source.path.parent.parent / _HEADER)
+
+    def run_of_header() -> _Run:
+        header = read_document(path) if path.is_file() else None
+        if not _is_header(header):
+            raise UnreadableError(f"a tau2-bench simulation without its ../{_HEADER}")
+        return _Run(Source(path, source.scan).run, header)
+
+    run = source.scan.once(("tau2-bench", path), run_of_header)
+    yield from source.convert([("", source.first)], run.rollout)
+
+
+def _simulations_outside_the_scan(source: Source, run: "_Run") -> list[Rollout]:
+    files: list[Path] = sorted(source.companion(source.path.parent / _SIMULATIONS).glob("*.json"))
+    if (indexed := len(as_list(source.first.get("simulation_index")))) > len(files):
+        source.warn(f"{indexed} simulations are listed, but {_SIMULATIONS}/ holds {len(files)}")
+    rollouts: list[Rollout] = []
+    for path in files:
+        if path not in source.scan.files:
+            place = f"{_SIMULATIONS}/{source.scan.name_of(Path(path.name))}"
+            try:
+                record = (place, read_document(source.companion(path)))
+            except (UnreadableError, OSError) as error:
+                source.skip(place, explain(error))
+            else:
+                rollouts += source.convert([record], run.rollout)
+    return rollouts
+
+
+class _Run:
+    def __init__(self, name: str, header: dict[str, Any]) -> None:
+        self.name = name
+        self.info = as_dict(header.get("info"))
+        self.tasks = {as_text(dig(task, "id")): task for task in as_list(header.get("tasks"))}
+
+    def rollout(self, simulation: dict[str, Any]) -> Rollout:
+        name = as_text(simulation.get("task_id"))
+        if name is None:
+            raise UnreadableError("not a simulation: it has no task_id")
+        info, task = self.info, as_dict(self.tasks.get(name))
+        criteria = as_dict(task.get("evaluation_criteria"))
+        grades = as_dict(simulation.get("reward_info"))
+        ending = as_text(simulation.get("termination_reason"))
+        score = None if ending == _LEFT_OUT else as_number(grades.get("reward"))
+        written = as_list(simulation.get("messages") or simulation.get("ticks"))
+        messages = to_messages(written)
+        policy = simulation.get("policy") or dig(info, "environment_info", "policy")
+        usages = [
+            dig(turn, "usage")
+            for turn in (dig(item, "agent_chunk") or item for item in written)
+            if dig(turn, "role") == "assistant"
+        ]
+        telecom = _TELECOM_ID.match(name)
+        trial = as_integer(simulation.get("trial"))
+        actions = _actions(criteria, grades)
+        checks = _checks(actions, criteria, grades, messages)
+        facets = {
+            "termination_reason": ending,
+            "user_model": as_text(dig(info, "user_info", "llm")),
+            "user_cost_usd": as_number(simulation.get("user_cost")),
+            "seed": as_integer(simulation.get("seed")),
+            "git_commit": as_text(info.get("git_commit")),
+        }
+        return Rollout(
+            task=name,
+            env=as_text(dig(info, "environment_info", "domain_name")),
+            model=as_text(
+                dig(info, "audio_native_config", "model") or dig(info, "agent_info", "llm")
+            ),
+            mode=as_text(dig(info, "agent_info", "implementation")),
+            run=self.name,
+            category=telecom["issue"] if telecom else category_of(actions) if criteria else None,
+            subcategory=telecom["persona"] if telecom and telecom["persona"] != "None" else None,
+            rollout=None if trial is None else trial + 1,
+            score=score,
+            status="passed" if score is not None and abs(score - 1) <= _PASS_TOLERANCE else None,
+            components=[
+                Component(part, as_number(value), explanation=_explanation(part, grades))
+                for part, value in as_dict(grades.get("reward_breakdown")).items()
+            ],
+            checks=checks,
+            messages=scenario_message(_scenario(task)) + to_messages(policy, "system") + messages,
+            error=_error(ending, simulation),
+            limit=_LIMITS.get(ending or ""),
+            latency_s=as_number(simulation.get("duration")),
+            cost_usd=as_number(simulation.get("agent_cost")) or None,  # 0 for an unpriced model
+            input_tokens=as_integer(total(dig(usage, "prompt_tokens") for usage in usages)),
+            output_tokens=as_integer(total(dig(usage, "completion_tokens") for usage in usages)),
+            started_at=as_time(simulation.get("start_time")),
+            metadata={key: value for key, value in facets.items() if value is not None},
+            trial_id=as_text(simulation.get("id")) if _is_uuid(simulation.get("id")) else None,
+        )
+
+
+def _is_uuid(value: Any) -> bool:
+    """Converted submissions may number their simulations, and numbers repeat across runs."""
+    return isinstance(value, str) and re.fullmatch(r"[0-9a-f-]{32,36}", value) is not None
+
+
+def _error(ending: str | None, simulation: dict[str, Any]) -> str | None:
+    if ending in _NORMAL_ENDS or ending in _LIMITS:
+        return None
+    detail = as_text(dig(simulation, "info", "error"))
+    return f"{ending}: {detail}" if detail else ending
+
+
+def _scenario(task: dict[str, Any]) -> str:
+    instructions = dig(task, "user_scenario", "instructions")
+    parts = {
+        "purpose": dig(task, "description", "purpose"),
+        "persona": dig(task, "user_scenario", "persona"),
+        **(instructions if isinstance(instructions, dict) else {"instructions": instructions}),
+        "ticket": task.get("ticket"),
+    }
+    return "\n".join(
+        f"{key.replace('_', ' ').capitalize()}: {as_text(value)}"
+        for key, value in parts.items()
+        if value and key != "domain"
+    )
+
+
+def _actions(criteria: dict[str, Any], grades: dict[str, Any]) -> list[Action]:
+    graded = as_list(grades.get("action_checks"))
+    actions: list[Action] = []
+    for entry in graded or [{"action": action} for action in as_list(criteria.get("actions"))]:
+        action = as_dict(dig(entry, "action"))
+        if name := as_text(action.get("name")):
+            compared, kind = action.get("compare_args"), entry.get("tool_type")
+            actions.append(
+                Action(
+                    name,
+                    as_dict(action.get("arguments")),
+                    writes=kind == "write" if kind else writes(name),
+                    by_user=action.get("requestor") == "user",
+                    compared=list(map(str, compared)) if isinstance(compared, list) else None,
+                    matched=_flag(entry.get("action_match")),
+                )
+            )
+    return actions
+
+
+def _checks(
+    actions: list[Action], criteria: dict[str, Any], grades: dict[str, Any], messages: list[Message]
+) -> list[Check]:
+    """Only the kinds in the reward's basis decide the score; the others are informational."""
+    basis = as_list(grades.get("reward_basis")) or list(as_dict(grades.get("reward_breakdown")))
+    state_ok = _flag(dig(grades, "db_check", "db_match"))
+    deciding = state_ok if "DB" in basis else None
+    checks = action_checks(actions, messages, deciding, graded="ACTION" in basis)
+    checks += state_check(state_ok, graded="DB" in basis)
+    said = {
+        str(dig(entry, "info")): _flag(dig(entry, "met"))
+        for entry in as_list(grades.get("communicate_checks"))
+    }
+    for text in said or dict.fromkeys(map(str, as_list(criteria.get("communicate_info")))):
+        checks.append(said_check(text, said.get(text), graded="COMMUNICATE" in basis))
+    for number, entry in enumerate(_verdicts("env_assertion", criteria, grades), 1):
+        assertion = as_dict(dig(entry, "env_assertion"))
+        name = as_text(assertion.get("func_name")) or "assertion"
+        claim = call_text(ToolCall(name, encode(as_dict(assertion.get("arguments")))))
+        claim += " is false" if assertion.get("assert_value") is False else ""
+        checks.append(_assertion(f"state {number}", claim, name, entry, "ENV_ASSERTION" in basis))
+    for number, entry in enumerate(_verdicts("nl_assertion", criteria, grades), 1):
+        claim, graded = as_text(dig(entry, "nl_assertion")), "NL_ASSERTION" in basis
+        checks.append(_assertion(f"assertion {number}", claim, "assertion", entry, graded))
+    return checks
+
+
+def _verdicts(kind: str, criteria: dict[str, Any], grades: dict[str, Any]) -> list[Any]:
+    """The graded assertions of a kind; where none was graded, those that the task lists."""
+    return as_list(grades.get(f"{kind}s")) or [{kind: x} for x in as_list(criteria.get(f"{kind}s"))]
+
+
+def _assertion(name: str, claim: str | None, subject: str, entry: Any, graded: bool) -> Check:
+    met = _flag(dig(entry, "met"))
+    if met is None:
+        return Check(name, claim, "not graded", None, subject)
+    if met:
+        return Check(name, claim, "met", True, subject)
+    reason = as_text(dig(entry, "justification")) or f"Not met: {claim}"
+    return Check(name, claim, "not met", False if graded else None, subject, reason)
+
+
+def _explanation(part: str, grades: dict[str, Any]) -> str | None:
+    key = {"COMMUNICATE": "communicate_checks", "NL_ASSERTION": "nl_assertions"}.get(part)
+    unmet = [entry for entry in as_list(grades.get(key or "")) if dig(entry, "met") is False]
+    return "\n".join(filter(None, (as_text(entry.get("justification")) for entry in unmet))) or None
+
+
+def _flag(value: Any) -> bool | None:
+    return value if isinstance(value, bool) else None
+
+
+READER = Reader("tau2-bench", _recognises, _read)

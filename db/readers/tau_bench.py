@@ -1,0 +1,138 @@
+"""tau-bench result files: one array of episodes, with the model only in the file's name."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..errors import UnreadableError
+from ..jsontext import decode_or, encode
+from ..rollout import Component, Rollout, ToolCall
+from .messages import lift_text_calls, text_of, to_messages
+from .source import Reader, Source
+from .tau_actions import (
+    Action,
+    action_checks,
+    category_of,
+    said_check,
+    scenario_message,
+    state_check,
+    warn_of_uneven_trials,
+    writes,
+)
+from .values import as_dict, as_integer, as_list, as_number, as_text, content_name, dig
+
+_DEFAULT_NAME = re.compile(
+    r"(?:(?P<strategy>tool-calling|act|react|few-shot)-)?(?P<model>.+?)-\d+(?:\.\d+)?_range_"
+)
+_DOMAIN = re.compile("airline|retail", re.IGNORECASE)
+_DOMAIN_SUFFIX = re.compile(r"[-_](airline|retail)$", re.IGNORECASE)
+_POLICY_OPENING = 300
+_SPEECH = "respond"
+_RESULT = "API output:"
+_PASS_TOLERANCE = 1e-6
+
+
+def _recognises(source: Source) -> bool:
+    return source.first.keys() >= {"task_id", "reward", "info", "traj"}
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    records = list(source.records())
+    run = _Run(source, [row for _, row in records])
+    rollouts = list(source.convert(records, run.rollout))
+    warn_of_uneven_trials(source, (rollout.task for rollout in rollouts))
+    run.warn_of_another_split(source)
+    yield from rollouts
+
+
+class _Run:
+    def __init__(self, source: Source, rows: list[Any]) -> None:
+        named = _DEFAULT_NAME.match(source.stem)
+        self.model = named["model"] if named else _DOMAIN_SUFFIX.sub("", source.stem)
+        self.mode = named["strategy"] if named else None
+        policies = (text_of(dig(row, "traj", 0, "content"))[:_POLICY_OPENING] for row in rows)
+        stated = next(filter(None, map(_DOMAIN.search, policies)), None)
+        domain = stated or next(filter(None, map(_DOMAIN.search, source.path.parts[::-1])), None)
+        # tau2-bench has domains of the same names, with other tasks under the same numbers.
+        self.env = f"tau-{domain[0].lower()}" if domain else "tau-bench"
+        self.from_path = ("model", "mode") if stated else ("model", "mode", "env")
+        # An episode that crashed does not carry its task.
+        self.tasks = {
+            as_text(row.get("task_id")): task
+            for row in rows
+            if (task := as_dict(dig(row, "info", "task")))
+        }
+
+    def rollout(self, row: dict[str, Any]) -> Rollout:
+        name = as_text(row.get("task_id"))
+        if name is None:
+            raise UnreadableError("not an episode: it has no task_id")
+        info, task = as_dict(row.get("info")), self.tasks.get(name, {})
+        score, trial = as_number(row.get("reward")), as_integer(row.get("trial"))
+        passed = score is not None and abs(score - 1) <= _PASS_TOLERANCE
+        messages = to_messages(row.get("traj"))
+        if not any(message.calls for message in messages):
+            lift_text_calls(messages, _text_action, _text_result)
+        actions = [
+            Action(action["name"], as_dict(action.get("kwargs")), writes(action["name"]))
+            for action in as_list(task.get("actions"))
+            if isinstance(dig(action, "name"), str) and action["name"] != _SPEECH
+        ]
+        grades = as_dict(dig(info, "reward_info", "info"))
+        state, outputs = as_number(grades.get("r_actions")), as_number(grades.get("r_outputs"))
+        if state is None and outputs == 1:
+            state = score  # the output check is saved in its place, but both gate the reward
+        state_ok = None if state is None else state == 1
+        said = as_dict(grades.get("outputs"))
+        checks = action_checks(actions, messages, state_ok) + state_check(state_ok)
+        for text in dict.fromkeys(map(str, as_list(task.get("outputs")))):
+            checks.append(said_check(text, bool(said[text]) if text in said else None))
+        error = as_text(info.get("error"))
+        ran_out = "reward_info" in info and not (info["reward_info"] or error or passed)
+        user_cost = as_number(info.get("user_cost"))
+        return Rollout(
+            task=name,
+            env=self.env,
+            model=self.model,
+            mode=self.mode,
+            category=category_of(actions) if task else None,
+            rollout=None if trial is None else trial + 1,
+            score=score,
+            status="passed" if passed else None,
+            components=[
+                Component(part, value)
+                for part, value in (("database", state), ("outputs", outputs))
+                if value is not None
+            ],
+            checks=checks,
+            messages=scenario_message(as_text(task.get("instruction"))) + messages,
+            error=error,
+            limit="turn" if ran_out else None,
+            metadata={} if user_cost is None else {"user_cost_usd": user_cost},
+            from_path=self.from_path,
+        )
+
+    def warn_of_another_split(self, source: Source) -> None:
+        """Numbers restart in each split, and the split is not saved."""
+        users = {name: content_name(task.get("user_id")) for name, task in self.tasks.items()}
+        first, known = source.scan.once(("tau-bench", self.env), lambda: (source.path, users))
+        if any(known.get(name, user) != user for name, user in users.items()):
+            source.warn(
+                f"its task numbers stand for other tasks than in {source.scan.name_of(first)}; "
+                "open each split on its own"
+            )
+
+
+def _text_action(text: str) -> ToolCall | None:
+    action = as_dict(decode_or(text.rpartition("Action:")[2]))
+    name = action.get("name")
+    if not isinstance(name, str) or name == _SPEECH:
+        return None
+    return ToolCall(name, encode(action.get("arguments", {})))
+
+
+def _text_result(text: str) -> str | None:
+    return text.removeprefix(_RESULT).lstrip() if text.startswith(_RESULT) else None
+
+
+READER = Reader("tau-bench", _recognises, _read)
