@@ -17,7 +17,7 @@ SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
 _LINES_TRIED = 20
 _LONGEST_HEADER = 1 << 16
-_FORMULA_GUARD = re.compile(r"^'(?=[=+\-@\t\r])")
+_FORMULA_GUARD = re.compile(r"^'(?= *[=+\-@\t\r\n])")
 _ALSO_VALUES = {"error", "exception", "success", *VERDICTS}
 
 

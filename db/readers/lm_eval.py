@@ -170,7 +170,7 @@ class _Suite:
         return [document.rollout] if len(document.replies) == 1 else []
 
     def _filter_at(self, position: int) -> str:
-        """Older files do not name the filter, but write a document's lines in the filters' order."""
+        """Older files name no filter, but write a document's lines in the filters' order."""
         configured = as_text(dig(self.config, "filter_list", position, "name"))
         return configured or (f"filter {position + 1}" if position else "none")
 

@@ -64,6 +64,12 @@ class RowReader:
     def __call__(self, record: dict[str, Any]) -> Rollout:
         is_export = "rollscope" in record and _is_export(record)
         values, extras, names = self._split(record)
+        if (
+            "score" in values
+            and names["score"] != "score"
+            and names["score"] in self._lesser_scores
+        ):
+            extras[names["score"]] = values.pop("score")
         if is_export:
             values = {ours: value for ours, value in values.items() if names[ours] != "id"}
             extras = {key: value for key, value in extras.items() if key not in _EXPORT_ONLY}
@@ -168,6 +174,13 @@ class RowReader:
         """Whether other records have a task, so that one without is at fault."""
         names = (self.names_in(record).get("task", "id") for record in self._table.sample)
         return any(name.casefold() != "id" for name in names)
+
+    @cached_property
+    def _lesser_scores(self) -> set[str]:
+        """Keys that other records have beside their score, and so cannot stand in for one."""
+        parts = (self._split(record) for record in self._table.sample)
+        lesser = {key for _, extras, names in parts if "score" in names for key in extras}
+        return lesser - set(self._mapping.values())
 
     def _measures(self) -> Iterator[Any]:
         for record in self._table.preview():

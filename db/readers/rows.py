@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from ..errors import UnreadableError
@@ -9,8 +10,9 @@ from ..rollout import STATUSES, Rollout
 from . import delimited
 from .columns import ABSENT, MAPPABLE, at_path, listing
 from .native import NEWER, NO_TASK, RowReader
-from .source import Reader, Source
+from .source import Reader, Record, Source
 from .tables import Table
+from .values import as_dict
 
 __all__ = ["MAPPABLE", "READER", "why_unknown"]
 
@@ -39,7 +41,9 @@ def _recognises(source: Source) -> bool:
 
 
 def _passes_over(source: Source) -> bool:
-    """What Spark leaves beside its shards."""
+    """What Spark leaves beside its shards, and the shards that came out empty."""
+    if source.head.startswith(_PARQUET_MAGIC):
+        return not _tables(source)[0].sample
     return source.path.name == "_SUCCESS" or source.path.name.endswith(".parquet.crc")
 
 
@@ -65,11 +69,29 @@ def _tables(source: Source) -> list[Table]:
     if source.suffix in delimited.SUFFIXES:
         return [delimited.delimited_table(source)]
     if source.is_json:
-        return [Table(source, Source.records, is_flat=False)]
+        whole = Table(source, Source.records, is_flat=False)
+        return (source.named and _wrapped_tables(whole)) or [whole]
     if source.named and source.suffix in ("", ".txt", ".tab") and b"\0" not in source.head:
         table = delimited.delimited_table(source)
         return [table] if _looks_like_results(table) else []
     return []
+
+
+def _wrapped_tables(whole: Table) -> list[Table]:
+    """The lists of results inside one JSON object, as in `{"results": […]}`."""
+    document = as_dict(whole.source.document)
+    if not document or _is_result(whole, document):
+        return []
+    tables = [
+        Table(whole.source, partial(_listed, key=key), key, is_flat=False)
+        for key, value in document.items()
+        if isinstance(value, list)
+    ]
+    return [table for table in tables if _has_score(table) and _looks_like_results(table)]
+
+
+def _listed(source: Source, *, key: str) -> Iterator[Record]:
+    return ((f"{key}:{number}", item) for number, item in enumerate(source.document[key], 1))
 
 
 def _tables_to_read(source: Source) -> list[Table]:
@@ -94,8 +116,7 @@ def _has_score(table: Table) -> bool:
 
 def _looks_like_results(table: Table) -> bool:
     """Whether it is more than a dataset or a configuration that happens to lie in the folder."""
-    source = table.source
-    if not table.is_flat and _is_result(table, source.first):
+    if table.is_whole_json and _is_result(table, table.source.first):
         return True
     return any(_is_result(table, record) for record in table.sample)
 
@@ -107,7 +128,7 @@ def _is_result(table: Table, record: dict[str, Any]) -> bool:
     has_output = "score" in names or "completion" in names
     if "task" not in names and "task" not in dict(options.overrides):
         return has_output and ("prompt" in names or "messages" in names)
-    is_lone_object = source.suffix == ".json" and isinstance(source.document, dict)
+    is_lone_object = source.suffix == ".json" and source.document is source.first
     return (
         has_output
         or "messages" in names
@@ -122,7 +143,7 @@ def _rollouts(table: Table) -> Iterator[Rollout]:
     source = table.source
     mapping = _mapping_that_fits(table)
     reader = _reader(table, mapping)
-    records = table.read(source) if table.is_flat else source.appended_records()
+    records = source.appended_records() if table.is_whole_json else table.read(source)
     odd: Counter[str] = Counter()
     first_odd: dict[str, tuple[str, str]] = {}
     is_empty, needs_score = True, not source.start.offset
@@ -148,14 +169,23 @@ def _rollouts(table: Table) -> Iterator[Rollout]:
 
 def _mapping_that_fits(table: Table) -> dict[str, str]:
     """The user's mapping, less the paths that lead nowhere in this table."""
-    mapping = dict(table.source.scan.options.mapping)
+    source = table.source
+    if table.sample and all("rollscope" in record for record in table.sample):
+        return {}  # an export has our names, whatever its sources had
+    mapping = dict(source.scan.options.mapping)
     unmatched = dict(mapping)
     for record in table.preview() if mapping else ():
         unmatched = {o: path for o, path in unmatched.items() if at_path(record, path) is ABSENT}
         if not unmatched:
             break
     for ours, path in unmatched.items():
-        table.source.warn(f"--map {ours}={path} matches nothing; columns: {listing(table.sample)}")
+        reason = f"--map {ours}={path} matches nothing; columns: {listing(table.sample)}"
+        # Among several files or tables, it may be meant for another.
+        if table.name is None and all(
+            p == source.path or p.suffix == ".md" for p in source.scan.files
+        ):
+            raise UnreadableError(reason)
+        source.warn(reason)
         del mapping[ours]
     return mapping
 

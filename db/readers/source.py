@@ -29,6 +29,7 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError
 """What a reader raises on meeting a record that is not shaped as its format says."""
 _HEAD_BYTES = 4096
 _LINES_TRIED = 20
+_OVERLONG = b"(stands for a line that is too long)\n"
 
 
 class ReadOptions(Struct, frozen=True):
@@ -222,8 +223,10 @@ class Source:
             return None, False
         with self.open() as stream:
             longest = limits.DOCUMENT_BYTES if self.suffix == ".json" else limits.RECORD_BYTES
-            lines = (line for line in _bounded_lines(stream, longest) if not line.isspace())
+            lines = (line for line, _ in _bounded_lines(stream, longest) if not line.isspace())
+            has_overlong = False
             for number, line in enumerate(islice(lines, _LINES_TRIED)):
+                has_overlong |= line is _OVERLONG
                 if number and not line.startswith(b"{"):
                     continue
                 try:
@@ -232,6 +235,8 @@ class Source:
                     continue
                 if isinstance(value, dict):
                     return value, number == 0 and next(lines, None) is None
+        if has_overlong:
+            raise _too_long(longest)
         return None, False
 
     def _lines(self, start: Bookmark, *, mark: bool) -> Iterator[Record]:
@@ -241,12 +246,14 @@ class Source:
         with self.open() as stream:
             if offset:
                 stream.seek(offset)
-            for line in _bounded_lines(stream, limits.RECORD_BYTES):
+            for line, size in _bounded_lines(stream, limits.RECORD_BYTES):
                 place = str(count + 1)
                 is_whole = line.endswith(b"\n")
                 found = False
                 value = None
                 try:
+                    if line is _OVERLONG:
+                        raise _too_long(limits.RECORD_BYTES)
                     if not line.isspace():
                         value, found = decode(line), True
                 except UnreadableError as error:
@@ -256,7 +263,7 @@ class Source:
                         return
                     if line.removeprefix(codecs.BOM_UTF8).strip():
                         self.skip(place, str(error))
-                offset += len(line)
+                offset += size
                 count += is_whole
                 if mark:
                     self.bookmark = Bookmark(offset, count)
@@ -279,11 +286,20 @@ def read_document(path: Path) -> Any:
     return decode(b"".join(chunks))
 
 
-def _bounded_lines(stream: BinaryIO, longest: int) -> Iterator[bytes]:
+def _bounded_lines(stream: BinaryIO, longest: int) -> Iterator[tuple[bytes, int]]:
+    """Each line with its size. One that is too long is never held whole."""
     while line := stream.readline(longest + 1):
-        if len(line) > longest:
-            raise UnreadableError(f"a line is longer than {longest // limits.MIB} MiB")
-        yield line
+        size = len(line)
+        if size > longest:
+            while line and not line.endswith(b"\n"):
+                line = stream.readline(limits.MIB)
+                size += len(line)
+            line = _OVERLONG
+        yield line, size
+
+
+def _too_long(longest: int) -> UnreadableError:
+    return UnreadableError(f"a line is longer than {longest // limits.MIB} MiB")
 
 
 def _bare_name(path: Path) -> str:

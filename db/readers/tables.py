@@ -18,11 +18,16 @@ class Table:
     read: Callable[[Source], Iterator[Record]]
     """Its records from the start. Bad ones are reported to the source given."""
     name: str | None = None
-    """Its name in a database."""
+    """Its name in a database, or its key in a JSON object."""
     is_flat: bool = True
     """Whether every record has every column, and a nested value may be JSON text."""
     delimiter: str | None = None
     """Set for delimited text, where every value is text."""
+
+    @property
+    def is_whole_json(self) -> bool:
+        """Whether its records are those of the file, which may yet grow."""
+        return self.read is Source.records
 
     def preview(self) -> Iterator[dict[str, Any]]:
         """Its records, with nothing reported."""

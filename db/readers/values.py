@@ -70,7 +70,7 @@ def as_time(value: Any) -> datetime | None:
     try:
         if isinstance(value, str):
             value = datetime.fromisoformat(value.strip())
-        elif isinstance(value, int | float):
+        elif type(value) in (int, float):
             value = datetime.fromtimestamp(value, UTC)
         if not isinstance(value, datetime):
             return None
@@ -82,7 +82,10 @@ def as_time(value: Any) -> datetime | None:
 def total(values: Iterable[Any]) -> float | None:
     """The sum of the values that are numbers; None, not zero, where none is."""
     numbers = [number for value in values if (number := as_number(value)) is not None]
-    return math.fsum(numbers) if numbers else None
+    try:
+        return math.fsum(numbers) if numbers else None
+    except OverflowError:
+        return None
 
 
 def category_in(metadata: Any) -> str | None:

@@ -1,0 +1,43 @@
+from rollscope.db.readers.verl import READER
+from support import read_with, write_lines
+
+PROMPT = "system\nBe brief.\nuser\n2 + 2?\nassistant\n"
+
+
+def row(step=1, score=1.0, **more):
+    return {"input": PROMPT, "output": "4", "gts": '"4"', "score": score, "step": step} | more
+
+
+def write_sample(folder):
+    extras = {"acc": True, "pred": "4", "incorrect_format": 0, "feedback": "Wordy.", "reward": 0.9}
+    write_lines(folder / "val" / "2.jsonl", [row(2, 0.9, **extras), row(2, None)])
+    write_lines(folder / "val" / "10.jsonl", [row(10), row(10, 0.0, input="3 + 3?")])
+    return folder
+
+
+def test_steps_are_checkpoints_of_one_run_and_prompts_are_tasks(tmp_path):
+    late, other, early, unscored = rollouts = read_with(READER, write_sample(tmp_path))[0]
+    assert {(r.run, r.model) for r in rollouts} == {("val", "val")}
+    assert (early.checkpoint, late.checkpoint) == (2, 10)
+    assert early.task == late.task != other.task
+    assert [m.content for m in early.messages] == ["Be brief.", "2 + 2?", "4"]
+    assert (early.score, early.status, early.expected, early.answer) == (0.9, "passed", "4", "4")
+    assert [(c.name, c.score) for c in early.components] == [("acc", 1), ("feedback", None)]
+    assert early.metadata == {"incorrect_format": 0}
+    assert unscored.score is None
+
+
+def test_the_outputs_of_one_rollout_count_once(tmp_path):
+    rows = [
+        row(score=0.0, uid="a-b_0_0", output="5"),
+        row(uid="a-b_0_1", input=PROMPT + "5\nuser\nSure?\nassistant\n"),
+        row(score=0.0, uid="a-b_1_0"),
+    ]
+    long, short = read_with(READER, write_lines(tmp_path / "1.jsonl", rows))[0]
+    assert [message.content for message in long.messages[2:]] == ["5", "Sure?", "4"]
+    assert (long.score, short.score, long.task) == (1, 0, short.task)
+
+
+def test_rows_that_name_their_task_are_left_to_the_table_reader(tmp_path):
+    own = {"task_id": 1, "input": "?", "output": "4", "score": 1, "step": 3}
+    assert read_with(READER, write_lines(tmp_path / "mine.jsonl", [own])) == ([], [])
