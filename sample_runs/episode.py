@@ -1,7 +1,7 @@
 """One episode: any policy takes turns with the tools until it answers, and is graded."""
 
 from collections.abc import Callable, Sequence
-from importlib.resources import files
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ from .tools import answer_call
 ENV = "Luma Payroll Gym"
 MODE = "Tool use"
 MAX_TURNS = 10
-RULEBOOK = files(__package__).joinpath("rules.md").read_text(encoding="utf-8")
+RULEBOOK = Path(__file__).with_name("rules.md").read_text(encoding="utf-8")
 
 
 class Turn(Struct):

@@ -1,0 +1,239 @@
+"""`rollscope gym` against a scripted server on loopback."""
+
+import json
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import typer
+
+from rollscope.db.errors import RollscopeError
+from rollscope.db.readers.rows import READER
+from rollscope.sample_runs.episode import RULEBOOK
+from rollscope.sample_runs.tasks import make_tasks
+from rollscope.tui.commands.gym import gym
+from support import read_with
+
+KEY = "sk-test-0123456789"
+EXPECTED = {f"{task.case.id}-payroll": task.expected for task in make_tasks()}
+USAGE = {"prompt_tokens": 1000, "completion_tokens": 50}
+
+
+def completion(finish="stop", usage=USAGE, **message):
+    return 200, {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+
+
+def calling(name="list_documents", arguments="{}", **message):
+    call = {"id": "a", "function": {"name": name, "arguments": arguments}}
+    return completion("tool_calls", tool_calls=[call], **message)
+
+
+def knows_the_answer(request):
+    last = request["messages"][-1]
+    if last["role"] == "user":
+        return calling(reasoning_content="Which case is it?")
+    answer = EXPECTED[json.loads(last["content"])[0]["id"]]
+    return completion(content=json.dumps(answer | {"explanation": "No month. Which is it?"}))
+
+
+def in_turn(*replies, then=knows_the_answer):
+    waiting = list(replies)
+    return lambda request: waiting.pop(0) if waiting else then(request)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        self.server.keys.add(self.headers["Authorization"])
+        if not (reply := self.server.script(request)):
+            return
+        status, body = reply
+        self.send_response(status)
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write((body if isinstance(body, str) else json.dumps(body)).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.keys, server.script = [], set(), knows_the_answer
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run.jsonl"
+
+
+@pytest.fixture
+def run(server, out, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    app = typer.Typer()
+    app.command()(gym)
+
+    def run(options=""):
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        usual = f"--model m --base-url {url} --tasks 1 --rollouts 1 --concurrency 1 --retries 0"
+        app([*usual.split(), "--out", str(out), *options.split()], standalone_mode=False)
+        return read_with(READER, out)[0]
+
+    return run
+
+
+def test_a_run_is_graded_priced_and_readable(run, server, out, capsys):
+    rollouts = run("--tasks 6 --rollouts 2 --input-price 2 --output-price 10 --checkpoint 7")
+    assert len({(it.task, it.rollout) for it in rollouts}) == len(rollouts) == 12
+    assert len({it.category for it in rollouts}) == 4
+    assert {(it.model, it.checkpoint, it.status, it.score) for it in rollouts} == {
+        ("m", 7, "passed", 1)
+    }
+    first = rollouts[0]
+    assert (first.input_tokens, first.output_tokens, first.cost_usd) == (2000, 100, 0.005)
+    assert first.latency_s is not None and first.started_at
+    assert [it.rules for it in rollouts] == [RULEBOOK] + [None] * 11
+    system, _, said, result = server.requests[1]["messages"]
+    assert system == {"role": "system", "content": RULEBOOK}
+    assert said["reasoning_content"] == "Which case is it?"
+    assert result["tool_call_id"] == said["tool_calls"][0]["id"]
+    assert len(server.requests[0]["tools"]) == 4
+    printed = capsys.readouterr()
+    assert printed.out == "" and "12 passed" in printed.err
+
+
+def test_rollouts_run_together_up_to_the_bound(run, server):
+    barrier, slots = threading.Barrier(3, timeout=20), threading.Semaphore(3)
+
+    def in_threes(_):
+        if not slots.acquire(blocking=False):
+            return 400, "a fourth at once"
+        barrier.wait()
+        slots.release()
+        return completion(content="{}")
+
+    server.script = in_threes
+    assert [it.status for it in run("--tasks 6 --concurrency 3")] == ["failed"] * 6
+
+
+def test_a_request_is_retried(run, server):
+    server.script = in_turn((429, "slow down"), (503, "busy"))
+    assert run("--retries 2")[0].status == "passed"
+
+
+@pytest.mark.parametrize(
+    "reply, reason",
+    [
+        ((500, "broken"), "HTTP 500: broken"),
+        ((200, "<html>"), "not a chat completion"),
+        ((200, {"error": {"message": "no credit"}}), "no credit"),
+        ((200, {"choices": []}), "not a chat completion"),
+        (completion("error", content="{"), "broke off"),
+        (None, "Connection error"),
+    ],
+)
+def test_a_failed_request_is_an_error_that_the_next_run_replaces(run, server, reply, reason):
+    server.script = in_turn(reply)
+    failed, passed = run("--tasks 2")
+    assert (failed.status, failed.score, failed.components) == ("error", None, [])
+    assert reason in failed.error
+    server.requests.clear()
+    again = run("--tasks 2")
+    assert [(it.task, it.status) for it in again] == [(passed.task, "passed"), ("1", "passed")]
+    assert [it.rules for it in again].count(RULEBOOK) == 1
+    assert len(server.requests) == 2
+
+
+def test_a_finished_run_asks_nothing_more(run, server, out):
+    run()
+    before = out.read_bytes()
+    server.requests.clear()
+    run()
+    assert (out.read_bytes(), server.requests) == (before, [])
+
+
+def test_it_gives_up_on_a_failing_endpoint_and_never_repeats_the_key(run, server, out, capsys):
+    server.script = lambda _: (401, f"\x1b[2Jwrong key {KEY}")
+    with pytest.raises(RollscopeError, match="HTTP 401") as raised:
+        run("--tasks 20")
+    assert server.keys == {f"Bearer {KEY}"}
+    assert len(out.read_text().splitlines()) == 8
+    shown = str(raised.value) + capsys.readouterr().err
+    assert KEY not in shown + out.read_text() and "\x1b" not in shown
+
+
+def test_a_key_echoed_in_an_answer_is_hidden(run, server):
+    server.script = lambda _: completion(content=f"you sent {KEY}")
+    assert run()[0].messages[-1].content == "you sent [key]"
+
+
+def test_a_local_server_needs_no_key(run, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    assert run()[0].status == "passed"
+
+
+def test_limits_are_recorded(run, server):
+    server.script = in_turn(completion("length", content='{"decision'), then=lambda _: calling())
+    cut, looped = run("--tasks 2 --max-turns 3 --max-tokens 5")
+    assert (cut.limit, cut.status) == ("token", "malformed")
+    assert (looped.limit, looped.status, len(looped.messages)) == ("turn", "malformed", 8)
+    assert server.requests[0]["max_completion_tokens"] == 5
+
+
+def test_broken_arguments_are_the_models_mistake(run, server):
+    server.script = in_turn(calling("calculate", "{oops"), completion(content="{}"))
+    [rollout] = run()
+    assert rollout.messages[2].calls[0].arguments == "{oops" and rollout.messages[3].is_error
+    assert server.requests[1]["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
+    assert rollout.status == "failed"
+
+
+def test_other_dialects_are_understood_and_missing_usage_is_unknown(run, server):
+    call = {"function": {"name": "lookup_reference", "arguments": {"reference": "first-half"}}}
+    server.script = in_turn(
+        completion(usage=None, tool_calls=[call], reasoning="Hm."),
+        completion(content=[{"type": "text", "text": "{}"}]),
+    )
+    [rollout] = run("--input-price 1 --output-price 1")
+    assert "middle_rate" in rollout.messages[3].content and rollout.messages[4].content == "{}"
+    assert server.requests[1]["messages"][2]["reasoning"] == "Hm."
+    assert (rollout.input_tokens, rollout.cost_usd) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "options, message",
+    [
+        ("--base-url /v1", "--base-url"),
+        ("--base-url http://127.0.0.1:port", "--base-url"),
+        ("--input-price 1", "both"),
+        ("--temperature inf", "finite"),
+        ("--tasks 121", "has 120"),
+        ("--key-env ROLLSCOPE_UNSET", "--key-env"),
+    ],
+)
+def test_a_wrong_call_is_refused_before_any_request(run, server, out, options, message):
+    with pytest.raises(RollscopeError, match=message):
+        run(options)
+    assert not server.requests and not out.exists()
+
+
+def test_a_missing_client_is_explained(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.delitem(sys.modules, "rollscope.sample_runs.endpoint", raising=False)
+    with pytest.raises(RollscopeError, match=r"rollscope\[gym\]"):
+        run()
+
+
+def test_the_module_is_light():
+    code = "import sys, rollscope.tui.commands.gym; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"duckdb", "textual", "openai", "rich.progress"} & set(loaded)
