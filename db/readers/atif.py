@@ -1,0 +1,144 @@
+"""ATIF trajectories: on their own, with no task and no score, and as Harbor's transcripts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UnreadableError
+from ..jsontext import without_surrogates
+from ..rollout import Message, Rollout
+from .harbor_folders import is_in_trial, opens_with
+from .messages import to_messages
+from .source import Reader, Scan, Source, read_document
+from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
+
+_UNKNOWN_MODEL = "unknown"
+_CONTINUATION = "continued_trajectory_ref"
+
+
+class Trajectory:
+    """One ATIF document, together with the files that continue it."""
+
+    def __init__(self, source: Source, path: Path, document: dict[str, Any]) -> None:
+        self.agent = as_dict(document.get("agent"))
+        self.steps = [as_dict(step) for step in as_list(document.get("steps"))]
+        seen = {path}
+        while (following := _beside(path, document.get(_CONTINUATION))) and following not in seen:
+            seen.add(following)
+            document = as_dict(source.companion_json(following))
+            if not following.is_file():
+                source.warn(f"the transcript goes on in {following.name}, which is missing")
+            steps = map(as_dict, as_list(document.get("steps")))
+            self.steps += [step for step in steps if not step.get("is_copied_context")]
+        self._totals = as_dict(document.get("final_metrics"))
+
+    @property
+    def model(self) -> str | None:
+        names = (as_text(part.get("model_name")) for part in (self.agent, *self.steps))
+        return next(filter(None, names), None)
+
+    @property
+    def messages(self) -> list[Message]:
+        return to_messages([{"source": None, "message": None} | step for step in self.steps])
+
+    def total(self, metric: str) -> float | None:
+        """The stored total of prompt_tokens, completion_tokens or cost_usd, else the steps' sum."""
+        stored = as_number(self._totals.get(f"total_{metric}"))
+        if stored is not None:
+            return stored
+        return total(dig(step, "metrics", metric) for step in self.steps)
+
+
+def is_trajectory(document: Any) -> bool:
+    version = dig(document, "schema_version")
+    return str(version).startswith("ATIF-v") and isinstance(document.get("steps"), list)
+
+
+def _recognises(source: Source) -> bool:
+    return is_trajectory(source.first)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    if is_in_trial(source) or _is_part_of_another(source):
+        return
+    is_alone = source.document is source.first
+    yield from source.convert(source.records(), lambda one: _rollout(source, one, is_alone))
+
+
+def _rollout(source: Source, document: dict[str, Any], is_alone: bool) -> Rollout:
+    if not is_trajectory(document):
+        raise UnreadableError("not an ATIF trajectory")
+    trajectory = Trajectory(source, source.path, document)
+    session = as_text(document.get("session_id"))
+    times = [time for step in trajectory.steps if (time := as_time(step.get("timestamp")))]
+    facets = {"session_id": session, "agent_version": as_text(trajectory.agent.get("version"))}
+    own_name = None if is_alone else session
+    return Rollout(
+        task=own_name or _task_in_path(source),
+        env="atif",
+        model=trajectory.model or _UNKNOWN_MODEL,
+        mode=as_text(trajectory.agent.get("name")),
+        messages=trajectory.messages,
+        latency_s=(max(times) - min(times)).total_seconds() if len(times) > 1 else None,
+        cost_usd=trajectory.total("cost_usd") or None,
+        input_tokens=as_integer(trajectory.total("prompt_tokens")),
+        output_tokens=as_integer(trajectory.total("completion_tokens")),
+        started_at=min(times, default=None),
+        metadata={key: value for key, value in facets.items() if value},
+        from_path=() if own_name else ("task",),
+    )
+
+
+def _task_in_path(source: Source) -> str:
+    names = (source.stem, *reversed(source.path.parent.parts))
+    telling = (name for name in names if name not in ("trajectory", "agent", "artifacts"))
+    return without_surrogates(next(telling, source.stem)).removesuffix(".trajectory")
+
+
+def _beside(path: Path, reference: Any) -> Path | None:
+    """A reference never leads out of the trajectory's own folder."""
+    name = reference.rpartition("/")[2] if isinstance(reference, str) else ""
+    return path.with_name(name) if name.endswith(".json") and name.isprintable() else None
+
+
+def _is_part_of_another(source: Source) -> bool:
+    """Whether it continues, or is a subagent of, another trajectory that is being read."""
+    folder = source.path.parent
+    parts = source.scan.once(("atif parts", folder), lambda: _parts_in(folder, source.scan))
+    if source.path in parts:
+        source.companion(parts[source.path])
+    elif "." in source.stem:  # trajectory.cont-1.json may be written before it is referred to
+        source.companion(folder / f"{source.path.name.partition('.')[0]}.json")
+    return source.path in parts
+
+
+def _parts_in(folder: Path, scan: Scan) -> dict[Path, Path]:
+    """Each file that a trajectory refers to, directly or not, and that trajectory."""
+    files = [path for path in folder.glob("*.json") if path in scan.files]
+    references = {path: _references(path) for path in files if len(files) > 1}
+    referred_to = set().union(*references.values())
+    parts: dict[Path, Path] = {}
+    for main in sorted(references.keys() - referred_to):
+        waiting = list(references[main])
+        while waiting:
+            if (part := waiting.pop()) not in parts:
+                parts[part] = main
+                waiting += references.get(part, ())
+    return parts
+
+
+def _references(path: Path) -> set[Path]:
+    try:
+        document = read_document(path) if opens_with(path, "schema_version") else None
+    except (UnreadableError, OSError):
+        return set()  # reported when the file itself is read
+    names = [dig(document, _CONTINUATION)] + [
+        dig(subagent, "trajectory_path")
+        for step in as_list(dig(document, "steps"))
+        for result in as_list(dig(step, "observation", "results"))
+        for subagent in as_list(dig(result, "subagent_trajectory_ref"))
+    ]
+    return {other for name in names if (other := _beside(path, name))} - {path}
+
+
+READER = Reader("atif", _recognises, _read)

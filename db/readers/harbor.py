@@ -1,0 +1,246 @@
+"""Harbor jobs: a rollout for each trial's `result.json`, with its trajectory and its tests."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..findings import Headline
+from ..rollout import Check, Component, Message, Rollout
+from .atif import Trajectory
+from .harbor_folders import CONFIG, RESULT, is_in_trial, opens_with
+from .harbor_job import AD_HOC_ENV, Job, Trial, trajectory_in
+from .source import Reader, Source
+from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
+
+_JOB_FILES = (CONFIG, "job.log", "lock.json")
+_LIMITS = {
+    "AgentTimeoutError": "time",
+    "ContextWindowExceededError": "token",
+    "ContextLengthExceededError": "token",
+    "OutputTokenExceededError": "token",
+    "OutputLengthExceededError": "token",
+}
+# The agent's command line may set its API key.
+_QUOTED_COMMAND = re.compile(r"\A(Command failed \(exit -?\d+\)): .*?(?=\nstdout: |\Z)", re.DOTALL)
+_FAILED_ASSERTION = re.compile(r"^E +(\S.*)", re.MULTILINE)
+_PYTEST_SUMMARY = re.compile(r"^(PASSED|FAILED|ERROR) (\S+::\S+)(?: - (.*))?", re.MULTILINE)
+_TEST_OUTPUT_BYTES = 256 * 1024
+_VERDICTS = {"passed": True, "failed": False, "error": False}
+
+
+def _is_job(document: dict[str, Any]) -> bool:
+    return document.keys() >= {"n_total_trials", "stats"}
+
+
+def _is_unfinished(source: Source) -> bool:
+    if source.path.name != CONFIG or not opens_with(source.path, "trial_name"):
+        return False
+    return not source.companion(source.path.with_name(RESULT)).is_file()
+
+
+def _recognises(source: Source) -> bool:
+    first = source.first
+    is_trial = first.keys() >= {"task_name", "trial_name"}
+    return is_trial or _is_job(first) or _is_unfinished(source)
+
+
+def _passes_over(source: Source) -> bool:
+    path = source.path
+    if path.name in _JOB_FILES and opens_with(path.with_name(RESULT), "n_total_trials"):
+        return True
+    if path.name == CONFIG and opens_with(path, "jobs_dir"):
+        return True
+    return is_in_trial(source) and not _is_unfinished(source)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    folder = source.path.parent
+    if _is_job(source.first):
+        yield from _read_job(source, Job.at(folder, source.scan))
+    elif _is_unfinished(source):
+        source.warn(f"the trial has no {RESULT} yet, and is left out")
+    elif source.path.name == RESULT:
+        job = Job.at(folder.parent, source.scan)
+        yield from source.convert([("", source.first)], lambda r: _rollout(source, job, folder, r))
+    else:
+        yield from source.convert(source.records(), lambda result: _gathered(source, result))
+
+
+def _gathered(source: Source, result: dict[str, Any]) -> Rollout:
+    """A trial's result that was copied out of its folder, or listed in the job's own file."""
+    job = Job.at(source.path.parent, source.scan)
+    rollout = _rollout(source, job, _inside(job.folder, result.get("trial_name")), result)
+    rollout.rollout = None
+    return rollout
+
+
+def _read_job(source: Source, job: Job) -> Iterator[Rollout]:
+    """The job's own figures, and any of its trials that no other source yields."""
+    summary = source.first
+    source.companion(job.folder)
+    if source.named:
+        for trial in job.trials:
+            if (path := trial.folder / RESULT) not in source.scan.files:
+                record = (trial.folder.name, source.companion_json(path))
+                yield from source.convert(
+                    [record], lambda r, at=trial.folder: _rollout(source, job, at, r)
+                )
+    names = {trial.name for trial in job.trials}
+    listed = [
+        (str(number), result)
+        for number, result in enumerate(as_list(summary.get("trial_results")), 1)
+        if as_text(dig(result, "trial_name")) not in names
+    ]
+    yield from source.convert(listed, lambda result: _gathered(source, result))
+    found, planned = len(names) + len(listed), as_integer(summary.get("n_total_trials")) or 0
+    if found < planned:
+        source.warn(f"{found} of the job's {planned} trials have a result here")
+    source.headlines += _headlines(job, as_dict(dig(summary, "stats", "evals")))
+
+
+def _headlines(job: Job, evals: dict[str, Any]) -> Iterator[Headline]:
+    groups = Counter((trial.env, trial.agent, trial.model) for trial in job.trials)
+    for (env, agent, model), trials in groups.items():
+        dataset = "adhoc" if env == AD_HOC_ENV else env
+        figures = evals.get("__".join(filter(None, (agent, model, dataset))))
+        means = (as_number(dig(metric, "mean")) for metric in as_list(dig(figures, "metrics")))
+        value = next((mean for mean in means if mean is not None), None)
+        if value is not None:
+            is_short = (as_integer(dig(figures, "n_trials")) or 0) < trials
+            method = "older versions count a trial with no reward as 0" if is_short else None
+            yield Headline(
+                run=job.name, env=env, model=model, mode=agent, name="mean", value=value,
+                method=method,
+            )  # fmt: skip
+
+
+def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> Rollout:
+    trial = Trial.of(folder, result)
+    steps = [as_dict(step) for step in as_list(result.get("step_results"))]
+    messages: list[Message] = []
+    checks: list[Check] = []
+    trajectories: list[Trajectory] = []
+    for step in [None, *(as_text(step.get("step_name")) or "" for step in steps)]:
+        place = folder if step is None else _inside(folder / "steps", step)
+        path = trajectory_in(place)
+        if document := as_dict(source.companion_json(path)):
+            trajectories.append(Trajectory(source, path, document))
+            messages += [Message("system", f"[Step: {step}]")] if step else []
+            messages += trajectories[-1].messages
+        checks += _tests(source, place / "verifier", f"{step}: " if step else "")
+
+    def used(own_name: str, atif_name: str) -> float | None:
+        own = as_number(dig(result, "agent_result", own_name))
+        if own is None:
+            own = total(dig(step, "agent_result", own_name) for step in steps)
+        return own or total(trajectory.total(atif_name) for trajectory in trajectories) or None
+
+    rewards = as_dict(dig(result, "verifier_result", "rewards"))
+    if len(rewards) > 1 and "reward" not in rewards:
+        source.warn(f"no score: none of its rewards ({', '.join(rewards)}) is named reward")
+    own_model = next(filter(None, (trajectory.model for trajectory in trajectories)), None)
+    model = trial.model or own_model or job.model_of(trial, source)
+    faults = [fault for part in (result, *steps) if (fault := as_dict(part.get("exception_info")))]
+    kinds = [str(fault.get("exception_type")) for fault in faults]
+    facets = {
+        "trial_name": trial.name,
+        "agent_version": as_text(dig(result, "agent_info", "version")),
+        "exception_type": kinds[0] if kinds else None,
+    }
+    return Rollout(
+        task=trial.task,
+        env=trial.env,
+        model=model or job.name,
+        mode=trial.agent,
+        run=job.name,
+        rollout=job.repeat_number(trial, source),
+        score=None if result.get("reward_valid") is False else _score(rewards),
+        components=_components(rewards, steps, result.get("reward_valid") is False),
+        checks=checks,
+        messages=messages,
+        error="\n".join(dict.fromkeys(map(_describe, faults))) or None,
+        limit=next((_LIMITS[kind] for kind in kinds if kind in _LIMITS), None),
+        latency_s=_seconds(result) or total(map(_seconds, steps)),
+        cost_usd=used("cost_usd", "cost_usd"),
+        input_tokens=as_integer(used("n_input_tokens", "prompt_tokens")),
+        output_tokens=as_integer(used("n_output_tokens", "completion_tokens")),
+        started_at=trial.started_at,
+        metadata={key: value for key, value in facets.items() if value},
+        trial_id=as_text(result.get("id")),
+        from_path=() if model else ("model",),
+    )
+
+
+def _inside(folder: Path, name: Any) -> Path:
+    """A name from a file never leads out of the folder."""
+    return folder / re.sub(r"[/\\\0]|^\.*$", "_", str(name))[:200]
+
+
+def _score(rewards: dict[str, Any]) -> float | None:
+    """The reward of that name, or the only one. Among several others, none is the score."""
+    if "reward" in rewards or len(rewards) != 1:
+        return as_number(rewards.get("reward"))
+    return as_number(*rewards.values())
+
+
+def _components(
+    rewards: dict[str, Any], steps: list[dict[str, Any]], is_void: bool
+) -> list[Component]:
+    note = "Harbor does not count this reward, because of the error." if is_void else None
+    return [
+        Component(name, as_number(value), explanation=note)
+        for name, value in rewards.items()
+        if name != "reward" or is_void
+    ] + [
+        Component(f"{step.get('step_name')}: {name}", as_number(value))
+        for step in steps
+        for name, value in as_dict(dig(step, "verifier_result", "rewards")).items()
+    ]
+
+
+def _describe(fault: dict[str, Any]) -> str:
+    message = _QUOTED_COMMAND.sub(r"\1", as_text(fault.get("exception_message")) or "")
+    return ": ".join(filter(None, (as_text(fault.get("exception_type")), message))) or "error"
+
+
+def _seconds(part: dict[str, Any]) -> float | None:
+    start, end = (as_time(dig(part, "agent_execution", f"{k}_at")) for k in ("started", "finished"))
+    return (end - start).total_seconds() if start and end else None
+
+
+def _tests(source: Source, folder: Path, prefix: str) -> list[Check]:
+    tests = as_list(dig(source.companion_json(folder / "ctrf.json"), "results", "tests"))
+    seen: Counter[str] = Counter()
+    checks: list[Check] = []
+    for test in map(as_dict, tests or _printed_tests(source, folder / "test-stdout.txt")):
+        name = (as_text(test.get("name")) or "test").split("::", 1)[-1]
+        seen[name] += 1
+        name = prefix + name + (f" #{seen[name]}" if seen[name] > 1 else "")
+        status = (as_text(test.get("status")) or "unknown").lower()
+        check = Check(name, "passed", status, _VERDICTS.get(status), "tests")
+        if check.matches is False:
+            assertion = _FAILED_ASSERTION.search(as_text(test.get("trace")) or "")
+            detail = assertion[1] if assertion else as_text(test.get("message"))
+            check.reason = f"{name} failed: {detail}" if detail else f"{name} failed."
+        checks.append(check)
+    return checks
+
+
+def _printed_tests(source: Source, path: Path) -> list[dict[str, str]]:
+    """The summary at the end of pytest's output, for verifiers that write no report."""
+    if not source.companion(path).is_file():
+        return []
+    try:
+        with path.open("rb") as stream:
+            stream.seek(max(0, path.stat().st_size - _TEST_OUTPUT_BYTES))
+            text = stream.read(_TEST_OUTPUT_BYTES).decode(errors="replace")
+    except OSError as error:
+        source.warn(f"{path.name} could not be read: {error.strerror}")
+        return []
+    found = sorted(_PYTEST_SUMMARY.findall(text), key=lambda line: line[1])
+    return [{"name": name, "status": status, "message": why.strip()} for status, name, why in found]
+
+
+READER = Reader("harbor", _recognises, _read, _passes_over)
