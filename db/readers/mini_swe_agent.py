@@ -1,0 +1,235 @@
+"""mini-swe-agent trajectories, scored by the SWE-bench report of their batch where there is one."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..findings import Headline
+from ..jsontext import encode, without_surrogates
+from ..rollout import Check, Message, Rollout, ToolCall
+from .messages import lift_text_calls, to_messages
+from .source import Reader, Source
+from .swe_bench_report import PREDICTIONS, Grading, grading_of, is_report
+from .values import as_dict, as_integer, as_number, as_text, as_time, dig, total
+
+_SUFFIX = ".traj"
+_SUBMITTED = "Submitted"
+_LIMITS = {"TimeExceeded": "time", "RepeatedFormatError": "format error"}
+_OVERFLOW = "ContextWindowExceededError"
+_SWE_BENCH_ID = re.compile(r"(?P<owner>[\w.-]+?)__(?P<repository>[\w.-]+)-\d+")
+_COMMAND = re.compile(r"```(bash|mswea_bash_command)[ \t]*\n(.*?)\n```", re.DOTALL)
+_RETURN_CODE = re.compile(r"<returncode>(-?\d+)</returncode>|\A\{\s*\"returncode\": (-?\d+)")
+_REASONS = {
+    "unresolved": "The patch did not make the instance's tests pass.",
+    "empty patch": "No patch was submitted.",
+    "evaluation error": "SWE-bench could not apply or test the patch.",
+}
+
+
+def _is_predictions(source: Source) -> bool:
+    return source.path.name == PREDICTIONS and b'"model_name_or_path"' in source.head
+
+
+def _recognises(source: Source) -> bool:
+    first = source.first
+    if str(first.get("trajectory_format")).startswith("mini-swe-agent"):
+        return True
+    if source.stem.endswith(_SUFFIX):
+        is_bare_list = "role" in first and isinstance(source.document, list)
+        return is_bare_list or first.keys() >= {"info", "messages"}
+    return _is_predictions(source) or (source.named and is_report(source.path))
+
+
+def _passes_over(source: Source) -> bool:
+    name = source.path.name
+    if name == "minisweagent.log" or (name.startswith("exit_statuses_") and name.endswith(".yaml")):
+        return True
+    return is_report(source.path)
+
+
+def _read(source: Source) -> Iterator[Rollout]:
+    if _is_predictions(source):
+        _warn_of_missing_trajectories(source)
+    elif is_report(source.path):
+        if len(source.scan.files) == 1:
+            source.warn("a SWE-bench report holds no rollouts; open the folder of trajectories")
+    elif "role" in source.first:
+        yield from source.convert([("", {"messages": source.document})], _Batch(source).rollout)
+    else:
+        yield from source.convert(source.records(), _Batch(source).rollout)
+
+
+def _warn_of_missing_trajectories(source: Source) -> None:
+    folder = source.companion(source.path.parent)
+    found = [*folder.glob(f"*{_SUFFIX}.json*"), *folder.glob(f"*/*{_SUFFIX}.json*")]
+    missing = source.first.keys() - {path.name.rpartition(_SUFFIX)[0] for path in found}
+    if missing:
+        source.warn(
+            f"{len(missing)} of its {len(source.first)} instances have no trajectory, "
+            "and are left out"
+        )
+    elif source.named and len(source.scan.files) == 1:
+        source.warn("predictions hold no transcripts; open their folder")
+
+
+def _batch_of(path: Path) -> Path:
+    in_own_folder = path.name.startswith(f"{path.parent.name}{_SUFFIX}.")
+    return path.parent.parent if in_own_folder else path.parent
+
+
+class _Batch:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.folder = _batch_of(source.path)
+        is_batch = self.folder != source.path.parent or (self.folder / PREDICTIONS).is_file()
+        self.run = source.scan.name_of(self.folder) if is_batch else source.run
+
+    def rollout(self, document: dict[str, Any]) -> Rollout:
+        info = as_dict(document.get("info"))
+        written = [as_dict(message) for message in document["messages"]]
+        own_name = as_text(document.get("instance_id"))
+        task = own_name or self.source.stem.removesuffix(_SUFFIX)
+        instance = _SWE_BENCH_ID.fullmatch(task)
+        replies = [reply for message in written if (reply := _reply(message))]
+        model = as_text(dig(info, "config", "model", "model_name"))
+        grading = self._grading(model)
+        outcome = grading.outcomes.get(task)
+        ending = as_text(info.get("exit_status"))
+        limit = _limit(ending, info)
+        times = [time for m in written if (time := as_time(dig(m, "extra", "timestamp")))]
+        facets = {
+            "exit_status": ending or ("unfinished" if info else None),
+            "api_calls": as_integer(dig(info, "model_stats", "api_calls")),
+            "mini_version": as_text(info.get("mini_version")),
+        }
+        return Rollout(
+            task=task,
+            # Batches of several models have to share an environment to be compared.
+            env="swe-bench" if instance else without_surrogates(self.folder.name) or None,
+            model=model or grading.model or as_text(dig(replies, 0, "model")),
+            run=self.run,
+            category=f"{instance['owner']}/{instance['repository']}" if instance else None,
+            score=None if outcome is None else float(outcome == "resolved"),
+            answer=_patch(ending, info),
+            checks=[_check(outcome)] if outcome else [],
+            messages=_messages(written),
+            error=_error(ending, info, written) if not limit or ending == _OVERFLOW else None,
+            limit=limit,
+            latency_s=(max(times) - min(times)).total_seconds() if len(times) > 1 else None,
+            cost_usd=as_number(dig(info, "model_stats", "instance_cost")) or None,
+            input_tokens=_tokens(replies, "prompt_tokens", "input_tokens"),
+            output_tokens=_tokens(replies, "completion_tokens", "output_tokens"),
+            started_at=min(times, default=None),
+            metadata={key: value for key, value in facets.items() if value is not None},
+            from_path=(() if own_name else ("task",)) + (() if instance else ("env",)),
+        )
+
+    def _grading(self, model: str | None) -> Grading:
+        """The batch's first trajectory speaks for it, so that nothing is said twice."""
+        source = self.source
+
+        def find() -> Grading:
+            grading = grading_of(self.folder, model, source.scan)
+            if grading.caveat:
+                source.warn(grading.caveat)
+            if grading.instances:
+                share = grading.resolved / grading.instances
+                method = f"{grading.resolved} of all the report's {grading.instances} instances"
+                source.headlines.append(
+                    Headline(
+                        run=self.run, name="resolved", value=share, measure="pass_rate",
+                        method=method,
+                    )
+                )  # fmt: skip
+            return grading
+
+        grading = source.scan.once(("swe-bench", self.folder, model), find)
+        for path in grading.rests_on:
+            source.companion(path)
+        return grading
+
+
+def _reply(message: dict[str, Any]) -> dict[str, Any]:
+    """The provider's reply. Models built on the Responses API store it as the message itself."""
+    is_reply = message.get("object") == "response"
+    return message if is_reply else as_dict(dig(message, "extra", "response"))
+
+
+def _tokens(replies: list[dict[str, Any]], *names: str) -> int | None:
+    usages = (as_dict(reply.get("usage")) for reply in replies)
+    return as_integer(total(usage.get(names[0], usage.get(names[1])) for usage in usages))
+
+
+def _patch(ending: str | None, info: dict[str, Any]) -> str | None:
+    """After an exception, version 1 stores the exception's text as the submission."""
+    if ending is None:
+        return None
+    submission = as_text(info.get("submission")) or ""
+    return submission if ending == _SUBMITTED or submission.startswith("diff ") else ""
+
+
+def _check(outcome: str) -> Check:
+    is_resolved = outcome == "resolved"
+    return Check("SWE-bench", "resolved", outcome, is_resolved, outcome, _REASONS.get(outcome))
+
+
+def _limit(ending: str | None, info: dict[str, Any]) -> str | None:
+    if ending != "LimitsExceeded":
+        return "token" if ending == _OVERFLOW else _LIMITS.get(ending or "")
+    budget = as_number(dig(info, "config", "agent", "cost_limit"))
+    spent = as_number(dig(info, "model_stats", "instance_cost"))
+    if budget is None or spent is None:
+        return "turn or cost"
+    return "cost" if 0 < budget <= spent else "turn"
+
+
+def _error(ending: str | None, info: dict[str, Any], written: list[dict[str, Any]]) -> str | None:
+    if ending in (None, _SUBMITTED):
+        return None
+    detail = info.get("exception_str") or dig(written, -1, "extra", "exception_str")
+    detail = as_text(detail or info.get("submission"))
+    return f"{ending}: {detail}" if detail and not detail.startswith("diff ") else ending
+
+
+def _messages(written: list[dict[str, Any]]) -> list[Message]:
+    messages: list[Message] = []
+    for item in written:
+        extra = as_dict(item.get("extra"))
+        if item.get("role") == "exit":
+            text = f"[Exit: {extra.get('exit_status')}]\n{extra.get('submission') or ''}"
+            messages.append(Message("system", text.rstrip()))
+            continue
+        if item.get("role") == "user":
+            messages += _refused_reply(extra)
+        messages += to_messages([item])
+    if not any(message.calls for message in messages):
+        lift_text_calls(messages, _command_in, lambda text: text)
+    for message in messages:
+        if message.role == "tool" and (code := _RETURN_CODE.search(message.content)):
+            message.is_error = (code[1] or code[2]) != "0"
+    return messages
+
+
+def _refused_reply(extra: dict[str, Any]) -> list[Message]:
+    """A malformed reply survives only beside the complaint about it. Its calls were never run."""
+    if extra.get("interrupt_type") != "FormatError":
+        return []
+    reply = as_dict(extra.get("response")) or extra.get("model_response")
+    refused = to_messages(reply, "assistant")
+    for message in refused:
+        calls = [f"[not run] {call.name}({call.arguments})" for call in message.calls]
+        message.content, message.calls = "\n".join(filter(None, (message.content, *calls))), ()
+    return refused
+
+
+def _command_in(text: str) -> ToolCall | None:
+    """The agent runs a reply only if it holds exactly one block."""
+    blocks = _COMMAND.findall(text)
+    commands = [body for tag, body in blocks if tag != "bash"] or [body for _, body in blocks]
+    if len(commands) != 1:
+        return None
+    return ToolCall("bash", encode({"command": commands[0].strip()}))
+
+
+READER = Reader("mini-swe-agent", _recognises, _read, _passes_over)

@@ -1,0 +1,91 @@
+"""The SWE-bench report that grades a batch of trajectories, and how it is told from others."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from .harbor_folders import opens_with
+from .source import Scan, Source
+from .values import as_dict, as_integer, as_list, as_text, dig
+
+PREDICTIONS = "preds.json"
+_FOLDERS_ABOVE = 2
+_OUTCOMES = {
+    "unresolved_ids": "unresolved",
+    "failed_ids": "evaluation error",
+    "error_ids": "evaluation error",
+    "empty_patch_ids": "empty patch",
+    "resolved_ids": "resolved",
+}
+
+
+class Grading(Struct):
+    """What is known of a batch from the files around it."""
+
+    outcomes: dict[str, str] = {}
+    resolved: int = 0
+    instances: int | None = None
+    model: str | None = None
+    """As the predictions name it."""
+    caveat: str | None = None
+    rests_on: list[Path] = []
+
+
+def is_report(path: Path) -> bool:
+    keys = ("resolved_instances", "resolved_ids")
+    return path.suffix == ".json" and any(opens_with(path, key) for key in keys)
+
+
+def grading_of(batch: Path, model: str | None, scan: Scan) -> Grading:
+    """The harness names a report `<model>.<run id>.json` and leaves it wherever it was run."""
+    files = Source(batch / PREDICTIONS, scan)
+    predictions = as_dict(files.companion_json(batch / PREDICTIONS))
+    named = as_text(dig(next(iter(predictions.values()), None), "model_name_or_path"))
+    prefixes = tuple(f"{name.replace('/', '__')}." for name in (model, named) if name)
+    own = [path for path in sorted(batch.glob("*.json")) if is_report(path)]
+    fitting = [path for path in own if path.name.startswith(prefixes)] or [
+        path for path in own if predictions or "." not in path.stem
+    ]
+    searched = [batch]
+    if not fitting:
+        searched += batch.parents[:_FOLDERS_ABOVE]
+        fitting = _reports_elsewhere(batch, searched[1:], prefixes, scan)
+    chosen = [path for path in fitting if path.stem.endswith(f".{batch.name}")] or fitting
+    grading = Grading(model=named)
+    if len(chosen) == 1:
+        _fill(grading, files.companion_json(chosen[0]))
+        if chosen[0].parent != batch and not chosen[0].stem.endswith(f".{batch.name}"):
+            grading.caveat = f"scores come from {scan.name_of(chosen[0])}, matched by model alone"
+    elif chosen:
+        names = ", ".join(map(scan.name_of, chosen))
+        grading.caveat = f"unscored: several reports fit ({names}); keep one in the batch's folder"
+    elif own:
+        grading.caveat = f"unscored: {scan.name_of(own[0])} is named for another model"
+    grading.caveat = next((problem.reason for problem in files.problems), grading.caveat)
+    grading.rests_on = [*searched, *chosen]
+    return grading
+
+
+def _reports_elsewhere(
+    batch: Path, above: list[Path], prefixes: tuple[str, ...], scan: Scan
+) -> list[Path]:
+    nearby = {path for folder in above for path in folder.glob("*.*.json")} | scan.files
+    reports: list[Path] = []
+    for path in sorted(path for path in nearby if path.name.startswith(prefixes)):
+        run_id = path.stem.removeprefix(next(filter(path.name.startswith, prefixes)))
+        claimants = {batch.parent / run_id, path.parent} - {batch}
+        if is_report(path) and not any((folder / PREDICTIONS).is_file() for folder in claimants):
+            reports.append(path)
+    return reports
+
+
+def _fill(grading: Grading, report: Any) -> None:
+    for key, outcome in _OUTCOMES.items():
+        grading.outcomes |= dict.fromkeys(map(str, as_list(dig(report, key))), outcome)
+    if isinstance(dig(report, "resolved_ids"), list):
+        for instance in map(str, as_list(dig(report, "submitted_ids"))):
+            if instance not in as_list(dig(report, "pending_ids")):
+                grading.outcomes.setdefault(instance, "unresolved")
+    grading.resolved = len(as_list(dig(report, "resolved_ids")))
+    grading.instances = as_integer(dig(report, "total_instances"))
