@@ -13,7 +13,8 @@ from .result import Shape
 from .values import parse
 
 _THINK_START = re.compile(r"\s*<think(?:ing)?>")
-_THINK_ENDS = ("</think>", "</thinking>")
+_THINK_END = re.compile(r"</think(?:ing)?>")
+_LONE_THINK_END = re.compile(r'</think(?:ing)?>(?=\r?\n|\{"|\Z)')  # so not inside a JSON string
 _OBJECT_START = re.compile(r"""\{\s*+(?:["'}]|\w++\s*+:|\Z)""")
 _FENCE_START = re.compile(r"(?:`{3,9}|~{3,9})[ \t]?[\w+-]{0,20}\Z")
 _FENCE_END = re.compile(r"`{3,9}|~{3,9}")
@@ -78,11 +79,12 @@ def object_in(text: str) -> dict[str, Any] | None:
 
 def without_thinking(text: str) -> str:
     """What follows a `<think>` block. Some chat templates write the opening tag themselves."""
-    for tag in _THINK_ENDS:
-        _, found, rest = text.rpartition(tag)
-        if found:
-            return rest
-    return "" if _THINK_START.match(text) else text
+    if "<think" not in text and "</think" not in text:
+        return text
+    is_opened = _THINK_START.match(text)
+    if end := (_THINK_END if is_opened else _LONE_THINK_END).search(text):
+        return text[end.end() :]
+    return "" if is_opened else text
 
 
 def extract_object(text: str, keys: Collection[str]) -> Extracted:

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..rollout import FAILING, Rollout, ToolCall
-from ..transcript import Exchange
+from ..transcript import Exchange, call_text
 from . import evidence
 from .answers import Reply, last_reply, last_turn, object_in
 from .fields import Comparison, check_fields, compare_answer
-from .result import Cause, Diagnosis, Field
-from .sentences import QUOTED, describe, describe_all, gist_of_error, gist_of_explanation
+from .result import WRAPPED, Cause, Diagnosis, Field
+from .sentences import as_clause, describe, describe_all, gist_of_error, gist_of_explanation
 from .values import brief
 
 _LOOP_TURNS = 3
@@ -53,7 +54,7 @@ def diagnose(rollout: Rollout, exchanges: list[Exchange]) -> Diagnosis:
         case = _Case(rollout, exchanges, reply, comparison)
         found = next(filter(None, (rule(case) for rule in _RULES)), None) or _unknown(case)
         diagnosis.cause, diagnosis.subject, diagnosis.why = found.cause, found.subject, found.why
-        diagnosis.recovered = _is_wrapped(comparison) and _is_right(comparison)
+        diagnosis.recovered = comparison.shape in WRAPPED and _is_right(comparison)
         places = (found.position, comparison.position, _end(rollout))
         diagnosis.position = next((at for at in places if at is not None), None)
     return diagnosis
@@ -82,7 +83,7 @@ def _tool_loop(case: _Case) -> _Finding | None:
     answered = [exchange for exchange in repeats if exchange.result is not None]
     has_failed = bool(answered) and all(exchange.is_error for exchange in answered)
     # A call whose result keeps changing, such as a move in a game, is getting somewhere.
-    if not has_failed and len({exchange.result for exchange in answered[:2]}) > 1:
+    if not has_failed and len({exchange.result for exchange in answered[:3]}) == 3:
         return None
     did = (
         f"failed {len(answered)}"
@@ -118,7 +119,9 @@ def _no_answer(case: _Case) -> _Finding | None:
         steps = sum(message.role == "assistant" for message in rollout.messages)
         why = f"ended at step {steps} on a call to {brief(turn.calls[-1].name)}, with no answer"
     elif rollout.answer == "" and turn.content.strip():
-        why = "the harness found no answer in the reply"
+        why = "the harness extracted no answer"
+        if doubt := _doubt(compare_answer(replace(rollout, answer=None), case.reply)):
+            why += f", though {doubt}"
     elif turn.reasoning or turn.content.strip():
         why = "the last turn holds reasoning but no answer"
     else:
@@ -128,7 +131,7 @@ def _no_answer(case: _Case) -> _Finding | None:
 
 def _wrapping(case: _Case) -> _Finding | None:
     comparison = case.comparison
-    if not _is_wrapped(comparison):
+    if comparison.shape not in WRAPPED:
         return None
     if _is_right(comparison):
         inside = "the JSON matches Expected"
@@ -160,23 +163,24 @@ def _failed_check(case: _Case) -> _Finding | None:
         return None
     check = failed[0]
     if check.reason:
-        why = brief(check.reason, QUOTED)
+        why = as_clause(check.reason)
     elif check.expected is not None and check.actual is not None:
         why = describe(Field(check.name, check.expected, check.actual, False))
     else:
         why = f"{brief(check.name)} failed"
     if more := len(failed) - 1:
-        why = f"{why.removesuffix('.')}; {more} more check{'s' * (more > 1)} failed"
-    subject = check.subject or check.name
-    calls = (it.called_at for it in reversed(case.exchanges) if it.call.name == subject)
-    return _Finding("wrong-field", why, subject, next(calls, None))
+        why = f"{why}; {more} more check{'s' * (more > 1)} failed"
+    made = (check.actual or "").partition("\n")[0]
+    calls = [it for it in case.exchanges if made.startswith(f"{it.call.name}(")]
+    call = next((it for it in calls if call_text(it.call) == made), calls[-1] if calls else None)
+    return _Finding("wrong-field", why, check.subject or check.name, call and call.called_at)
 
 
 def _wrong_answer(case: _Case) -> _Finding | None:
     attempt = case.comparison.attempt
     if attempt is None or not (wrong := _wrong_fields(case.comparison)):
         return None
-    wanted = brief(wrong[0].expected or "")
+    wanted = brief(attempt.wanted or wrong[0].expected or "")
     if not attempt.is_value:
         return _Finding("wrong-answer", f"expected {wanted}, which the reply never gives")
     gap = f" ({wrong[0].difference})" if wrong[0].difference else ""
@@ -250,10 +254,6 @@ _RULES: tuple[Callable[[_Case], _Finding | None], ...] = (
 def _end(rollout: Rollout) -> int | None:
     at = last_turn(rollout.messages)
     return len(rollout.messages) - 1 if at is None and rollout.messages else at
-
-
-def _is_wrapped(comparison: Comparison) -> bool:
-    return comparison.shape in ("fenced", "surrounded")
 
 
 def _is_right(comparison: Comparison) -> bool:

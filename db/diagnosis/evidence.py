@@ -8,6 +8,8 @@ from .answers import Reply
 from .fields import Comparison
 from .values import shown
 
+_NOT_OF_THE_ANSWER = ("latency", "cost", "perplexity", "perplexity-score")
+
 
 def all_match(rollout: Rollout, comparison: Comparison) -> bool | None:
     if not comparison.is_provable or not comparison.fields:
@@ -34,6 +36,8 @@ def answer_key(
     if comparison.shape == "none" or _was_cut_short(rollout):
         return None
     if exchanges and (rollout.checks or not comparison.fields or not reply.is_final):
+        return None
+    if any(check.subject in _NOT_OF_THE_ANSWER for check in rollout.checks):
         return None
     said = [it.content for it in rollout.messages if it.role == "assistant" and not it.calls]
     if rollout.answer is not None and (answer := shown(rollout.answer)) != reply.text:

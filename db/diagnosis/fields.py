@@ -15,9 +15,9 @@ from .answers import (
     submitted,
     without_thinking,
 )
-from .result import Field, Shape
+from .result import WRAPPED, Field, Shape
 from .targets import Attempt, attempt_at
-from .values import Outcome, canonical, compare, is_flat, is_set, parse, shown
+from .values import SAME, Outcome, canonical, compare, is_flat, is_set, parse, shown
 
 ANSWER = "answer"
 """The name of the one field of a target that is not an object."""
@@ -55,20 +55,21 @@ def compare_answer(rollout: Rollout, reply: Reply) -> Comparison:
     if answer is None and not reply.is_final and (at := last_turn(rollout.messages)) is not None:
         answer = submitted(rollout.messages[at], expected if isinstance(expected, dict) else ())
         comparison.position = reply.position if answer is None else at
-    is_passing_remark = answer is None and not reply.is_final
+    # What is said on the way to a tool call is an answer only if it looks like one.
+    is_aside = answer is None and not reply.is_final
     if answer is None:
         answer = reply.text
 
     if isinstance(expected, dict) and expected:
         extracted = _object_of(answer, expected, rollout, reply)
-        if not (is_passing_remark and extracted.value is None):
+        if not (is_aside and extracted.value is None):
             comparison.shape, comparison.flaw = extracted.shape, extracted.flaw
         _compare_object(comparison, expected, extracted.value)
         return comparison
     if not isinstance(answer, str) or without_thinking(answer).strip():
         comparison.shape = "scalar"
     if expected not in (None, [], {}):
-        _compare_target(comparison, expected, answer, is_passing_remark)
+        _compare_target(comparison, expected, answer, is_aside)
     return comparison
 
 
@@ -83,10 +84,13 @@ def _object_of(answer: Any, expected: dict[str, Any], rollout: Rollout, reply: R
         extracted = Extracted("object", answer)
     else:
         extracted = extract_object(shown(answer), expected)
-    # The harness may keep the object that it dug out of a reply that it marked down as wrapped.
-    if rollout.status == "malformed" and extracted.shape == "object" and reply.is_final:
+    if rollout.answer is None or not reply.is_final:
+        return extracted
+    # A harness may dig the object out of a wrapped reply and still mark it down, or find nothing.
+    if answer == "" or (rollout.status == "malformed" and extracted.shape == "object"):
         written = extract_object(reply.text, expected)
-        return Extracted(written.shape, extracted.value, written.flaw)
+        if written.shape in WRAPPED:
+            return Extracted(written.shape, extracted.value or written.value, written.flaw)
     return extracted
 
 
@@ -142,9 +146,7 @@ def _walk_items(
         comparison.wrong_values.append(f"{path}+{canonical(extra)}")
 
 
-def _compare_target(
-    comparison: Comparison, expected: Any, answer: Any, is_passing_remark: bool
-) -> None:
+def _compare_target(comparison: Comparison, expected: Any, answer: Any, is_aside: bool) -> None:
     is_choice = isinstance(expected, list) and all(isinstance(item, str) for item in expected)
     if isinstance(expected, list) and (items := _list_in(answer)) is not None:
         comparison.attempt = Attempt(shown(items), compare(expected, items))
@@ -153,8 +155,9 @@ def _compare_target(
         return
     targets = expected if is_choice else [expected]
     wanted = " or ".join(map(shown, targets))
-    attempt = attempt_at(targets, answer) if comparison.shape == "scalar" else None
-    if attempt is None or (is_passing_remark and not attempt.is_value):
+    has_answer = comparison.shape == "scalar"
+    attempt = attempt_at(targets, answer, comparison.is_failing) if has_answer else None
+    if attempt is None or (is_aside and attempt.is_whole and attempt.outcome != SAME):
         comparison.shape = "none"
         comparison.fields.append(Field(ANSWER, wanted, None, None))
         return

@@ -22,6 +22,7 @@ CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 Shape = Literal["none", "scalar", "object", "fenced", "surrounded", "invalid"]
 """How the answer was given. The last four apply where an object is expected."""
+WRAPPED: tuple[Shape, ...] = ("fenced", "surrounded")
 
 
 class Field(Struct, gc=False):

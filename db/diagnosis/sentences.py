@@ -5,9 +5,7 @@ import re
 from .result import Field
 from .values import brief, number_in
 
-QUOTED = 140
-"""How much of a harness's or a tool's own words a sentence repeats."""
-
+_QUOTED = 140
 _NAMED = 3
 _READ = 2000
 _MESSAGE = re.compile(r"""["'](?:message|error)["']: ?(?:"([^"]++)"|'([^']++)')""")
@@ -32,9 +30,9 @@ def describe_all(wrong: list[Field]) -> str:
     if len(others) > _NAMED:
         return f"{describe(first)}; {len(others)} more fields differ"
     names = ", ".join(brief(field.name) for field in others)
-    s = "s" if len(others) == 1 else ""
-    verb = f"follow{s}" if all(_follows(field, first) for field in others) else f"differ{s} too"
-    return f"{describe(first)}; {names} {verb}"
+    if all(_follows(field, first) for field in others):
+        return f"{describe(first)}; {names} {'follows' if len(others) == 1 else 'follow'}"
+    return f"{describe(first)}; also wrong: {names}"
 
 
 def _follows(field: Field, first: Field) -> bool:
@@ -43,8 +41,14 @@ def _follows(field: Field, first: Field) -> bool:
     return gap is not None and first_gap is not None and abs(gap) == abs(first_gap)
 
 
+def as_clause(sentence: str) -> str:
+    """Another's sentence in the manner of ours: no capital, unless for a name, and no full stop."""
+    line = brief(sentence, _QUOTED).removesuffix(".")
+    return line[0].lower() + line[1:] if line.startswith(("The ", "Expected ", "An ")) else line
+
+
 def gist_of_error(text: str) -> str:
-    """An error without the traceback, the `repr` or the JSON that it came in."""
+    """An error without the traceback, `repr`, JSON or program output that came with it."""
     text = text.strip()
     if text.startswith("Traceback"):
         text = text.rpartition("\n")[2]
@@ -53,7 +57,9 @@ def gist_of_error(text: str) -> str:
         text = f"{found[1]}: {found[3]}".replace("\\'", "'")
     if (found := _MESSAGE.search(text)) and (start := text.find("{", 0, found.start())) >= 0:
         text = text[:start] + (found[1] or found[2])
-    return brief(text, QUOTED)
+    if len((heading := text.partition("\n")[0]).split()) >= _FEWEST_WORDS:
+        text = heading
+    return brief(text, _QUOTED)
 
 
 def gist_of_explanation(text: str, reply: str) -> str:
@@ -61,7 +67,7 @@ def gist_of_explanation(text: str, reply: str) -> str:
     text = text.strip()
     if text == reply.strip():
         return ""
-    if len(text) > QUOTED:
+    if len(text) > _QUOTED:
         sentences = reversed(_SENTENCE_END.split(text[-_READ:]))
         text = next((it for it in sentences if len(it.split()) >= _FEWEST_WORDS), text)
-    return brief(text, QUOTED)
+    return brief(text, _QUOTED)

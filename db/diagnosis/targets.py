@@ -27,6 +27,7 @@ _MARKED = re.compile(
         ([^\n]{1,200}+)$""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_HINTS = ("answer", "\\boxed", "####", "<guess>")
 _ENDING = 600
 _CLOSEST_FIRST = ("same", "unknown", "doubtful", "differs")
 _TRIMMINGS = " \t\r\n*`\"'"
@@ -50,31 +51,40 @@ class Attempt(Struct, gc=False):
     """False where the reply is free text."""
     mentions: str | None = None
     """The target, where the reply names it in a form that we cannot call the same."""
+    wanted: str | None = None
+    """The value that was looked for, where that is less than the whole target."""
 
 
-def attempt_at(targets: list[Any], answer: Any) -> Attempt:
+def attempt_at(targets: list[Any], answer: Any, is_failing: bool) -> Attempt:
     text = without_thinking(answer).strip() if isinstance(answer, str) else shown(answer)
-    wanted = [shown(target).strip() for target in targets]
-    if text in wanted:
+    written = [shown(target).strip() for target in targets]
+    if text in written:
         return Attempt(text, SAME, is_value=is_short(text))
     marked = _marked_answer(text)
     given = marked or text
-    if is_value := is_short(given):
+    is_value = is_short(given)
+    if not (is_value or is_failing):
+        return Attempt(text, UNKNOWN, is_value=False)
+    # A target may be a worked solution that ends in its answer.
+    wanted = [_marked_answer(target) or target for target in written]
+    if is_value:
         outcomes = [_compare(target, given) for target in wanted]
         outcome = min(outcomes, key=lambda it: _CLOSEST_FIRST.index(it.verdict))
     else:
         outcome = DOUBTFUL if all(_is_absent(target, text) for target in wanted) else UNKNOWN
     named = (target for target in wanted if _is_named(target, given[-_ENDING:]))
-    mentions = next(named, None) if outcome is UNKNOWN else None
-    return Attempt(given, outcome, marked is None, is_value, mentions)
+    mentions = next(named, None) if outcome is UNKNOWN and is_failing else None
+    is_whole = marked is None and wanted == written
+    return Attempt(given, outcome, is_whole, is_value, mentions, " or ".join(wanted))
 
 
 def _marked_answer(text: str) -> str | None:
     """The last value near the end that is boxed, tagged, or follows `Answer:` or `####`."""
-    marks = list(_MARKED.finditer(text, max(0, len(text) - _ENDING)))
-    if not marks:
+    ending = text[-_ENDING:]
+    lowered = ending.lower()
+    if not any(hint in lowered for hint in _HINTS) or not (marks := _MARKED.findall(ending)):
         return None
-    value = next(filter(None, marks[-1].groups())).strip(_TRIMMINGS).removesuffix(".")
+    value = "".join(marks[-1]).strip(_TRIMMINGS).removesuffix(".").strip(_TRIMMINGS)
     value = _marked_answer(value) or value
     return value if value and is_short(value) else None
 
