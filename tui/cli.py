@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..db.errors import RollscopeError
-from .commands import explore, files, reading, triage
+from .commands import diff, explore, files, reading, report, triage
 
 app = typer.Typer(
     name="rollscope",
@@ -22,8 +22,10 @@ COMMANDS = {
     "demo": explore.demo,
     "ls": reading.ls,
     "show": reading.show,
+    "report": report.report,
     "failures": triage.failures,
     "audit": triage.audit,
+    "diff": diff.diff,
     "label": triage.label,
     "sql": reading.sql,
     "import": files.import_,

@@ -1,0 +1,83 @@
+"""The report's detail: scores by category and by component, and how they are distributed."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ..filters.syntax import Filter, parse
+from ..store.store import Store
+from .catalog import Totals
+from .groups import TASK_KEY, Grouping
+from .selection import Query, Selection, Slice, natural_key
+
+_BINS = 10
+
+
+class Breakdown(Struct):
+    """Mean scores of each group, over the values of a dimension or over components."""
+
+    dimension: str
+    parts: list[str | None]
+    means: dict[tuple[Slice, str | None], float | None]
+
+
+class Bin(Struct, frozen=True):
+    lowest: float
+    highest: float
+    rollouts: int
+
+    @property
+    def filter(self) -> Filter:
+        if self.lowest == self.highest:
+            return parse(f"score={self.lowest!r}")
+        return parse(f"score>={self.lowest!r} score<={self.highest!r}")
+
+
+def kind_of_task(store: Store) -> str:
+    """The dimension that sorts tasks into kinds: their category, or else their environment."""
+    has_categories = "SELECT 1 FROM rollout_data WHERE category IS NOT NULL LIMIT 1"
+    return "category" if store.remembered("kinds", lambda: store.rows(has_categories)) else "env"
+
+
+def by_category(store: Store, selection: Selection, by: str | None = None) -> Breakdown:
+    query, dimension = Query(store), kind_of_task(store)
+    grouping = Grouping(query, by)
+    scores = f"""SELECT {grouping.selected}, {dimension} AS part, {TASK_KEY} AS task_key, score
+                 {query.source(selection)}"""
+    return _breakdown(query, grouping, dimension, scores)
+
+
+def by_component(store: Store, selection: Selection, by: str | None = None) -> Breakdown:
+    query = Query(store)
+    grouping = Grouping(query, by)
+    scores = f"""
+        SELECT {grouping.names}, it.name AS part, task_key, it.score
+        FROM (SELECT {grouping.selected}, {TASK_KEY} AS task_key, unnest(components) AS it
+              {query.source(selection)})"""
+    return _breakdown(query, grouping, "component", scores)
+
+
+def histogram(store: Store, selection: Selection, totals: Totals) -> list[Bin]:
+    """Tenths of the range, lowest first. Its two ends stand apart, and empty bins are left out."""
+    if totals.lowest_score is None or totals.highest_score is None:
+        return []
+    query = Query(store)
+    low, high = query.bind(totals.lowest_score), query.bind(totals.highest_score)
+    step = query.bind(totals.highest_score / _BINS - totals.lowest_score / _BINS)
+    rows = query.rows(
+        f"""SELECT min(score), max(score), count(*) {query.source(selection)} AND score IS NOT NULL
+            GROUP BY score = {low}, score = {high}, floor((score - {low}) / nullif({step}, 0))
+            ORDER BY 1"""
+    )
+    return [Bin(*row) for row in rows]
+
+
+def _breakdown(query: Query, grouping: Grouping, dimension: str, scores: str) -> Breakdown:
+    names = grouping.names
+    rows = query.rows(
+        f"""SELECT {names}, part, avg(mean)
+            FROM (SELECT {names}, part, task_key, avg(score) AS mean FROM ({scores}) GROUP BY ALL)
+            GROUP BY ALL"""
+    )
+    means: dict[Any, float | None] = {(grouping.slice(it[:-2]), it[-2]): it[-1] for it in rows}
+    return Breakdown(dimension, sorted({part for _, part in means}, key=natural_key), means)

@@ -1,0 +1,43 @@
+"""All that a report holds."""
+
+from msgspec import Struct
+
+from ..store.store import Store
+from .breakdowns import Bin, Breakdown, by_category, by_component, histogram
+from .catalog import Totals, totals
+from .groups import Group, groups
+from .headlines import Disagreement, disagreements
+from .rules import ToolUse, tool_use
+from .selection import Selection
+
+
+class Overview(Struct):
+    by: str | None
+    """None stands for model, mode and checkpoint."""
+    totals: Totals
+    groups: list[Group]
+    disagreements: list[Disagreement]
+
+
+class Detail(Struct):
+    """The slower part, which a screen can show a moment later."""
+
+    categories: Breakdown
+    components: Breakdown
+    histogram: list[Bin]
+    tools: list[ToolUse]
+
+
+def overview(store: Store, selection: Selection, by: str | None = None) -> Overview:
+    return Overview(
+        by, totals(store, selection), groups(store, selection, by), disagreements(store, selection)
+    )
+
+
+def detail(store: Store, selection: Selection, of: Overview) -> Detail:
+    return Detail(
+        by_category(store, selection, of.by),
+        by_component(store, selection, of.by),
+        histogram(store, selection, of.totals),
+        tool_use(store, selection),
+    )

@@ -1,0 +1,77 @@
+"""What can be compared: models, checkpoints and runs, and the obvious pair among them."""
+
+from collections import Counter
+from datetime import datetime
+
+from msgspec import Struct
+
+from ..store.store import Store
+from .groups import TASK_KEY
+from .selection import SERIES, Query, Selection, Slice, natural_order
+
+# Past this, a model's files are more likely one rollout each than runs to compare.
+_MOST_RUNS = 24
+_MOST_HEADS_TRIED = 6
+
+
+class Side(Struct, frozen=True):
+    slice: Slice
+    rollouts: int
+    started_at: datetime | None
+
+    @property
+    def is_run(self) -> bool:
+        return len(self.slice) > len(SERIES)
+
+
+def sides(store: Store, selection: Selection) -> list[Side]:
+    """Each model, mode and checkpoint, followed by its runs where it has several."""
+    query, series = Query(store), ", ".join(SERIES)
+    rows = query.rows(
+        f"""SELECT {series}, run, count(*), min(started_at) {query.source(selection)}
+            GROUP BY GROUPING SETS (({series}), ({series}, run))
+            QUALIFY grouping(run) = 1
+                 OR count(*) OVER (PARTITION BY {series}) - 1 BETWEEN 2 AND {_MOST_RUNS}"""
+    )
+    keys = {(row[:-3] if row[-3] is None else row[:-2]): row[-2:] for row in rows}
+    return [
+        Side(tuple(zip((*SERIES, "run"), key, strict=False)), *keys[key])
+        for key in sorted(keys, key=natural_order)
+    ]
+
+
+def obvious_pair(store: Store, selection: Selection) -> tuple[Slice, Slice] | None:
+    """The latest checkpoint, model or run as head, and the nearest with shared tasks as base."""
+    found = sorted(sides(store, selection), key=lambda side: side.started_at or datetime.min)
+    series = [side for side in found if not side.is_run]
+    lines = Counter(side.slice[:2] for side in series)
+    series.sort(key=lambda side: (lines[side.slice[:2]] > 1, _checkpoint(side)))
+    for candidates in (series, [side for side in found if side.is_run]):
+        for head in candidates[: -_MOST_HEADS_TRIED - 1 : -1]:
+            others = [side for side in candidates if side != head]
+            shared = _shared_tasks(store, selection, head.slice) if others else {}
+            if bases := [side for side in reversed(others) if side.slice in shared]:
+                base = max(bases, key=lambda it: (_kinship(it, head), shared[it.slice]))
+                return base.slice, head.slice
+    return (series[-2].slice, series[-1].slice) if len(series) > 1 else None
+
+
+def _checkpoint(side: Side) -> float:
+    checkpoint = dict(side.slice)["checkpoint"]
+    return float("-inf") if checkpoint is None else checkpoint
+
+
+def _kinship(base: Side, head: Side) -> tuple[bool, float]:
+    """Another checkpoint of the same model comes first, and of those the latest."""
+    is_same_model = base.slice[:2] == head.slice[:2]
+    return is_same_model, _checkpoint(base) if is_same_model else 0
+
+
+def _shared_tasks(store: Store, selection: Selection, head: Slice) -> dict[Slice, int]:
+    query, names = Query(store), [name for name, _ in head]
+    rows = query.rows(
+        f"""SELECT {", ".join(names)}, count(DISTINCT {TASK_KEY}) {query.source(selection)}
+            AND {TASK_KEY} IN (SELECT {TASK_KEY} {query.source(selection.within(head))})
+            GROUP BY ALL"""
+    )
+    return {tuple(zip(names, row[:-1], strict=True)): row[-1] for row in rows}

@@ -1,0 +1,135 @@
+"""`diff`: is the new one better?"""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from ...db.errors import RollscopeError
+from .options import Choice, Json, Paths, with_choice
+from .report import Markdown, require_one_form, show_charted
+
+if TYPE_CHECKING:
+    from ...db.queries.comparison import Change, Comparison, Particulars
+    from ..render.comparison import Sides
+    from .opening import Opened
+
+_FLIPS_LISTED = 30
+
+
+@with_choice
+def diff(
+    paths: Paths,
+    choice: Choice,
+    base: Annotated[
+        str | None, Option(metavar="FILTER", help="The old side, such as checkpoint=200.")
+    ] = None,
+    head: Annotated[
+        str | None,
+        Option(metavar="FILTER", help="The new side. Give neither for the obvious pair."),
+    ] = None,
+    fail_on_regression: Annotated[
+        bool, Option("--fail-on-regression", help="Exit with status 1 if the verdict is worse.")
+    ] = False,
+    as_json: Json = False,
+    markdown: Markdown = False,
+) -> None:
+    """Compare two models, runs or checkpoints, task by task."""
+    from ...db.queries.comparison import Pairing
+    from ..render.comparison import comparison
+    from .opening import opened
+    from .output import show_json, tell
+
+    require_one_form(as_json, markdown)
+    if (base is None) != (head is None):
+        raise RollscopeError("give both --base and --head, or neither")
+    with opened(paths, choice) as it:
+        sides = _obvious(it) if base is None or head is None else _typed(it, base, head)
+        pairing = Pairing(it.store, *sides.within(it.selection))
+        found, rest = pairing.comparison(None if as_json else _FLIPS_LISTED), pairing.particulars()
+        if as_json:
+            if found.in_both:
+                tell(f"warning: --base and --head overlap; rollouts in both: {found.in_both:,}")
+            show_json(_as_json(found, rest, sides))
+        else:
+            show_charted(
+                lambda width: comparison(found, rest, sides, it.scale, width, bars=not markdown),
+                markdown,
+            )
+    if fail_on_regression and found.verdict == "worse":
+        raise Exit(1)
+
+
+def _obvious(opened: "Opened") -> "Sides":
+    from ...db.queries.selection import Selection
+    from ...db.queries.sides import obvious_pair
+    from ..render.comparison import Sides
+
+    if (pair := obvious_pair(opened.store, opened.selection)) is None:
+        raise RollscopeError(
+            "no two models, runs or checkpoints to compare; give --base and --head"
+        )
+    return Sides(*(Selection(slice=slice) for slice in pair))
+
+
+def _typed(opened: "Opened", base: str, head: str) -> "Sides":
+    """A side that matches nothing is a wrong call: a typing error must not pass a gate."""
+    from ...db.filters.syntax import parse
+    from ...db.queries.catalog import check_names, totals
+    from ...db.queries.selection import Selection
+    from ..render.comparison import Sides
+
+    sides = Sides(Selection(parse(base)), Selection(parse(head)))
+    for option, side in zip(("--base", "--head"), sides.within(opened.selection), strict=True):
+        check_names(opened.store, side.filter)
+        if not totals(opened.store, side).rollouts:
+            raise RollscopeError(f"{option}: no rollout matches {side.filter}")
+    return sides
+
+
+def _as_json(found: "Comparison", rest: "Particulars", sides: "Sides") -> dict[str, Any]:
+    from msgspec.structs import asdict
+
+    def side(role: str) -> dict[str, Any]:
+        figures = asdict(getattr(rest, role))
+        expenses = asdict(figures.pop("expenses"))
+        return {"filter": str(getattr(sides, role).as_filter()), **figures, **expenses}
+
+    def flips(role: str) -> list[dict[str, Any]]:
+        listed = getattr(found, role)
+        return [{"env": it.env, "task": it.task, "base": it.base, "head": it.head} for it in listed]
+
+    def named(changes: "list[Change]") -> list[dict[str, Any]]:
+        return [{"name": change.name, **_change_json(change)} for change in changes]
+
+    return {
+        **_change_json(found.overall),
+        "only_base": found.only_base,
+        "only_head": found.only_head,
+        "unscored": found.unscored,
+        "in_both": found.in_both,
+        "base": side("base"),
+        "head": side("head"),
+        "categories": named(found.categories) if found.dimension == "category" else [],
+        "envs": named(found.categories) if found.dimension == "env" else [],
+        "components": named(rest.components),
+        "causes": [
+            {"cause": it.cause, "field": it.subject, "base": it.base, "head": it.head}
+            for it in rest.causes
+        ],
+        "improved": flips("improved"),
+        "regressed": flips("regressed"),
+    }
+
+
+def _change_json(change: "Change | None") -> dict[str, Any]:
+    difference = change and change.difference
+    return {
+        "tasks": change.tasks if change else 0,
+        "delta": difference and difference.mean,
+        "stderr": difference and difference.stderr,
+        "ci95": difference and difference.ci95,
+        "verdict": change.verdict if change else "unclear",
+        "detectable": difference and difference.detectable,
+        "base_score": change and change.base,
+        "head_score": change and change.head,
+    }

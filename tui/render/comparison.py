@@ -1,0 +1,326 @@
+"""A comparison. A row's target is a flipped task, or the rollouts behind it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from ...db.filters.syntax import parse, quoted
+from ...db.queries.comparison import (
+    MOST_TASKS_MAPPED,
+    CauseChange,
+    Change,
+    Comparison,
+    Flip,
+    Particulars,
+    SideFigures,
+)
+from ...db.queries.selection import Selection
+from ...db.stats import FEWEST_TASKS, Interval
+from .charts import Axis, interval_bar
+from .document import Block, Column, Heading, Line, Paragraph, Row, Table
+from .figures import (
+    NO_NAME,
+    UNKNOWN,
+    Scale,
+    counted,
+    dollars,
+    number,
+    percent,
+    seconds,
+    slice_name,
+    slice_names,
+)
+from .report import bar_width, figure_columns, left_out
+from .text import Piece, fitted, joined, one_line, styled
+
+_STYLES = {"better": "good", "worse": "bad", "unclear": ""}
+_FIRST_FLIPS = 6
+_MOST_NAMED = 3
+_LONGEST_LABEL = 20
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: Selection
+    head: Selection
+
+    def within(self, selection: Selection) -> tuple[Selection, Selection]:
+        base, head = (selection.also(it.filter).within(it.slice) for it in (self.base, self.head))
+        return base, head
+
+    @property
+    def names(self) -> list[str]:
+        sliced = slice_names([self.base.slice, self.head.slice])
+        sides = zip((self.base, self.head), sliced, strict=True)
+        return [one_line(name if it.slice else str(it.filter) or "all") for it, name in sides]
+
+
+@dataclass(frozen=True)
+class Behind:
+    """Rollouts of one side."""
+
+    selection: Selection
+    is_base: bool = False
+
+
+def comparison(
+    found: Comparison,
+    particulars: Particulars | None,
+    sides: Sides,
+    scale: Scale,
+    width: int,
+    *,
+    most_rows: int | None = None,
+    bars: bool = True,
+) -> list[Block]:
+    sections = _Sections(found, scale, width, most_rows, bars)
+    blocks = [*sections.verdict(), *sections.sides(sides), *sections.cautions(particulars)]
+    if len(found.categories) > 1:
+        blocks += sections.changes(found.dimension, found.categories, scale)
+    overall = found.overall
+    regressed, improved = (overall.regressed, overall.improved) if overall else (0, 0)
+    blocks += sections.flips("Regressed", found.regressed[:_FIRST_FLIPS], regressed)
+    blocks += sections.change_map()
+    if particulars:
+        means = [abs(mean) for it in particulars.components for mean in (it.base, it.head)]
+        blocks += sections.changes(
+            "component", particulars.components, Scale(max([0, *means]) <= 1)
+        )
+        blocks += [*sections.causes(particulars), *_expenses(particulars)]
+    blocks += sections.flips("Also regressed", found.regressed[_FIRST_FLIPS:])
+    blocks += left_out(regressed - len(found.regressed))
+    blocks += sections.flips("Improved", found.improved, improved)
+    return [*blocks, *left_out(improved - len(found.improved))]
+
+
+def _amount(value: float, scale: Scale) -> str:
+    return scale.score(value).removesuffix("%")
+
+
+def _signed(value: float, scale: Scale) -> str:
+    text = _amount(value, scale)
+    return f"+{text}" if value > 1e-9 else text
+
+
+def _between(interval: Interval, scale: Scale) -> str:
+    return " to ".join(_signed(end, scale) for end in interval)
+
+
+def _toned(text: str, gain: float) -> Piece:
+    return (text, "good" if gain > 0 else "bad" if gain < 0 else "quiet")
+
+
+@dataclass
+class _Sections:
+    found: Comparison
+    scale: Scale
+    width: int
+    most_rows: int | None
+    bars: bool
+
+    @property
+    def _unit(self) -> str:
+        return " points" * self.scale.is_share
+
+    def verdict(self) -> Iterator[Block]:
+        overall, scale = self.found.overall, self.scale
+        word = styled((f"{self.found.verdict.title()}:", "heading"))
+        word.stylize(_STYLES[self.found.verdict])
+        if overall is None:
+            yield Paragraph(styled(word, " no task is scored on both sides."))
+            return
+        difference = overall.difference
+        text = styled(
+            word,
+            " ",
+            (_signed(difference.mean, scale) + self._unit, "heading"),
+            f" over {counted(overall.tasks, 'shared task')}",
+        )
+        if overall.tasks < FEWEST_TASKS:
+            text.append(f". A verdict takes at least {FEWEST_TASKS}.")
+        else:
+            text.append(f" (95% interval {_between(difference.ci95, scale)}).")
+            if overall.verdict == "unclear":
+                least = _amount(difference.detectable, scale) + self._unit
+                text.append(f" The smallest difference that they could have shown is {least}.")
+        yield Paragraph(text)
+        for verdict in ("worse", "better"):
+            parts = [it for it in self.found.categories if it.verdict == verdict]
+            if parts and verdict != overall.verdict and len(self.found.categories) > 1:
+                parts.sort(key=lambda it: -abs(it.difference.mean))
+                named = [
+                    f"{one_line(it.name or NO_NAME)} ({_signed(it.difference.mean, scale)})"
+                    for it in parts[:_MOST_NAMED]
+                ]
+                named += [f"{len(parts) - _MOST_NAMED} more"] * (len(parts) > _MOST_NAMED)
+                yield Paragraph((f"Clearly {verdict} in {', '.join(named)}.", _STYLES[verdict]))
+
+    def sides(self, sides: Sides) -> Iterator[Block]:
+        overall, found = self.found.overall, self.found
+        means = (overall.base, overall.head) if overall else (None, None)
+        rows = [
+            Row(
+                [
+                    (role, "quiet"),
+                    name,
+                    (self.scale.score(mean), "heading"),
+                    (f"{counted(only, 'task')} scored only here" * bool(only), "bad"),
+                ],
+                Behind(Selection(), is_base=role == "base"),
+            )
+            for role, name, mean, only in zip(
+                ("base", "head"),
+                sides.names,
+                means,
+                (found.only_base, found.only_head),
+                strict=True,
+            )
+        ]
+        yield Paragraph()
+        yield Table([Column(""), Column(""), *figure_columns("", "")], rows, keys=2)
+
+    def cautions(self, particulars: Particulars | None) -> Iterator[Block]:
+        found, cautions = self.found, list[str]()
+        if found.unscored:
+            cautions.append(f"Neither side has a score for {counted(found.unscored, 'task')}.")
+        if found.in_both:
+            cautions.append(f"The sides overlap: both take {counted(found.in_both, 'rollout')}.")
+        sides = {"base": particulars.base, "head": particulars.head} if particulars else {}
+        cautions += [
+            f"The {role} mixes {side.series:,} models, modes or checkpoints."
+            for role, side in sides.items()
+            if side.series > 1
+        ]
+        yield from (Paragraph((caution, "bad")) for caution in cautions)
+
+    def changes(self, dimension: str, changes: Sequence[Change], scale: Scale) -> Iterator[Block]:
+        if not changes:
+            return
+        shown = sorted(changes, key=lambda it: (it.verdict != "worse", it.difference.mean))
+        shown = shown[: self.most_rows]
+        names = [one_line(it.name or NO_NAME) for it in shown]
+        judged = [it for it in shown if it.tasks >= FEWEST_TASKS]
+        axis = Axis.around([0, *(end for it in judged for end in it.difference.ci95)])
+        width = bar_width(self.width, [dimension, *names], 56)
+        has_bars = self.bars and judged and max(map(len, names)) + 56 + width <= self.width
+        rows: list[Row] = []
+        for name, it in zip(names, shown, strict=True):
+            style, is_judged = _STYLES[it.verdict], it.tasks >= FEWEST_TASKS
+            bar = interval_bar(it.difference, axis, width, style or "accent", zero=True)
+            cells = [
+                name,
+                f"{it.tasks:,}",
+                *map(scale.score, (it.base, it.head)),
+                (_signed(it.difference.mean, scale), style),
+                _between(it.difference.ci95, scale) if is_judged else UNKNOWN,
+                *([bar if is_judged else ""] if has_bars else []),
+                (it.verdict, style or "quiet"),
+            ]
+            behind = Selection(slice=((dimension, it.name),))
+            if dimension == "component":
+                behind = Selection(parse(f"component:{quoted(it.name or NO_NAME)}"))
+            rows.append(Row(cells, Behind(behind)))
+        titles = ["tasks", "base", "head", "change", "95% interval", *[""] * bool(has_bars), ""]
+        remark = f"verdicts are corrected for {len(changes):,} comparisons" * (len(changes) > 1)
+        yield Heading(f"By {dimension}", remark)
+        yield Table([Column(dimension), *figure_columns(*titles)], rows)
+        yield from left_out(len(changes) - len(shown))
+
+    def flips(self, title: str, flips: Sequence[Flip], total: int = 0) -> Iterator[Block]:
+        if not flips:
+            return
+        listed = (*self.found.regressed, *self.found.improved)
+        has_envs = len({it.env for it in listed}) > 1
+        has_categories = self.found.dimension == "category"
+        rows = [
+            Row(
+                [
+                    one_line(slice_name(it.slice) if has_envs else it.task),
+                    *[one_line(it.category or "")] * has_categories,
+                    *map(self.scale.score, (it.base, it.head)),
+                    _toned(_signed(it.head - it.base, self.scale), it.head - it.base),
+                ],
+                it,
+            )
+            for it in flips
+        ]
+        share = f"the {len(flips):,} largest changes of " * (len(flips) < total)
+        yield Heading(title, share + counted(total, "task") if total else "")
+        words = [Column("task"), *[Column("category")] * has_categories]
+        yield Table([*words, *figure_columns("base", "head", "change")], rows)
+
+    def change_map(self) -> Iterator[Block]:
+        overall, changes = self.found.overall, self.found.change_map
+        if not overall or not (overall.improved or overall.regressed):
+            return
+        large = max(abs(change) for part in changes.values() for change in part) / 2
+        limit = _amount(large, self.scale) + self._unit
+        each = "a sign a task" if overall.tasks <= MOST_TASKS_MAPPED else "sorted, to scale"
+        yield Heading("Map of changes", f"{each}:  ▼▲ over {limit}   -+ less   · none")
+        parts = [it.name for it in self.found.categories if it.name in changes][: self.most_rows]
+        labels = [one_line(part or "") for part in parts] if len(parts) > 1 else [""]
+        margin = min(max(map(len, labels)), _LONGEST_LABEL) + 2 * (len(parts) > 1)
+        room = max(self.width - margin, 10)
+        for label, part in zip(labels, parts, strict=False):
+            for start in range(0, len(changes[part]), room):
+                lead = fitted(styled("" if start else label), max(margin - 2, 0))
+                signs = (_sign(change, large) for change in changes[part][start : start + room])
+                yield Line(styled(fitted(lead, margin), *signs))
+
+    def causes(self, particulars: Particulars) -> Iterator[Block]:
+        base, head = particulars.base.rollouts, particulars.head.rollouts
+
+        def rise(it: CauseChange) -> float:
+            return it.head / head - it.base / base
+
+        causes = sorted(particulars.causes, key=lambda it: -rise(it)) if base and head else []
+        rows = [
+            Row(
+                [
+                    joined([it.cause, (one_line(it.subject or ""), "accent")], " "),
+                    *(f"{count:,}" for count in (it.base, it.head)),
+                    _toned(_signed(rise(it), Scale()), -rise(it)),
+                ],
+                Behind(Selection(slice=it.slice), is_base=not it.head),
+            )
+            for it in causes[: self.most_rows]
+        ]
+        if rows:
+            yield Heading("By cause", f"failures among {base:,} and {head:,} rollouts")
+            yield Table([Column("cause"), *figure_columns("base", "head", "points")], rows)
+            yield from left_out(len(causes) - len(rows))
+
+
+def _sign(change: float, large: float) -> Text:
+    signs = "▼▲" if abs(change) > large else "-+"
+    return styled(_toned(signs[change > 0] if change else "·", change))
+
+
+def _mean_cost(side: SideFigures) -> float | None:
+    cost = side.expenses.cost_usd
+    return None if cost is None else cost / side.expenses.costed
+
+
+_EXPENSES: dict[
+    str, tuple[Callable[[SideFigures], float | None], Callable[[float | None], str]]
+] = {
+    "cost per rollout": (_mean_cost, dollars),
+    "cost per pass": (lambda it: it.expenses.cost_per_pass_usd, dollars),
+    "median latency": (lambda it: it.expenses.median_latency_s, seconds),
+    "p95 latency": (lambda it: it.expenses.p95_latency_s, seconds),
+    "tool calls per rollout": (lambda it: it.expenses.mean_tool_calls, number),
+}
+
+
+def _expenses(particulars: Particulars) -> Iterator[Block]:
+    rows: list[Row] = []
+    for name, (figure, written) in _EXPENSES.items():
+        base, head = figure(particulars.base), figure(particulars.head)
+        if base or head:
+            rise = head / base - 1 if base and head is not None else None
+            change = "+" * bool(rise and rise > 0) + percent(rise, 0)
+            rows.append(Row([name, written(base), written(head), change], Behind(Selection())))
+    if rows:
+        yield Heading("Cost and latency", "on the tasks that both tried")
+        yield Table([Column(""), *figure_columns("base", "head", "change")], rows)

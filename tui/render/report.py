@@ -1,0 +1,307 @@
+"""The report. A row's target is the rollouts behind it, within those that the report is about."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from ...db.filters.syntax import parse, quoted
+from ...db.queries.breakdowns import Bin, Breakdown
+from ...db.queries.groups import Group
+from ...db.queries.report import Detail, Overview
+from ...db.queries.rules import ToolUse
+from ...db.queries.selection import Selection, Slice
+from ...db.stats import PassK
+from .charts import Axis, count_bar, curve, interval_bar
+from .document import Block, Column, Heading, Line, Paragraph, Row, Table
+from .figures import (
+    NO_NAME,
+    UNKNOWN,
+    Scale,
+    counted,
+    dollars,
+    number,
+    pass_rule,
+    percent,
+    seconds,
+    slice_name,
+    slice_names,
+)
+from .text import Piece, joined, one_line, styled
+
+_MOST_KS = 10
+_MOST_CURVES = 6
+_GROUPS_ABOVE_CURVES = 8
+_LONGEST_TITLE = 32
+_FAR_BELOW = 0.1
+"""A category is marked where it lies this far below the group's mean."""
+
+Figure = Callable[[Group], Piece]
+
+
+def report(
+    overview: Overview,
+    detail: Detail | None,
+    scale: Scale,
+    width: int,
+    *,
+    most_rows: int | None = None,
+    bars: bool = True,
+) -> list[Block]:
+    if not overview.groups:
+        return [Paragraph("No rollout matches.")]
+    sections = _Sections(overview, scale, width, most_rows, bars)
+    leading = [[*sections.scores(), *sections.disagreements()], [*sections.curves()]]
+    if len(overview.groups) > _GROUPS_ABOVE_CURVES:
+        leading.reverse()
+    blocks = [*leading[0], *sections.outcomes(), *leading[1]]
+    blocks += [*sections.pass_k(), *sections.spread(), *sections.expenses()]
+    if detail:
+        blocks += [*sections.breakdown(detail.categories), *sections.breakdown(detail.components)]
+        blocks += [*sections.histogram(detail.histogram), *sections.tools(detail.tools)]
+    return blocks
+
+
+def figure_columns(*titles: str) -> list[Column]:
+    return [Column(title, right=True) for title in titles]
+
+
+def bar_width(width: int, names: Sequence[str], figures: int) -> int:
+    """What the names and figures leave, within reason."""
+    return min(max(width - max(map(len, names), default=0) - figures, 14), 41)
+
+
+def left_out(count: int, what: str = "more") -> Iterator[Paragraph]:
+    if count > 0:
+        yield Paragraph((f"… and {count:,} {what}", "quiet"))
+
+
+class _Sections:
+    def __init__(
+        self, overview: Overview, scale: Scale, width: int, most_rows: int | None, bars: bool
+    ) -> None:
+        self.overview, self.scale, self.width = overview, scale, width
+        self.most_rows, self.bars = most_rows, bars
+        self.groups = overview.groups[:most_rows]
+        self.names = [one_line(name) for name in slice_names([it.slice for it in self.groups])]
+        self.key = one_line((overview.by or "model").removeprefix("meta."))
+
+    def scores(self) -> Iterator[Block]:
+        totals = self.overview.totals
+        counts = f"{counted(totals.rollouts, 'rollout')} · {counted(totals.tasks, 'task')}"
+        if not totals.scored:
+            yield Heading("Scores", f"{counts} · none is scored")
+            return
+        yield Heading("Scores", joined([counts, pass_rule(totals)]).plain)
+        score, names = self.scale.score, [self.key, *self.names]
+        axis = Axis.around(end for it in self.groups if it.score for end in it.score.ci95)
+        width = bar_width(self.width, names, 45)
+        figures: dict[str, Figure] = {
+            "mean": lambda it: (score(it.score and it.score.mean), "heading"),
+            "95% interval": lambda it: (
+                " to ".join(map(score, it.score.ci95)) if it.score else UNKNOWN
+            ),
+        }
+        if self.bars:
+            figures[axis.title(self._round_score, width)] = lambda it: (
+                interval_bar(it.score, axis, width) if it.score else ""
+            )
+        figures["passed"] = lambda it: percent(it.pass_rate)
+        figures["tasks"] = lambda it: f"{it.scored_tasks:,}"
+        yield self._table(figures)
+        yield from left_out(len(self.overview.groups) - len(self.groups))
+
+    def disagreements(self) -> Iterator[Block]:
+        found = self.overview.disagreements
+        if found:
+            yield Heading("The harness's own figure differs", "for the whole run")
+        for it in found[: self.most_rows]:
+            ours = "pass rate" if it.headline.measure == "pass_rate" else "mean"
+            text = styled(
+                f"{one_line(slice_name(it.slice))}: {one_line(it.headline.name)} is ",
+                (f"{it.headline.value:.4g}", "heading"),
+                f", our {ours} ",
+                (UNKNOWN if it.ours is None else f"{it.ours:.4g}", "heading"),
+                f" ({one_line(it.reason)})",
+            )
+            yield Paragraph(text, target=Selection(slice=it.slice))
+
+    def outcomes(self) -> Iterator[Block]:
+        def trouble(count: int) -> Piece:
+            return (f"{count:,}", "bad" if count else "quiet")
+
+        has_scoreless = any(it.scored < it.rollouts for it in self.groups)
+        yield Heading(
+            "Rollouts", "those without a score are left out of the figures" * has_scoreless
+        )
+        yield self._table(
+            {
+                "rollouts": lambda it: f"{it.rollouts:,}",
+                "scored": lambda it: f"{it.scored:,}",
+                "passed": lambda it: f"{it.passed:,}",
+                "malformed": lambda it: trouble(it.malformed),
+                "errors": lambda it: trouble(it.errors),
+                "unscored": lambda it: trouble(it.unscored),
+            }
+        )
+
+    def curves(self) -> Iterator[Block]:
+        def line_of(group: Group) -> Slice:
+            return tuple(pair for pair in group.slice if pair[0] != "checkpoint")
+
+        drawn = 0
+        for line, groups in groupby(self.overview.groups, line_of):
+            steps = ((dict(it.slice).get("checkpoint"), it.score) for it in groups)
+            points = [(step, score) for step, score in steps if step is not None and score]
+            if len(points) > 1 and (drawn := drawn + 1) <= _MOST_CURVES:
+                yield Heading("Score by checkpoint", one_line(slice_name(line)) if line else "")
+                yield from map(Line, curve(points, self._round_score, self.width))
+        yield from left_out(drawn - _MOST_CURVES, "more curves")
+
+    def pass_k(self) -> Iterator[Block]:
+        most = max(len(it.pass_k) for it in self.groups)
+        if most < 2:
+            return
+        ks = [k for k in range(1, most + 1) if most <= _MOST_KS or k <= 5 or k.bit_count() == 1]
+        ks += [most] * (most not in ks)
+
+        def figure(k: int, value: Callable[[PassK], float]) -> Figure:
+            def cell(group: Group) -> str:
+                if len(group.pass_k) < k:
+                    return "n/a"
+                found, tasks = group.pass_k[k - 1], group.pass_k[0].tasks
+                short = f" ({found.tasks - tasks:,})" * (found.tasks < tasks)
+                return percent(value(found)) + short
+
+            return cell
+
+        yield Heading("Repeats", "pass@k: at least one of k passes · pass^k: all k pass")
+        figures = {f"pass@{k}": figure(k, lambda it: it.any_passes) for k in ks}
+        every = {f"pass^{k}": figure(k, lambda it: it.all_pass) for k in ks}
+        if len(ks) <= 3:
+            yield self._table(figures | every)
+        else:
+            yield from (self._table(figures), Paragraph(), self._table(every))
+        if any(it.pass_k[-1].tasks < it.pass_k[0].tasks for it in self.groups if it.pass_k):
+            yield Paragraph(("In brackets: tasks left out, for too few scored repeats.", "quiet"))
+
+    def spread(self) -> Iterator[Block]:
+        def share(count: Callable[[Group], int]) -> Figure:
+            return lambda it: percent(count(it) / it.spread.count if it.spread.count else None)
+
+        if any(it.spread.count for it in self.groups):
+            yield Heading("Groups of repeats", "equal scores give no gradient")
+            yield self._table(
+                {
+                    "groups": lambda it: f"{it.spread.count:,}",
+                    "all pass": share(lambda it: it.spread.all_pass),
+                    "all fail": share(lambda it: it.spread.all_fail),
+                    "mixed": share(lambda it: it.spread.mixed),
+                    "equal scores": share(lambda it: it.spread.equal_scores),
+                }
+            )
+
+    def expenses(self) -> Iterator[Block]:
+        known = [it.expenses for it in self.groups]
+        figures: dict[str, Figure] = {}
+        if any(it.costed for it in known):
+            figures["cost"] = lambda it: dollars(it.expenses.cost_usd)
+            figures["per pass"] = lambda it: dollars(it.expenses.cost_per_pass_usd)
+        if any(0 < it.expenses.costed < it.rollouts for it in self.groups):
+            figures["cost known"] = lambda it: percent(it.expenses.costed / it.rollouts, 0)
+        if any(it.median_latency_s is not None for it in known):
+            figures["median"] = lambda it: seconds(it.expenses.median_latency_s)
+            figures["p95"] = lambda it: seconds(it.expenses.p95_latency_s)
+        if any(it.mean_tool_calls for it in known):
+            figures["tool calls"] = lambda it: number(it.expenses.mean_tool_calls)
+        if figures:
+            yield Heading("Cost and latency", "latency and tool calls are for one rollout")
+            yield self._table(figures)
+
+    def breakdown(self, found: Breakdown) -> Iterator[Block]:
+        is_component = found.dimension == "component"
+        if len(found.parts) < 2 - is_component or found.dimension == self.overview.by:
+            return
+        if all(mean is None for mean in found.means.values()):
+            return
+        parts = found.parts[: self.most_rows]
+        titles = [one_line(part or NO_NAME) for part in parts]
+
+        def cell(group: Group, part: str | None) -> Piece:
+            mean = found.means.get((group.slice, part))
+            if is_component:
+                return percent(mean) if shares[part] else number(mean)
+            is_weak = mean is not None and group.score and mean < group.score.mean - _FAR_BELOW
+            return (self.scale.score(mean), "bad" if is_weak and self.scale.is_share else "")
+
+        def behind(part: str | None) -> Selection:
+            if is_component:
+                return Selection(parse(f"component:{quoted(part or NO_NAME)}"))
+            return Selection(slice=((found.dimension, part),))
+
+        shares = dict.fromkeys(found.parts, True)
+        for (_, part), mean in found.means.items():
+            shares[part] &= abs(mean or 0) <= 1
+        yield Heading(f"Mean score by {found.dimension}")
+        fits_across = sum(max(len(name), 6) + 2 for name in self.names) + 16 <= self.width
+        if fits_across or len(parts) > max(len(self.groups), 8):
+            names = figure_columns(*(one_line(name, _LONGEST_TITLE) for name in self.names))
+            rows = [
+                Row([title, *(cell(group, part) for group in self.groups)], behind(part))
+                for title, part in zip(titles, parts, strict=True)
+            ]
+            yield Table([Column(found.dimension), *names], rows)
+        else:
+            rows = [
+                Row([name, *(cell(group, part) for part in parts)], Selection(slice=group.slice))
+                for name, group in zip(self.names, self.groups, strict=True)
+            ]
+            columns = figure_columns(*(one_line(title, _LONGEST_TITLE) for title in titles))
+            yield Table([Column(self.key), *columns], rows)
+        yield from left_out(len(found.parts) - len(parts))
+
+    def histogram(self, bins: Sequence[Bin]) -> Iterator[Block]:
+        if not bins:
+            return
+        most, scored = max(it.rollouts for it in bins), sum(it.rollouts for it in bins)
+        rows = [
+            Row(
+                [
+                    " to ".join(dict.fromkeys(map(self.scale.score, (it.lowest, it.highest)))),
+                    f"{it.rollouts:,}",
+                    percent(it.rollouts / scored),
+                    count_bar(it.rollouts, most, bar_width(self.width, [], 40)),
+                ],
+                Selection(it.filter),
+            )
+            for it in reversed(bins)
+        ]
+        yield Heading("Distribution of scores")
+        yield Table([*figure_columns("score", "rollouts", "share"), Column("")], rows)
+
+    def tools(self, tools: Sequence[ToolUse]) -> Iterator[Block]:
+        if not tools:
+            return
+        rows = [
+            Row(
+                [
+                    one_line(it.name),
+                    *(f"{count:,}" for count in (it.calls, it.rollouts, it.errors)),
+                    (percent(it.errors / it.calls), "bad" if it.errors else "quiet"),
+                ],
+                Selection(parse(f"tool:{quoted(it.name)}")) if it.name else None,
+            )
+            for it in tools[: self.most_rows]
+        ]
+        yield Heading("Tools")
+        columns = figure_columns("calls", "rollouts", "errors", "error rate")
+        yield Table([Column("tool"), *columns], rows)
+        yield from left_out(len(tools) - len(rows))
+
+    def _table(self, figures: dict[str, Figure]) -> Table:
+        rows = [
+            Row([name, *(cell(group) for cell in figures.values())], Selection(slice=group.slice))
+            for name, group in zip(self.names, self.groups, strict=True)
+        ]
+        return Table([Column(self.key), *figure_columns(*figures)], rows)
+
+    def _round_score(self, value: float) -> str:
+        return self.scale.score(value, 0)
