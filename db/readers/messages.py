@@ -197,6 +197,8 @@ def _part_text(part: Any) -> str:
         found = (part.get(key) for key in ("reasoning", "thinking", "text", "content", "summary"))
         hidden = "[encrypted reasoning]" if part.get("encrypted_content") else ""
         return text_of(next(filter(None, found), hidden))
+    if inline := as_dict(part.get("inlineData") or part.get("inline_data")):
+        kind = str(inline.get("mimeType") or inline.get("mime_type")) + " file"
     for medium in _MEDIA:
         if medium in kind:
             return _placeholder(medium, part.get(kind) or part.get("source") or part.get("url"))
