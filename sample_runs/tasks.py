@@ -58,7 +58,7 @@ def make_tasks(seed: int = 0) -> list[Task]:
 
 
 def spread(tasks: list[Task], count: int) -> list[Task]:
-    """That many, evenly spaced, so that a short run still meets every category."""
+    """That many, evenly spaced, so that a short run is still a mix of the categories."""
     return [tasks[at * len(tasks) // count] for at in range(count)]
 
 
