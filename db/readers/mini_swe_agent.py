@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..errors import UnreadableError
 from ..findings import Headline
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
@@ -86,6 +87,8 @@ class _Batch:
         self.run = source.scan.name_of(self.folder) if is_batch else source.run
 
     def rollout(self, document: dict[str, Any]) -> Rollout:
+        if not isinstance(document.get("messages"), list):
+            raise UnreadableError("not a trajectory: it has no list of messages")
         info = as_dict(document.get("info"))
         written = [as_dict(message) for message in document["messages"]]
         own_name = as_text(document.get("instance_id"))

@@ -72,7 +72,7 @@ def _read_simulation(source: Source) -> Iterator[Rollout]:
         header = read_document(path) if path.is_file() else None
         if not _is_header(header):
             raise UnreadableError(f"a tau2-bench simulation without its ../{_HEADER}")
-        return _Run(Source(path, source.scan).run, header)
+        return _Run(Source(path, source.scan).run, as_dict(header))
 
     run = source.scan.once(("tau2-bench", path), run_of_header)
     yield from source.convert([("", source.first)], run.rollout)
