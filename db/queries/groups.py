@@ -129,7 +129,7 @@ def groups(store: Store, selection: Selection, by: str | None = None) -> list[Gr
 
 
 def _over_tasks(grouping: Grouping, source: str) -> str:
-    """For each group: its tasks, the sample of their means, and how its sets of repeats came out."""
+    """For each group: its tasks, the sample of their means, and how its repeats came out."""
     names = grouping.names
     task_means = "FROM repeats"
     if grouping.dimensions != SERIES:

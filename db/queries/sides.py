@@ -24,6 +24,15 @@ class Side(Struct, frozen=True):
         return len(self.slice) > len(SERIES)
 
 
+class Pair(Struct, frozen=True):
+    base: Selection
+    head: Selection
+
+    def within(self, selection: Selection) -> tuple[Selection, Selection]:
+        base, head = (selection.also(it.filter).within(it.slice) for it in (self.base, self.head))
+        return base, head
+
+
 def sides(store: Store, selection: Selection) -> list[Side]:
     """Each model, mode and checkpoint, followed by its runs where it has several."""
     query, series = Query(store), ", ".join(SERIES)
@@ -40,7 +49,7 @@ def sides(store: Store, selection: Selection) -> list[Side]:
     ]
 
 
-def obvious_pair(store: Store, selection: Selection) -> tuple[Slice, Slice] | None:
+def obvious_pair(store: Store, selection: Selection) -> Pair | None:
     """The latest checkpoint, model or run as head, and the nearest with shared tasks as base."""
     found = sorted(sides(store, selection), key=lambda side: side.started_at or datetime.min)
     series = [side for side in found if not side.is_run]
@@ -52,8 +61,12 @@ def obvious_pair(store: Store, selection: Selection) -> tuple[Slice, Slice] | No
             shared = _shared_tasks(store, selection, head.slice) if others else {}
             if bases := [side for side in reversed(others) if side.slice in shared]:
                 base = max(bases, key=lambda it: (_kinship(it, head), shared[it.slice]))
-                return base.slice, head.slice
-    return (series[-2].slice, series[-1].slice) if len(series) > 1 else None
+                return _pair(base, head)
+    return _pair(*series[-2:]) if len(series) > 1 else None
+
+
+def _pair(base: Side, head: Side) -> Pair:
+    return Pair(Selection(slice=base.slice), Selection(slice=head.slice))
 
 
 def _checkpoint(side: Side) -> float:

@@ -10,7 +10,7 @@ from .report import Markdown, require_one_form, show_charted
 
 if TYPE_CHECKING:
     from ...db.queries.comparison import Change, Comparison, Particulars
-    from ..render.comparison import Sides
+    from ...db.queries.sides import Pair
     from .opening import Opened
 
 _FLIPS_LISTED = 30
@@ -59,26 +59,24 @@ def diff(
         raise Exit(1)
 
 
-def _obvious(opened: "Opened") -> "Sides":
-    from ...db.queries.selection import Selection
+def _obvious(opened: "Opened") -> "Pair":
     from ...db.queries.sides import obvious_pair
-    from ..render.comparison import Sides
 
     if (pair := obvious_pair(opened.store, opened.selection)) is None:
         raise RollscopeError(
             "no two models, runs or checkpoints to compare; give --base and --head"
         )
-    return Sides(*(Selection(slice=slice) for slice in pair))
+    return pair
 
 
-def _typed(opened: "Opened", base: str, head: str) -> "Sides":
+def _typed(opened: "Opened", base: str, head: str) -> "Pair":
     """A side that matches nothing is a wrong call: a typing error must not pass a gate."""
     from ...db.filters.syntax import parse
     from ...db.queries.catalog import check_names, totals
     from ...db.queries.selection import Selection
-    from ..render.comparison import Sides
+    from ...db.queries.sides import Pair
 
-    sides = Sides(Selection(parse(base)), Selection(parse(head)))
+    sides = Pair(Selection(parse(base)), Selection(parse(head)))
     for option, side in zip(("--base", "--head"), sides.within(opened.selection), strict=True):
         check_names(opened.store, side.filter)
         if not totals(opened.store, side).rollouts:
@@ -86,7 +84,7 @@ def _typed(opened: "Opened", base: str, head: str) -> "Sides":
     return sides
 
 
-def _as_json(found: "Comparison", rest: "Particulars", sides: "Sides") -> dict[str, Any]:
+def _as_json(found: "Comparison", rest: "Particulars", sides: "Pair") -> dict[str, Any]:
     from msgspec.structs import asdict
 
     def side(role: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from ...db.queries.comparison import (
     SideFigures,
 )
 from ...db.queries.selection import Selection
+from ...db.queries.sides import Pair
 from ...db.stats import FEWEST_TASKS, Interval
 from .charts import Axis, interval_bar
 from .document import Block, Column, Heading, Line, Paragraph, Row, Table
@@ -41,22 +42,6 @@ _LONGEST_LABEL = 20
 
 
 @dataclass(frozen=True)
-class Sides:
-    base: Selection
-    head: Selection
-
-    def within(self, selection: Selection) -> tuple[Selection, Selection]:
-        base, head = (selection.also(it.filter).within(it.slice) for it in (self.base, self.head))
-        return base, head
-
-    @property
-    def names(self) -> list[str]:
-        sliced = slice_names([self.base.slice, self.head.slice])
-        sides = zip((self.base, self.head), sliced, strict=True)
-        return [one_line(name if it.slice else str(it.filter) or "all") for it, name in sides]
-
-
-@dataclass(frozen=True)
 class Behind:
     """Rollouts of one side."""
 
@@ -67,7 +52,7 @@ class Behind:
 def comparison(
     found: Comparison,
     particulars: Particulars | None,
-    sides: Sides,
+    pair: Pair,
     scale: Scale,
     width: int,
     *,
@@ -75,7 +60,7 @@ def comparison(
     bars: bool = True,
 ) -> list[Block]:
     sections = _Sections(found, scale, width, most_rows, bars)
-    blocks = [*sections.verdict(), *sections.sides(sides), *sections.cautions(particulars)]
+    blocks = [*sections.verdict(), *sections.sides(pair), *sections.cautions(particulars)]
     if len(found.categories) > 1:
         blocks += sections.changes(found.dimension, found.categories, scale)
     overall = found.overall
@@ -92,6 +77,13 @@ def comparison(
     blocks += left_out(regressed - len(found.regressed))
     blocks += sections.flips("Improved", found.improved, improved)
     return [*blocks, *left_out(improved - len(found.improved))]
+
+
+def side_names(pair: Pair) -> list[str]:
+    sides = zip(
+        (pair.base, pair.head), slice_names([pair.base.slice, pair.head.slice]), strict=True
+    )
+    return [one_line(name if it.slice else str(it.filter) or "all") for it, name in sides]
 
 
 def _amount(value: float, scale: Scale) -> str:
@@ -156,7 +148,7 @@ class _Sections:
                 named += [f"{len(parts) - _MOST_NAMED} more"] * (len(parts) > _MOST_NAMED)
                 yield Paragraph((f"Clearly {verdict} in {', '.join(named)}.", _STYLES[verdict]))
 
-    def sides(self, sides: Sides) -> Iterator[Block]:
+    def sides(self, pair: Pair) -> Iterator[Block]:
         overall, found = self.found.overall, self.found
         means = (overall.base, overall.head) if overall else (None, None)
         rows = [
@@ -171,7 +163,7 @@ class _Sections:
             )
             for role, name, mean, only in zip(
                 ("base", "head"),
-                sides.names,
+                side_names(pair),
                 means,
                 (found.only_base, found.only_head),
                 strict=True,
@@ -232,7 +224,7 @@ class _Sections:
             return
         listed = (*self.found.regressed, *self.found.improved)
         has_envs = len({it.env for it in listed}) > 1
-        has_categories = self.found.dimension == "category"
+        has_categories = self.found.dimension == "category" and any(it.category for it in listed)
         rows = [
             Row(
                 [
