@@ -18,10 +18,10 @@ from ..stats import (
 from ..store.store import Store
 from .breakdowns import kind_of_task
 from .groups import (
-    ROUNDING,
     SCORED_PASS,
     TASK_KEY,
     Expenses,
+    are_equal,
     bounds_of,
     expenses_of,
     expenses_sql,
@@ -219,7 +219,7 @@ def telling_pair(store: Store, base: Selection, head: Selection, flip: Flip) -> 
 
 
 _MEANS = f"""avg(score) FILTER (in_base) AS base, avg(score) FILTER (in_head) AS head,
-    CASE WHEN abs(head - base) < {ROUNDING} THEN 0 ELSE head - base END AS change"""
+    CASE WHEN {are_equal("base", "head")} THEN 0 ELSE head - base END AS change"""
 _CHANGE = f"""avg(base) FILTER (change IS NOT NULL), avg(head) FILTER (change IS NOT NULL),
     count(*) FILTER (change > 0), count(*) FILTER (change < 0), max(abs(change)),
     {sample_sql("change")}"""

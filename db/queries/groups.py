@@ -11,8 +11,6 @@ from .selection import SERIES, TASK, Query, Selection, Slice, natural_order
 
 TASK_KEY = f"hash({', '.join(TASK)})"
 SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
-ROUNDING = 1e-9
-"""Scores closer than this differ only by the order in which they were added up."""
 
 
 class Expenses(Struct, frozen=True):
@@ -93,6 +91,11 @@ def expenses_of(row: tuple[Any, ...]) -> Expenses:
     return Expenses(cost, costed, cost_per_pass, median, p95, tool_calls)
 
 
+def are_equal(one: str, other: str) -> str:
+    """SQL for two scores that differ at most by the order in which they were added up."""
+    return f"abs({one} - {other}) < 1e-12 * greatest(abs({one}), 1)"
+
+
 def sample_sql(value: str) -> str:
     """The fields of `Sample`. Unlike var_pop, covar_pop raises no error when it overflows."""
     return f"count({value}), avg({value}), covar_pop({value}, {value}) * count({value})"
@@ -143,7 +146,7 @@ def _over_tasks(grouping: Grouping, source: str) -> str:
             SELECT {grouping.selected}, {TASK_KEY} AS task_key, hash({", ".join(SERIES)}) AS series,
                    sum(score) AS total, count(score) AS scored,
                    count(*) FILTER ({SCORED_PASS}) AS passed,
-                   max(score) - min(score) < {ROUNDING} AS equal
+                   {are_equal("min(score)", "max(score)")} AS equal
             {source} GROUP BY ALL)
         SELECT means.*, counts.outcomes
         FROM (SELECT {names}, count(*), {sample_sql("(total / nullif(scored, 0))")}
