@@ -27,9 +27,7 @@ def decode(data: bytes | str) -> Any:
     except UnicodeDecodeError:
         raise UnreadableError("not UTF-8 text; save it as UTF-8") from None
     except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " if error.lineno > 1 and error.colno > 1 else ""
-        reason = error.msg.removesuffix(" at")
-        raise UnreadableError(f"invalid JSON: {reason} at {line}column {error.colno}") from None
+        raise UnreadableError(f"invalid JSON: {_fault(error)}") from None
     except ValueError:
         raise UnreadableError("invalid JSON: a number is too long") from None
 
@@ -51,6 +49,16 @@ def encode(value: Any) -> str:
 
 def without_surrogates(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    text = error.doc.rstrip()
+    if error.pos >= len(text) and text:
+        return "it ends too soon"
+    if error.msg == "Extra data" and text[: error.pos].endswith("\r"):
+        return "its lines end in a bare carriage return; save it with line feeds"
+    line = f"line {error.lineno}, " if "\n" in text else ""
+    return f"{error.msg.removesuffix(' at')} at {line}column {error.colno}"
 
 
 def _mend(value: Any) -> Any:

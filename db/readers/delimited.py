@@ -17,7 +17,9 @@ SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
 _LINES_TRIED = 20
 _LONGEST_HEADER = 1 << 16
-_FORMULA_GUARD = re.compile(r"^'(?= *[=+\-@\t\r\n])")
+_FORMULA_GUARD = re.compile(r"^'(?=[ ']*[=+\-@\t\r\n])")
+# Capitalised, since `sum` and `mean` are likely enough as the names of tasks.
+_TOTAL = re.compile(r"(Grand [Tt]otal|Totals?|TOTALS?|Average|AVERAGE|Mean|MEAN|Sum|SUM):?")
 _ALSO_VALUES = {"error", "exception", "success", *VERDICTS}
 
 
@@ -76,6 +78,9 @@ def _records(source: Source, *, above: int, delimiter: str, spaced: bool) -> Ite
             continue
         if not any(map(str.strip, cells)) or [c.strip("\ufeff ") for c in cells] == header:
             continue
+        if _is_total(cells) and "rollscope" not in header:
+            source.skip(str(line), f"a row of totals ({cells[0].strip()}), not a rollout")
+            continue
         if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
             source.skip(str(line), f"{len(cells)} values, but the header has {needed} columns")
             continue
@@ -83,6 +88,13 @@ def _records(source: Source, *, above: int, delimiter: str, spaced: bool) -> Ite
         if record.get("rollscope"):
             record = {name: cell and _FORMULA_GUARD.sub("", cell) for name, cell in record.items()}
         yield str(line), record
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A line that a spreadsheet's user added: a word such as Total, then numbers alone."""
+    return bool(_TOTAL.fullmatch(cells[0].strip())) and not re.search(
+        r"[^\W\d]", "".join(cells[1:])
+    )
 
 
 def _distinct(source: Source, header: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """From one record, a native row or anything like one, to a rollout."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cached_property
@@ -28,6 +29,7 @@ _EXPORT_ONLY = {"rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "wh
 _QUIETLY_KEPT = {"limit", "checks", "labels", "rules", "pass_at", "trial_id", "metadata"}
 _WHOLE_AS_FLOAT = re.compile(r"(0|[1-9]\d*)\.0")
 _LONGEST_SHOWN = 40
+_EARLIEST_EPOCH = 1e8
 _EPOCH_MILLISECONDS = 1e11
 
 
@@ -149,7 +151,7 @@ class RowReader:
                 values[key] = decode_or(text, text)
         if self._table.delimiter:
             for key in values.keys() & _NAMES:
-                values[key] = _name(values[key]).strip()
+                values[key] = unicodedata.normalize("NFC", _name(values[key]).strip())
                 if not values[key]:
                     del values[key]
             if whole := _WHOLE_AS_FLOAT.fullmatch(values.get("task", "")):
@@ -304,6 +306,8 @@ def _time(value: Any) -> datetime | None:
     if is_blank(value):
         return None
     if (seconds := as_number(value)) is not None and not re.fullmatch(r"\d{8}", str(value)):
+        if seconds < _EARLIEST_EPOCH:  # a spreadsheet's day count, or a stopwatch
+            raise OddValueError("is not an ISO 8601 time")
         value = seconds / 1000 if seconds > _EPOCH_MILLISECONDS else seconds
     if (time := as_time(_name(value) if isinstance(value, int) else value)) is None:
         raise OddValueError("is not an ISO 8601 time")

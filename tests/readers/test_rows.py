@@ -136,6 +136,19 @@ def test_a_doubtful_score_is_no_score(tmp_path, cell, reason):
     assert reason in problem
 
 
+def test_a_row_of_totals_is_no_rollout(tmp_path):
+    rollouts, (problem,) = read_text(tmp_path, "a.csv", CSV + "Total,owl,1\nTotal,,1.5\n")
+    assert [rollout.score for rollout in rollouts] == [0.5, None, 1]
+    assert problem.startswith("5: a row of totals")
+
+
+def test_a_spreadsheets_day_count_is_not_taken_for_epoch_seconds(tmp_path):
+    text = "task,score,started_at\na,1,45679.1\nb,1,1735689600000\n"
+    rollouts, (problem,) = read_text(tmp_path, "a.csv", text)
+    assert [rollout.started_at for rollout in rollouts] == [None, datetime(2025, 1, 1)]
+    assert "ISO 8601" in problem
+
+
 def test_datasets_and_settings_in_a_folder_are_not_results(tmp_path):
     dataset = write_lines(tmp_path / "test.jsonl", [{"id": 1, "question": "?", "answer": "4"}])
     write_json(tmp_path / "config.json", {"task": "sums", "model": "owl"})

@@ -48,11 +48,14 @@ def test_json_as_python_writes_it():
     ("data", "reason"),
     [
         (b'{"a": }', "invalid JSON.*column 7"),
+        (b'{"a": 1,\n}', "line 2, column 1"),
+        (b'{"a": 1\n', "ends too soon"),
+        (b"{}\r{}\r", "carriage return"),
         (b'"\xe9"', "not UTF-8"),
         (b"[" * 100_000 + b"]" * 100_000, "nested too deeply"),
         (b"1" * 5000, "too long"),
     ],
-    ids=["syntax", "encoding", "depth", "digits"],
+    ids=["syntax", "line", "cut", "returns", "encoding", "depth", "digits"],
 )
 def test_bad_json_is_named(data, reason):
     with pytest.raises(UnreadableError, match=reason):
