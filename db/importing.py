@@ -52,7 +52,7 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         results.folder = scratch
         results.reload(results.store)
         if not any(state.rollouts for state in manifest.sources.values()):
-            results.require_rollouts()
+            results.require_rollouts(results.store)
         results.require_clean()
         store = results.store
         if not sift:

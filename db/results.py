@@ -81,8 +81,8 @@ class Results:
             first = next(problem for problem in self.store.findings.problems if problem.skipped)
             raise RollscopeError(f"--strict, and {skipped:,} could not be read; the first: {first}")
 
-    def require_rollouts(self) -> None:
-        if self.store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
+    def require_rollouts(self, store: Store) -> None:
+        if store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
             return
         findings = self.store.findings
         paths = ", ".join(self.request.paths[:3])

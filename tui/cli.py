@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..db.errors import RollscopeError
-from .commands import diff, explore, files, reading, report, triage
+from .commands import diff, explore, files, gym, reading, report, triage
 
 app = typer.Typer(
     name="rollscope",
@@ -30,6 +30,7 @@ COMMANDS = {
     "sql": reading.sql,
     "import": files.import_,
     "export": files.export,
+    "gym": gym.gym,
     "cache": files.cache,
 }
 for _name, _command in COMMANDS.items():

@@ -62,10 +62,10 @@ class Filter(Struct, frozen=True):
         return Filter(tuple(dict.fromkeys(self.terms + other.terms)))
 
     @property
-    def phrases(self) -> list[str]:
-        """The text that it looks for in transcripts."""
+    def phrases(self) -> list[tuple[str, str]]:
+        """The text that it looks for in transcripts, each after the part that it must be in."""
         wanted = [term for term in self.terms if term.kind == "text" and not term.negated]
-        return [phrase for term in wanted for phrase in term.values]
+        return [(term.name, phrase) for term in wanted for phrase in term.values]
 
     def picked(self, column: str) -> list[str]:
         return [v for term in self.terms if _picks(term, column) for v in term.values]

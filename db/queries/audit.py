@@ -4,21 +4,13 @@ A false alarm costs trust, so each kind rests on structured fields or identical 
 """
 
 from collections.abc import Iterator
-from typing import Literal
 
 from msgspec import Struct
 
 from ..store.store import Store
 from .selection import Query, Selection, natural_order
 
-AuditKind = Literal[
-    "right-but-failed",
-    "wrong-but-passed",
-    "same-answer-different-score",
-    "consensus-against-expected",
-]
-
-MEANINGS: dict[AuditKind, str] = {
+MEANINGS: dict[str, str] = {
     "right-but-failed": "well formed and every expected field matches, yet not passed",
     "wrong-but-passed": "passed, though an expected field differs",
     "same-answer-different-score": "one task, the very same answer, different scores",
@@ -41,7 +33,7 @@ class _Kind(Struct):
     detail: str
 
 
-_KINDS: dict[AuditKind, _Kind] = {
+_KINDS: dict[str, _Kind] = {
     "right-but-failed": _Kind(
         "all_match AND shape IN ('object', 'scalar') AND status IN ('failed', 'malformed')",
         "id",
@@ -75,7 +67,7 @@ _KINDS: dict[AuditKind, _Kind] = {
 
 
 class Suspicion(Struct):
-    kind: AuditKind
+    kind: str
     env: str | None
     task: str
     model: str | None
@@ -96,7 +88,7 @@ def suspicions(store: Store, selection: Selection) -> Iterator[Suspicion]:
         yield from (Suspicion(name, *row) for row in sorted(rows, key=natural_order))
 
 
-def suspect_counts(store: Store, selection: Selection) -> dict[AuditKind, int]:
+def suspect_counts(store: Store, selection: Selection) -> dict[str, int]:
     """How many of the selected rollouts each kind concerns. Kinds with none are left out."""
     query = Query(store)
     counts = ", ".join(f"count(*) FILTER ({kind.condition})" for kind in _KINDS.values())
@@ -104,7 +96,7 @@ def suspect_counts(store: Store, selection: Selection) -> dict[AuditKind, int]:
     return {name: count for name, count in zip(_KINDS, found, strict=True) if count}
 
 
-def suspect_ids(store: Store, selection: Selection, name: AuditKind) -> list[str]:
+def suspect_ids(store: Store, selection: Selection, name: str) -> list[str]:
     query = Query(store)
     rows = query.rows(
         f"""SELECT id {query.source(selection)} AND {_KINDS[name].condition}

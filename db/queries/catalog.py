@@ -9,6 +9,10 @@ from ..store.store import Store
 from .selection import Query, Selection, natural_key
 
 _MOST_NAMES = 5000
+_GROUPING = (
+    "task", "category", "subcategory", "env", "mode", "checkpoint", "run", "rollout", "status",
+    "cause",
+)  # fmt: skip
 _NAMES = {
     "component": "SELECT unnest(components).name FROM rollout_data",
     "clause": "SELECT unnest(flatten(list_transform(components, lambda it: it.clauses))) "
@@ -87,6 +91,15 @@ def names(store: Store, kind: str) -> list[str]:
         return sorted((name for (name,) in rows), key=natural_key)
 
     return store.remembered(("names", kind), work_out)
+
+
+def dimensions(store: Store) -> list[str]:
+    """The columns and metadata keys that rollouts can be grouped by."""
+    [counts] = store.rows(
+        f"SELECT {', '.join(f'count({it})' for it in _GROUPING)} FROM rollout_data"
+    )
+    filled = [name for name, count in zip(_GROUPING, counts, strict=True) if count]
+    return ["model", *filled, *(f"meta.{key}" for key in names(store, "meta"))]
 
 
 def check_names(store: Store, filter: Filter) -> None:

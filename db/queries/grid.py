@@ -5,9 +5,11 @@ from statistics import fmean
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW, component_score
 from ..store.store import Store
+from .catalog import names, totals
 from .selection import SERIES, Query, Selection, Slice, natural_order
 
 Order = Literal["name", "worst", "disagreement"]
@@ -27,6 +29,7 @@ EXPENSES = ("cost_usd", "latency_s", "tool_calls")
 _OF_THE_TASK = ("task", "env", "category", "subcategory")
 # Past this, a model's files are more likely one rollout each than runs to set side by side.
 _MOST_RUNS_APART = 24
+_MOST_CELLS_AT_FIRST = 3000
 
 
 class GridSpec(Struct, frozen=True):
@@ -44,6 +47,7 @@ class Cell(Struct, gc=False):
     failing: int = 0
     labelled: int = 0
     new: int = 0
+    unscored_failures: int = 0
     spread: float | None = None
     """Between the highest and the lowest rollout."""
 
@@ -75,6 +79,16 @@ class Grid(Struct):
         return self.rows[row].slice + self.columns[column].slice
 
 
+def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec:
+    """By task, unless that would take many screens and there are categories to zoom in from."""
+    found = totals(store, selection)
+    if found.tasks * found.models > _MOST_CELLS_AT_FIRST:
+        for columns in ("category", "env"):
+            if len(names(store, columns)) > 1:
+                return replace(spec, columns=columns)
+    return replace(spec, columns="task")
+
+
 def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     query = Query(store)
     row_keys, column_keys = _keys(query, spec.rows), _keys(query, spec.columns)
@@ -93,12 +107,13 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
                count(*) FILTER ({IS_FAILING}) AS failing,
                {f"count(*) FILTER ({IS_LABELLED})" if has_labels else "0"} AS labelled,
                {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"} AS new,
+               count(*) FILTER (score IS NULL AND {IS_FAILING}) AS unscored_failures,
                min({metric}) AS low, max({metric}) AS high
         {query.source(selection)} GROUP BY ALL"""
     found = query.rows(
         f"""SELECT {row_names}, {column_names}, min(grouped), count(nullif(counted, 0)),
                    avg(total / nullif(counted, 0)), sum(rollouts), sum(passed), sum(failing),
-                   sum(labelled), sum(new), max(high) - min(low)
+                   sum(labelled), sum(new), sum(unscored_failures), max(high) - min(low)
             FROM ({per_task}) GROUP BY ALL"""
     )
     split, end = len(row_keys), len(row_keys) + len(column_keys)

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from ..diagnosis.result import Cause, Field, Shape
+from ..filters.conditions import IS_NEW
 from ..filters.syntax import NUMBER_COLUMNS
 from ..rollout import FAILING, Component, Label, Message, Status
 from ..store.rows import Row, unpack_messages
@@ -17,6 +18,7 @@ from .selection import SERIES, TASK, Query, Selection, Slice, natural_order, nat
 
 LABELS = """(SELECT list({'label': label, 'note': note} ORDER BY label) FROM label_data
              WHERE label_data.label_key = rollout_data.label_key)"""
+_CELL = (*SERIES, *TASK)
 
 
 class Summary(Struct):
@@ -53,6 +55,7 @@ class Summary(Struct):
     fields: list[Field]
     metadata: dict[str, Any]
     labels: list[Label]
+    is_new: bool
     matches: bool
     """Whether it matches the filter."""
 
@@ -63,7 +66,13 @@ class Summary(Struct):
     @property
     def cell(self) -> Slice:
         """It and its repeats."""
-        return tuple((name, getattr(self, name)) for name in (*SERIES, *TASK))
+        return tuple((name, getattr(self, name)) for name in _CELL)
+
+
+def cell_of(store: Store, id: str) -> Slice:
+    """Empty where there is no such rollout."""
+    found = store.rows(f"SELECT {', '.join(_CELL)} FROM rollout_data WHERE id = ? LIMIT 1", [id])
+    return tuple(zip(_CELL, found[0], strict=True)) if found else ()
 
 
 def cell_rollouts(store: Store, selection: Selection) -> list[Summary]:
@@ -120,9 +129,8 @@ def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Labe
 
 def cells_of(store: Store, selection: Selection) -> list[Slice]:
     query = Query(store)
-    names = (*SERIES, *TASK)
-    rows = query.rows(f"SELECT DISTINCT {', '.join(names)} {query.source(selection)}")
-    return [tuple(zip(names, row, strict=True)) for row in sorted(rows, key=natural_order)]
+    rows = query.rows(f"SELECT DISTINCT {', '.join(_CELL)} {query.source(selection)}")
+    return [tuple(zip(_CELL, row, strict=True)) for row in sorted(rows, key=natural_order)]
 
 
 def listed(
@@ -146,20 +154,25 @@ def listed(
 
 
 def _summaries(query: Query, where: str) -> list[Summary]:
-    columns = ", ".join(Summary.__struct_fields__[:-2])
+    columns = ", ".join(Summary.__struct_fields__[:-3])
+    is_new = IS_NEW if query.store.marks_new else "false"
     return list(
-        map(_summary, query.rows(f"SELECT {columns}, {LABELS} FROM rollout_data WHERE {where}"))
+        map(
+            _summary,
+            query.rows(f"SELECT {columns}, {LABELS}, {is_new} FROM rollout_data WHERE {where}"),
+        )
     )
 
 
 def _summary(row: Row) -> Summary:
-    *plain, components, fields, metadata, labels = row
+    *plain, components, fields, metadata, labels, is_new = row
     values: list[Any] = [
         *plain,
         msgspec.convert(components, list[Component]),
         msgspec.convert(fields, list[Field]),
         msgspec.json.decode(metadata),
         msgspec.convert(labels or [], list[Label]),
+        is_new,
         True,
     ]
     return Summary(*values)

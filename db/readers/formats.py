@@ -2,19 +2,37 @@
 
 from ..errors import UnreadableError
 from . import (
+    atif,
+    harbor,
     inspect_ai,
+    lm_eval,
+    mini_swe_agent,
     nemo_gym,
+    promptfoo,
     rows,
+    tau2_bench,
+    tau_bench,
+    trl,
     verifiers_results,
     verifiers_traces,
+    verl,
 )
 from .source import Reader, Source
 
 READERS: tuple[Reader, ...] = (
     inspect_ai.READER,
+    harbor.READER,
+    atif.READER,
+    tau_bench.READER,
+    tau2_bench.READER,
+    mini_swe_agent.READER,
+    lm_eval.READER,
+    promptfoo.READER,
     nemo_gym.READER,
     verifiers_traces.READER,
     verifiers_results.READER,
+    verl.READER,
+    trl.READER,
     rows.READER,  # last, since it takes any table with a task
 )
 

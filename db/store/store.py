@@ -43,7 +43,10 @@ class _Shared:
     memo: dict[Hashable, Any] = field(default_factory=dict)
     kept_tables: list[str] = field(default_factory=list)
     names: Iterator[int] = field(default_factory=count)
+    generation: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
+    changing: threading.Lock = field(default_factory=threading.Lock)
+    keeping: threading.Lock = field(default_factory=threading.Lock)
 
 
 class Store:
@@ -102,6 +105,20 @@ class Store:
             other.connection = self.connection.cursor()
         return other
 
+    def closing(self, work: Callable[["Store"], T]) -> T:
+        """Do one piece of work with a cursor, and close it."""
+        with self:
+            generation = self._shared.generation
+            while True:
+                try:
+                    return work(self)
+                except duckdb.Error:
+                    # Another thread may have taken a file or table from under the query.
+                    with self._shared.changing:
+                        if generation == self._shared.generation:
+                            raise
+                        generation = self._shared.generation
+
     def interrupt(self) -> None:
         self._interrupted = True
         try:
@@ -118,9 +135,17 @@ class Store:
         may_repeat_ids: bool = False,
     ) -> None:
         """Make these files the store's content. Segments are our own; databases are checked."""
+        with self._shared.changing:
+            stored = self._attach_only(segments, databases, may_repeat_ids)
+            self._shared.findings = stored + (findings or Findings())
+
+    def _attach_only(
+        self, segments: Sequence[Path], databases: Sequence[Path], may_repeat_ids: bool
+    ) -> Findings:
         shared = self._shared
         wanted = [(path, stamp_of(path)) for path in (*segments, *databases)]
         gone = shared.parts.keys() - set(wanted)
+        shared.generation += bool(gone)
         # DuckDB knows a file by its path, so a replaced one must go before the new one comes.
         self._detach([part for part in gone if part[0] in databases])
         for part in wanted:
@@ -133,9 +158,8 @@ class Store:
         aliases = [shared.parts[part][0] for part in wanted]
         self._join(aliases, may_repeat_ids or (bool(databases) and len(aliases) > 1))
         self._detach([part for part in gone if part in shared.parts])
-        stored = sum((shared.parts[part][1] for part in wanted), Findings())
-        shared.findings = stored + (findings or Findings())
         shared.memo = {}
+        return sum((shared.parts[part][1] for part in wanted), Findings())
 
     def mark_seen(self) -> None:
         """From now on, only rollouts that arrive later count as new."""
@@ -169,14 +193,15 @@ class Store:
     def kept_table(self, key: Hashable, sql: str, parameters: Parameters) -> str:
         """The name of a table that holds a slow query's result. The latest few are kept."""
         shared = self._shared
-        table = shared.memo.get(key)
-        if table not in shared.kept_tables:
-            memo, table = shared.memo, self._new_name("kept")
-            self.rows(f"CREATE TABLE {table} AS {sql}", parameters)
-            memo[key] = table
-            shared.kept_tables.append(table)
-            if len(shared.kept_tables) > _KEPT_TABLES:
-                self.rows(f"DROP TABLE {shared.kept_tables.pop(0)}")
+        with shared.keeping:
+            table = shared.memo.get(key)
+            if table not in shared.kept_tables:
+                memo, table = shared.memo, self._new_name("kept")
+                self.rows(f"CREATE TABLE {table} AS {sql}", parameters)
+                memo[key] = table
+                shared.kept_tables.append(table)
+                if len(shared.kept_tables) > _KEPT_TABLES:
+                    self.rows(f"DROP TABLE {shared.kept_tables.pop(0)}")
         return str(table)
 
     def _new_name(self, kind: str) -> str:

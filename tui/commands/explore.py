@@ -19,6 +19,10 @@ Theme = Annotated[
     Literal["dark", "light"] | None,
     Option(envvar="ROLLSCOPE_THEME", rich_help_panel=_LOOK, help="The background to draw on."),
 ]
+At = Annotated[
+    str | None,
+    Option(metavar="PLACE", help="Where to open: a tab's name, or 'rollout?id=ID'."),
+]
 Ascii = Annotated[
     bool,
     Option("--ascii", envvar="ROLLSCOPE_ASCII", rich_help_panel=_LOOK, help="Draw in ASCII."),
@@ -32,10 +36,7 @@ def view(
     follow: Annotated[
         bool, Option("--follow", "-f", help="Keep reading as files grow or appear.")
     ] = False,
-    at: Annotated[
-        str | None,
-        Option(metavar="PLACE", help="Open on a tab, by its name, or on a rollout, by its id."),
-    ] = None,
+    at: At = None,
     theme: Theme = None,
     ascii_only: Ascii = False,
 ) -> None:
@@ -58,6 +59,7 @@ def demo(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the run to this file, as export would.")
     ] = None,
+    at: At = None,
     theme: Theme = None,
     ascii_only: Ascii = False,
 ) -> None:
@@ -70,8 +72,12 @@ def demo(
     paths = [generated_file("demo", Path(__file__).parents[2] / "sample_runs", _demo_rollouts)]
     if out:
         unwrap(export)(paths, choice, out)
+    elif _has_terminal():
+        from ..launch import launch
+
+        launch(paths, choice, at=at, theme=theme, ascii_only=ascii_only, command="demo")
     else:
-        unwrap(view)(paths, choice, theme=theme, ascii_only=ascii_only)
+        unwrap(view)(paths, choice)
 
 
 def _demo_rollouts() -> "Iterable[Rollout]":

@@ -17,8 +17,9 @@ def import_(
 ) -> None:
     """Create a database of rollouts, or add to one."""
     from ...db.importing import import_into
-    from .opening import filter_of, results_of, warn
+    from .opening import results_of, warn
     from .output import progress_bar, show_json, tell
+    from .requesting import filter_of
 
     results = results_of(paths, choice, [db])
     with results.store, progress_bar() as on_progress:

@@ -77,6 +77,11 @@ def fields_in_full(rollout: Summary) -> Iterator[Block]:
             yield Paragraph(text, indent=2, lead=(f"{name:<10}", "quiet"))
 
 
+def first_difference(rollout: Summary) -> int:
+    """The table's line on which a rollout first differs, else 0."""
+    return next((at for at, it in enumerate(rollout.fields, 1) if it.matches is False), 0)
+
+
 def is_wrapped(rollout: Summary) -> bool:
     """Whether there are fields to be had from inside a malformed answer."""
     return rollout.status == "malformed" and rollout.shape in _WRAPPED_SHAPES

@@ -19,8 +19,11 @@ class Scale:
 
     @classmethod
     def of(cls, totals: Totals) -> "Scale":
-        ends = (totals.lowest_score or 0, totals.highest_score or 0)
-        return cls(max(map(abs, ends)) <= _LARGEST_SHARE)
+        return cls.spanning(totals.lowest_score or 0, totals.highest_score or 0)
+
+    @classmethod
+    def spanning(cls, low: float, high: float) -> "Scale":
+        return cls(max(abs(low), abs(high)) <= _LARGEST_SHARE)
 
     def score(self, value: float | None, decimals: int = 1) -> str:
         return percent(value, decimals) if self.is_share else number(value)

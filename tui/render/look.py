@@ -5,25 +5,19 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 
 from rich.cells import cell_len
 from rich.theme import Theme
 
 SHADES = ("below", "worst", "bad", "middling", "nearly", "best", "unknown")
 """A heatmap cell's steps, each a style `shade.NAME`."""
-SHADE_SIGNS = dict(zip(SHADES, "✗█▓▒░·?", strict=True))
+SHADE_SIGNS: dict[str, str] = dict(zip(SHADES, "✗█▓▒░·?", strict=True))
 
 _ASCII = str.maketrans(
     dict(zip("✗█▓▒░·◆✓▸◂←→↑↓…–—−─│━┃●○•±≠≥≤×▁▂▃▄▅▆▇▏▕┤├┼└┘┌┐╭╮╰╯▲▼",
              "X#%+-.@v><<>^v~----|=|*o*~!><x_.-:=+*||+++++++++++^v", strict=True))
 )  # fmt: skip
 _NOT_ASCII = re.compile("[^\x00-\x7f]")
-
-
-class ThemeName(StrEnum):
-    DARK = "dark"
-    LIGHT = "light"
 
 
 @dataclass(frozen=True)
@@ -73,7 +67,7 @@ class Look:
     def detect(
         cls,
         colours: str | None,
-        theme: ThemeName | None = None,
+        theme: str | None = None,
         *,
         ascii_only: bool = False,
         environment: Mapping[str, str] = os.environ,
@@ -119,6 +113,10 @@ class Look:
                 "match": "reverse",
                 "match.current": f"reverse bold underline {palette.accent}",
                 **{f"shade.{n}": style for n, style in zip(SHADES, palette.shades, strict=True)},
+                **{
+                    f"tile.{n}": it.split(" on ")[-1]
+                    for n, it in zip(SHADES, palette.shades, strict=True)
+                },
             }
         )
 

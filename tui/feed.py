@@ -1,0 +1,131 @@
+"""Rollouts reaching the explorer: from the cache, and from the importer as it goes."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from textual.dom import DOMNode
+
+from ..db.errors import RollscopeError
+from ..db.queries.catalog import Totals, totals
+from ..db.queries.selection import Selection
+from ..db.results import Results
+from ..db.store.attach import DamagedError
+from ..db.store.background import BackgroundImport, News
+from ..db.store.store import Store
+from .asker import Asker
+
+
+class Feed:
+    def __init__(
+        self,
+        node: DOMNode,
+        results: Results,
+        asker: Asker,
+        on_rollouts: Callable[[Totals], None],
+        on_progress: Callable[[], None],
+        give_up: Callable[[RollscopeError], None],
+    ) -> None:
+        self.news = News(0.0)
+        self.has_loaded = False
+        self._node = node
+        self._results = results
+        self._asker = asker
+        self._on_rollouts = on_rollouts
+        self._on_progress = on_progress
+        self._give_up = give_up
+        self._importer: BackgroundImport | None = None
+        self._has_caught_up = self._has_rebuilt = False
+        self._is_loading = self._load_again = False
+
+    @property
+    def is_following(self) -> bool:
+        return bool(self._importer and self._importer.follow)
+
+    @property
+    def is_reading(self) -> bool:
+        return self.news.fraction is not None or not self.has_loaded
+
+    def start(self, importer: BackgroundImport | None) -> None:
+        """With no importer, the cache is up to date."""
+        self.stop()
+        self._importer = importer
+        if importer is None:
+            return self._hear(None, News(None, has_rows=True))
+        loop = asyncio.get_running_loop()
+
+        def listen() -> None:
+            for news in importer.news():
+                with suppress(RuntimeError):  # the explorer has closed
+                    loop.call_soon_threadsafe(self._node.call_later, self._hear, importer, news)
+
+        return threading.Thread(target=listen, daemon=True).start()
+
+    def stop(self) -> None:
+        if self._importer:
+            self._importer.stop()
+
+    def follow(self, wanted: bool) -> None:
+        if wanted and self._has_caught_up:
+            self._asker.change(self._node, Store.mark_seen, lambda _: None)
+        self.start(BackgroundImport(self._results.request, follow=wanted))
+
+    def notice_labels(self) -> None:
+        """Take in what another viewer or a script has labelled."""
+        if self.has_loaded and self._results.labels.has_changed:
+            self._load()
+
+    def mends(self, error: RollscopeError) -> bool:
+        """Rebuild a damaged cache, once."""
+        if self._has_rebuilt or not isinstance(error, DamagedError):
+            return False
+        follow = self.is_following
+        self.stop()
+        self._has_rebuilt = self._results.discard_if_damaged(error)
+        if self._has_rebuilt:
+            self.news = News(0.0)
+            self.start(BackgroundImport(self._results.request, follow=follow))
+        return self._has_rebuilt
+
+    def _hear(self, importer: BackgroundImport | None, news: News) -> None:
+        if importer is self._importer:
+            self.news = news
+            self._on_progress()
+            if news.has_rows:
+                self._load()
+
+    def _load(self) -> None:
+        self._load_again = self._is_loading
+        if self._is_loading:
+            return
+        self._is_loading = True
+        news, results, is_following = self.news, self._results, self.is_following
+        catches_up = news.fraction is None and not self._has_caught_up
+
+        def work(store: Store) -> Totals:
+            results.reload(store)
+            whole = totals(store, Selection())
+            if news.error and not whole.rollouts:
+                raise RollscopeError(news.error)
+            if catches_up:
+                results.require_clean()
+                if is_following:
+                    store.mark_seen()
+                else:
+                    results.require_rollouts(store)
+            return whole
+
+        def done(whole: Totals) -> None:
+            self._is_loading, self.has_loaded = False, True
+            self._has_caught_up |= catches_up
+            self._on_rollouts(whole)
+            if self._load_again:
+                self._load()
+
+        def failed(error: RollscopeError) -> None:
+            self._is_loading = False
+            if not self.mends(error):
+                self._give_up(error)
+
+        self._asker.change(self._node, work, done, failed=failed, holds_keys=not self.has_loaded)

@@ -1,0 +1,164 @@
+"""The main screen: the five tabs, under a header that says what the filter leaves."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from textual.widget import Widget
+
+from ..db.errors import RollscopeError
+from ..db.filters.syntax import Filter
+from ..db.queries.catalog import Totals, totals
+from ..db.store.store import Store
+from . import keys
+from .render.document import Paragraph
+from .render.figures import counted
+from .render.header import counts_line, reading_state, tab_bar
+from .render.problems import warnings_of
+from .render.text import one_line, styled
+from .screens.filtering import FilterLine, pick_values
+from .screens.notice import Notice
+from .screens.page import Page
+from .screens.rollouts import RolloutsScreen
+from .state.place import TABS, Place
+from .tabs.base import Tab
+from .widgets.canvas import Bar
+from .widgets.prompt import Question
+
+
+class Home(Page):
+    BINDINGS = keys.TABS.bindings
+
+    def __init__(self, opening: Place) -> None:
+        super().__init__()
+        self._opening = opening
+        self._tab_name = opening.name if opening.name in TABS else TABS[0]
+        self._tabs = {self._tab_name: self._new_tab(self._tab_name)}
+        self._matching: Totals | None = None
+        self._bar, self._status = Bar(), Bar()
+
+    @property
+    def tab(self) -> Tab:
+        return self._tabs[self._tab_name]
+
+    def body(self) -> Iterable[Widget]:
+        yield from (self._bar, self._status, self.tab)
+
+    def on_mount(self) -> None:
+        self.set_focus(self.tab.first_pane())
+        self.show_progress()
+
+    def load(self) -> None:
+        def show(matching: Totals) -> None:
+            self._matching = matching
+            self.show_progress()
+
+        self._matching = None if self.shell.filter else self.shell.whole
+        for tab in self._tabs.values():
+            tab.is_stale = True
+        self._load_tab()
+        if self.shell.filter:
+            self.ask("totals", partial(totals, selection=self.shell.selection), show)
+        else:
+            self.workers.cancel_group(self, "totals")
+        self.show_progress()
+
+    def returned(self) -> None:
+        self.tab.returned()
+
+    def place(self) -> Place:
+        return Place(self._tab_name, self.tab.details())
+
+    def show_progress(self) -> None:
+        shell = self.shell
+        name = shell.whole.env or Path(shell.results.request.paths[0]).name
+        self._bar.show(styled(" ", (one_line(name), "heading")), tab_bar(self._tab_name))
+        counts = counts_line(shell.whole, self._matching, shell.filter, self.tab.status)
+        troubles = (shell.results.store.findings.skipped, len(self._warnings()))
+        feed = shell.feed
+        state = reading_state(feed.news, shell.whole.new, *troubles, is_following=feed.is_following)
+        self._status.show(counts if feed.has_loaded else "", state)
+
+    async def show_tab(self, name: str) -> None:
+        self.tab.focused_last, self.tab.display = self.focused, False
+        self._tab_name = name
+        if name not in self._tabs:
+            self._tabs[name] = self._new_tab(name)
+            await self.mount(self.tab, after=self._status)
+        self.tab.display = True
+        self.set_focus(self.tab.focused_last or self.tab.first_pane(), scroll_visible=False)
+        if self.shell.feed.has_loaded:
+            self._load_tab()
+        self.show_progress()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_idle = action == "clear" and not self.shell.filter
+        return not is_idle and super().check_action(action, parameters)
+
+    def action_pick(self, column: str) -> None:
+        pick_values(self, column)
+
+    async def action_filter(self) -> None:
+        await FilterLine(self).open()
+
+    def action_clear(self) -> None:
+        self.shell.set_filter(Filter())
+
+    async def action_list(self) -> None:
+        await self.app.push_screen(RolloutsScreen("Rollouts", self.shell.selection))
+
+    def action_follow(self) -> None:
+        feed = self.shell.feed
+        feed.follow(not feed.is_following)
+        self.say(
+            "Following: new rollouts are marked +." if feed.is_following else "Stopped following."
+        )
+        self.show_progress()
+
+    async def action_problems(self) -> None:
+        warnings = self._warnings()
+        unknown = [f"{it.file}: {it.reason}" for it in self.shell.results.store.findings.unknown]
+        if warnings:
+            blocks = [Paragraph(text, lead=("! ", "bad")) for text in warnings + unknown]
+            await self.app.push_screen(Notice("Problems in the files", blocks))
+        else:
+            self.say("Every file and record was read.")
+
+    async def action_export(self) -> None:
+        from ..db.export import export  # loads the writers
+
+        shell, selection = self.shell, self.shell.selection
+
+        def write(name: str) -> None:
+            out = Path(os.path.expanduser(name.strip())).absolute()  # noqa: PTH111 (raises on ~x)
+            if out.exists() and name not in confirmed:
+                confirmed.add(name)
+                raise RollscopeError(f"{out} exists; enter again replaces it")
+
+            def work(store: Store) -> str:
+                count = export(shell.results, store, selection, out)
+                return f"Wrote {counted(count, 'rollout')} to {out}"
+
+            self.say("Writing…")
+            shell.asker.ask(shell, f"export {out}", work, shell.say, holds_keys=False)
+
+        confirmed: set[str] = set()
+        hint = ("A name that ends in .jsonl, .parquet, .duckdb or .csv", "quiet")
+        await self.question(Question("Export to", write, "rollouts-export.jsonl", hint))
+
+    def _warnings(self) -> list[str]:
+        shell = self.shell
+        stopped = [shell.feed.news.error] if shell.feed.news.error else []
+        return stopped + warnings_of(shell.results.store, shell.results.labels.problems)
+
+    def _load_tab(self) -> None:
+        if self.tab.is_stale:
+            self.tab.is_stale = False
+            self.tab.load()
+
+    def _new_tab(self, name: str) -> Tab:
+        """Each tab's code is loaded when it is first shown, to keep start-up short."""
+        kind = getattr(import_module(f".tabs.{name}", __package__), f"{name.capitalize()}Tab")
+        return kind(self._opening if self._opening.name == name else Place(name))

@@ -1,0 +1,183 @@
+"""Every key, declared once. Bindings, the footer, the help, the palette and the docs follow."""
+
+from dataclasses import dataclass
+
+from textual.binding import Binding, BindingType
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    shown: str
+    does: str
+    actions: dict[str, str]
+    """Textual's key names, and their actions. The palette runs the first."""
+    footer: str = ""
+    """Its word in the footer, if it has earned a place there."""
+
+    @property
+    def is_command(self) -> bool:
+        """Whether it belongs in the palette, where moving a cursor would be of no use."""
+        return not next(iter(self.actions.values())).startswith(("down", "across", "page(", "tab("))
+
+    @property
+    def id(self) -> str:
+        return f"{self.shown} {self.does}"
+
+
+class Scope:
+    """The keys of one screen or pane."""
+
+    def __init__(self, title: str, *keys: Key) -> None:
+        self.title = title
+        self.keys = keys
+        SCOPES.append(self)
+
+    @property
+    def bindings(self) -> list[BindingType]:
+        return [
+            Binding(names, action, id=key.id)
+            for key in self.keys
+            for names, action in key.actions.items()
+        ]
+
+
+SCOPES: list[Scope] = []
+
+_BACK = {"escape,backspace": "back"}
+_PANES = {"tab": "pane(1)", "shift+tab": "pane(-1)"}
+_PAGES = {"pagedown,space": "page(1)", "pageup": "page(-1)", "home": "edge(-1)", "end": "edge(1)"}
+
+HEATMAP = Scope(
+    "Heatmap",
+    Key("enter", "Open the cell's task page, or zoom in", {"enter": "open"}, "Open"),
+    Key("esc", "Zoom out; Backspace does it too", _BACK, "Back"),
+    Key(
+        "f F", "Next and previous failure", {"f": "failure(1)", "F": "failure(-1)"}, "Next failure"
+    ),
+    Key("v", "Choose the metric", {"v": "metric"}),
+    Key("s", "Order by name, worst first, or most disagreement first", {"s": "order"}),
+    Key("g", "Choose rows and columns", {"g": "axes"}),
+    Key("t", "Label the cell's rollouts", {"t": "label"}),
+)
+GRID = Scope(
+    "Moving on the heatmap",
+    Key(
+        "arrows h j k l",
+        "Move by a cell",
+        {"right,l": "across(1)", "left,h": "across(-1)", "down,j": "down(1)", "up,k": "down(-1)"},
+    ),
+    Key("pgdn pgup home end", "Move by a screen, or to either end", _PAGES),
+)
+FAILURES = Scope(
+    "Failures, and lists of rollouts",
+    Key(
+        "enter",
+        "Work through these rollouts, one task page after another",
+        {"enter": "open"},
+        "Open",
+    ),
+    Key("tab", "Next pane", _PANES, "Pane"),
+    Key("t", "Label the rollout or group under the cursor", {"t": "label"}, "Label"),
+    Key("T", "Label the whole list", {"T": "label_all"}),
+)
+RULES = Scope(
+    "Rules",
+    Key(
+        "enter",
+        "List the rollouts that lost score on the clause, or used the tool",
+        {"enter": "open"},
+        "Rollouts",
+    ),
+    Key("tab", "Next pane", _PANES, "Pane"),
+)
+TABS = Scope(
+    "All five tabs",
+    Key("m", "Pick models", {"m": "pick('model')"}, "Model"),
+    Key("c", "Pick categories", {"c": "pick('category')"}, "Category"),
+    Key("/", "Filter, or search every transcript", {"slash": "filter"}, "Filter"),
+    Key("x", "Clear the filter", {"x": "clear"}, "Clear"),
+    Key("a", "List all rollouts that match", {"a": "list"}),
+    Key("w", "Export the rollouts that match", {"w": "export"}),
+    Key("L", "Follow the files as they grow, or stop", {"L": "follow"}),
+    Key("!", "Show what could not be read", {"exclamation_mark": "problems"}),
+)
+BACK = Scope("Pages", Key("esc", "Back to where you were; Backspace does it too", _BACK, "Back"))
+TASK = Scope(
+    "Task page",
+    Key(
+        "[ ]",
+        "Previous and next rollout; ← and → do it too",
+        {"right_square_bracket,right,l": "rollout(1)", "left_square_bracket,left,h": "rollout(-1)"},
+        "Rollout",
+    ),
+    Key(
+        "f F",
+        "Next and previous failure, or rollout of the list",
+        {"f": "advance(1)", "F": "advance(-1)"},
+        "Next",
+    ),
+    Key("t", "Label this rollout", {"t": "label"}, "Label"),
+    Key("T", "Label the whole list, or cell", {"T": "label_all"}),
+    Key("tab", "Next pane", _PANES, "Pane"),
+    Key("v", "Show the fields inside a malformed answer", {"v": "unwrap"}, "Recovered"),
+    Key("/", "Find in the transcript", {"slash": "find"}, "Find"),
+    Key("n N", "Next and previous match", {"n": "match(1)", "N": "match(-1)"}),
+    Key("z", "Zoom the pane; the fields are then shown in full", {"z": "zoom"}, "Zoom"),
+    Key("=", "Read this rollout beside another", {"equals_sign": "beside"}),
+    Key("c", "Show the clauses that the components rest on", {"c": "clauses"}),
+    Key("o", "Open the transcript in $PAGER", {"o": "pager"}),
+)
+SIDES = Scope(
+    "Side by side",
+    Key("d", "Go to the step at which the tool calls part", {"d": "parting"}, "Parting"),
+    Key("tab", "Other side", _PANES, "Side"),
+    Key(
+        "[ ]",
+        "Previous and next rollout on this side",
+        {"right_square_bracket": "rollout(1)", "left_square_bracket": "rollout(-1)"},
+        "Rollout",
+    ),
+    Key("enter", "Open this side's task page", {"enter": "open"}, "Page"),
+)
+TRANSCRIPT = Scope(
+    "Transcript",
+    Key("j k", "Next and previous step", {"j": "step(1)", "k": "step(-1)"}, "Step"),
+    Key("e", "Unfold every step, or fold them again", {"e": "unfold"}),
+    Key("r", "Hide or show reasoning", {"r": "reasoning"}),
+    Key("↓ ↑", "Scroll by a line", {"down": "down(1)", "up": "down(-1)"}),
+    Key("pgdn pgup home end", "Scroll by a screen, or to either end", _PAGES),
+)
+LINES = Scope(
+    "Lists and text",
+    Key("↓ ↑ j k", "Move by a line", {"down,j": "down(1)", "up,k": "down(-1)"}),
+    Key("pgdn pgup home end", "Move by a screen, or to either end", _PAGES),
+)
+PROMPT = Scope(
+    "Typing and picking",
+    Key("enter", "Apply", {"enter": "submit"}),
+    Key("tab", "Complete the word; in a picker, tick one of several", {"tab": "complete"}),
+    Key(
+        "↓ ↑",
+        "Move in a picker",
+        {"down": "down(1)", "up": "down(-1)", "pagedown": "down(10)", "pageup": "down(-10)"},
+    ),
+    Key("esc", "Cancel", {"escape": "cancel"}),
+)
+EVERYWHERE = Scope(
+    "Everywhere",
+    Key(
+        "1 to 5",
+        "Heatmap, Failures, Report, Compare, Rules",
+        {str(n + 1): f"tab({n})" for n in range(5)},
+    ),
+    Key("y", "Copy the step, the transcript, or a command that reopens this view", {"y": "copy"}),
+    Key("u", "Undo the last labelling", {"u": "undo"}),
+    Key(":", "Run any of these by name; Ctrl+P does it too", {"colon,ctrl+p": "palette"}),
+    Key("?", "Help", {"question_mark": "help"}, "Help"),
+    Key("q", "Quit; Ctrl+C does it too", {"q,ctrl+c": "quit"}, "Quit"),
+)
+
+
+def keys_among(ids: set[str | None]) -> list[Key]:
+    """In the order declared."""
+    return list({key.id: key for it in SCOPES for key in it.keys if key.id in ids}.values())

@@ -1,0 +1,50 @@
+"""Starting the explorer, and leaving the terminal as it was found."""
+
+import os
+from pathlib import Path
+
+import typer
+
+from ..db.store import cache
+from ..db.store.background import BackgroundImport
+from .commands.options import Choice
+from .commands.requesting import arguments_of, filter_of, request_of
+from .state.place import Invocation, Place
+
+
+def launch(
+    paths: list[Path],
+    choice: Choice,
+    *,
+    follow: bool = False,
+    at: str | None = None,
+    theme: str | None = None,
+    ascii_only: bool = False,
+    command: str | None = None,
+) -> None:
+    """`command` is the one that reopens these rollouts, where their paths would not do."""
+    filter, request, place = filter_of(choice), request_of(paths, choice), Place.parse(at or "")
+    is_current = not follow and cache.is_current(cache.folder_for(request), request)
+    # Started first, so that it reads while Textual and DuckDB load here.
+    importer = None if is_current else BackgroundImport(request, follow=follow)
+    for name in ("COLUMNS", "LINES"):
+        os.environ.pop(name, None)  # Textual would hold to them through every resize
+
+    from rich.console import Console
+
+    from ..db.results import Results
+    from .app import Explorer
+    from .render.look import Look
+
+    results = Results(request, choice.labels, choice.rules, strict=choice.strict)
+    look = Look.detect(Console(stderr=True).color_system, theme, ascii_only=ascii_only)
+    words = [*([command] if command else request.paths), *arguments_of(choice)]
+    explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
+    try:
+        error = explorer.run()
+    finally:
+        explorer.feed.stop()
+        explorer.asker.finish_changes()
+    if failure := explorer.crash or error:
+        raise failure
+    raise typer.Exit(explorer.return_code or 0)

@@ -1,0 +1,56 @@
+"""The two lines at the top of the main screen."""
+
+from rich.text import Text
+
+from ...db.filters.syntax import Filter
+from ...db.queries.catalog import Totals
+from ...db.store.background import News
+from ..state.place import TABS
+from .figures import counted, percent
+from .text import Piece, joined, one_line, styled
+
+_BAR_WIDTH = 10
+
+
+def tab_bar(current: str) -> Text:
+    def tab(number: int, name: str) -> Text:
+        if name == current:
+            return styled((f"▸{number} {name.capitalize()}", "key"))
+        return styled((f" {number} {name.capitalize()}", "quiet"))
+
+    return styled(joined([tab(*it) for it in enumerate(TABS, 1)], " "), " ")
+
+
+def counts_line(whole: Totals, matching: Totals | None, filter: Filter, remark: str) -> Text:
+    """`matching` is None while the filter is still being run."""
+    if filter:
+        left = "…" if matching is None else f"{matching.rollouts:,}"
+        parts: list[Piece] = [
+            f"{left} of {counted(whole.rollouts, 'rollout')}",
+            (one_line(str(filter)), "key"),
+        ]
+    else:
+        parts = [counted(whole.rollouts, "rollout"), counted(whole.models, "model")]
+        parts.append(counted(whole.tasks, "task"))
+    return styled(" ", joined([*parts, (remark, "quiet")]))
+
+
+def reading_state(news: News, new: int, skipped: int, warnings: int, *, is_following: bool) -> Text:
+    parts: list[Piece] = []
+    if news.waiting:
+        parts.append(("waiting for another import", "accent"))
+    elif news.fraction is not None:
+        done = round(news.fraction * _BAR_WIDTH)
+        bar = styled(("━" * done, "accent"), ("─" * (_BAR_WIDTH - done), "rule"))
+        parts.append(styled("reading ", bar, f" {percent(news.fraction, 0)}"))
+    elif is_following:
+        parts.append(("following", "accent"))
+    if new:
+        parts.append((f"+{new:,} new", "accent"))
+    if news.error:
+        parts.append(("! import stopped", "bad"))
+    elif skipped or warnings:
+        parts.append(
+            (f"! {skipped:,} skipped" if skipped else f"! {counted(warnings, 'warning')}", "bad")
+        )
+    return styled(joined(parts), " ")

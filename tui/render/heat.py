@@ -1,0 +1,149 @@
+"""A grid's values as shades and figures, and its lines as text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from ...db.queries.grid import EXPENSES, Cell, Grid
+from .figures import NO_NAME, Scale, dollars, number, percent, seconds, slice_name
+from .look import SHADE_SIGNS, Look
+from .text import joined, one_line, styled
+
+METRIC_NAMES = {
+    "score": "mean score",
+    "pass_rate": "pass rate",
+    "cost_usd": "cost",
+    "latency_s": "latency",
+    "tool_calls": "tool calls",
+}
+ORDER_NAMES = {"name": "by name", "worst": "worst first", "disagreement": "most disagreement first"}
+
+_RAMP = ("worst", "bad", "middling", "nearly", "best")
+_TILE = "▇"
+_FIGURE_WIDTH = 3
+
+
+@dataclass(frozen=True)
+class Shading:
+    """Shares keep to fixed steps. Anything else is spread between the grid's best and worst."""
+
+    is_share: bool
+    worst: float
+    best: float
+    written: Callable[[float | None], str]
+
+    @classmethod
+    def of(cls, grid: Grid, scale: Scale) -> "Shading":
+        metric, low, high = grid.spec.metric, grid.low or 0, grid.high or 0
+        if metric in EXPENSES:
+            written = {"cost_usd": dollars, "latency_s": seconds}.get(metric, number)
+            return cls(False, high, low, written)
+        is_share = scale.is_share if metric == "score" else Scale.spanning(low, high).is_share
+        if is_share:
+            return cls(True, 0, 1, lambda value: percent(value, 0))
+        return cls(False, low, high, number)
+
+    def shade(self, cell: Cell) -> str:
+        if cell.value is None:
+            return "worst" if cell.failing else "unknown"
+        span = self.best - self.worst
+        goodness = (cell.value - self.worst) / span if span else 1
+        if not self.is_share:
+            return _RAMP[max(0, min(4, int(goodness * 5)))]
+        if goodness < 0:
+            return "below"
+        return (
+            "best"
+            if goodness >= 1 - 1e-9 and not cell.unscored_failures
+            else _RAMP[min(3, int(goodness * 4))]
+        )
+
+    def steps(self) -> list[tuple[str, str]]:
+        """Each shade, and what it stands for."""
+        if self.is_share:
+            return list(
+                zip(
+                    ("below", *_RAMP),
+                    ("below 0", "<25%", "<50%", "<75%", "<100%", "100%"),
+                    strict=True,
+                )
+            )
+        middles = [self.worst + (self.best - self.worst) * (at + 0.5) / 5 for at in range(5)]
+        steps = [(name, f"~{self.written(it)}") for name, it in zip(_RAMP, middles, strict=True)]
+        return steps if self.worst != self.best else steps[-1:]
+
+
+def metric_name(metric: str) -> str:
+    return METRIC_NAMES.get(metric) or one_line(metric.removeprefix("component."))
+
+
+def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tuple[str, str]:
+    """A cell's text, of exactly this width, and its style."""
+    if cell is None:
+        return " " * width, "none"
+    shade = shading.shade(cell)
+    note = "•" if cell.labelled else "+" if cell.new else ""
+    sign = "!" if cell.value is None and cell.failing else SHADE_SIGNS[shade]
+    if width < _FIGURE_WIDTH:
+        if note or sign in "✗?!":
+            return (note + sign)[:width].ljust(width), f"shade.{shade}"
+        return (_TILE if look.has_tiles and not look.is_ascii else sign) * width, f"tile.{shade}"
+    figure = sign if cell.value is None else shading.written(cell.value)
+    if shade == "best" and shading.is_share and width < 5:
+        figure = sign
+    elif len(figure) >= width:
+        shorter = figure.rstrip("%s").lstrip("$").removeprefix("0") or "0"
+        figure = shorter if len(shorter) < width + (not note) else sign
+    text = f"{figure:>{min(width - 1, 6)}}{note}"
+    return text.ljust(width) if width <= 7 else text.center(width)[:width], f"shade.{shade}"
+
+
+def legend(grid: Grid, shading: Shading, look: Look) -> Text:
+    def sample(shade: str, sign: str = "") -> tuple[str, str]:
+        sign = sign or SHADE_SIGNS[shade]
+        if sign in "✗?!":
+            return sign, f"shade.{shade}"
+        return _TILE if look.has_tiles and not look.is_ascii else sign, f"tile.{shade}"
+
+    cells = [cell for column in grid.columns for cell in column.cells.values()]
+    steps = [
+        (sample(it), text) for it, text in shading.steps() if it != "below" or (grid.low or 0) < 0
+    ]
+    others = {
+        (sample("unknown"), "no score"): any(it.value is None and not it.failing for it in cells),
+        (sample("worst", "!"), "error"): any(it.value is None and it.failing for it in cells),
+        (("•", "accent"), "labelled"): any(it.labelled for it in cells),
+        (("+", "accent"), "new"): any(it.new for it in cells),
+    }
+    steps += [entry for entry, is_used in others.items() if is_used]
+    return joined([styled(sign, (f" {text}", "quiet")) for sign, text in steps], "  ")
+
+
+def column_label(grid: Grid, column: int) -> str:
+    """A task's environment is left out: the preview gives it."""
+    name, value = grid.columns[column].slice[-1]
+    return one_line(slice_name(((name, value),)) if value is not None else NO_NAME, 200)
+
+
+def labels_line(labels: list[tuple[int, str]], cell_width: int, width: int) -> str:
+    """Labels at their places. One that would run into another is left out, or cut if wide."""
+    line = ""
+    for x, label in labels:
+        if cell_width > 6:
+            label = shortened(label, cell_width - 1).center(cell_width - 1)
+        elif cell_len(label) < cell_width > 2:
+            label = label.rjust(cell_width - 1)
+        label = shortened(label, 16)
+        if (not line or x > cell_len(line)) and x + cell_len(label) <= width:
+            line = set_cell_size(line, x) + label
+    return line
+
+
+def shortened(name: str, width: int) -> str:
+    """Cut in the middle, as names that begin alike tend to differ at the end."""
+    if cell_len(name) <= width:
+        return name
+    tail = set_cell_size(name[::-1], (width - 1) // 2)[::-1]
+    return set_cell_size(name, max(0, width - 1 - cell_len(tail))) + "…"[:width] + tail

@@ -1,0 +1,81 @@
+"""A rulebook's clauses beside what they cost; failing that, the prompts and tools in use."""
+
+from collections.abc import Iterator, Sequence
+
+from ...db.queries.rollouts import Summary
+from ...db.queries.rules import ClauseLoss, Section, SystemPrompt, ToolUse, sections_of
+from .document import Block, Column, Heading, Paragraph, Row, Table
+from .figures import counted, percent
+from .text import one_line, styled
+
+_BAR_WIDTH = 8
+_LONGEST_TEXT = 100_000
+
+Entry = ClauseLoss | SystemPrompt | ToolUse
+
+
+def rules_index(
+    losses: Sequence[ClauseLoss], prompts: Sequence[SystemPrompt], tools: Sequence[ToolUse]
+) -> Iterator[Block]:
+    if losses:
+        most = max(loss.lost / (loss.scored or 1) for loss in losses) or 1
+        columns = [Column("Clause"), Column("Lost score", True), Column("", True), Column("", True)]
+        yield Table(columns, [_clause_row(loss, most) for loss in losses])
+    if prompts:
+        yield from [Paragraph()] * bool(losses)
+        rows = [Row([one_line(it.text, 200), f"{it.rollouts:,}"], it) for it in prompts]
+        yield Table([Column("System prompt"), Column("Rollouts", right=True)], rows)
+    if tools:
+        yield from [Paragraph()] * bool(losses or prompts)
+        rows = [Row([one_line(it.name), f"{it.calls:,}", f"{it.errors:,}"], it) for it in tools]
+        yield Table(
+            [Column("Tool"), Column("Calls", right=True), Column("Errors", right=True)], rows
+        )
+    if not (losses or prompts or tools):
+        yield Paragraph(("No rulebook, system prompt or tool in these rollouts.", "quiet"))
+        yield Paragraph(
+            ("A rules.md beside the results, or --rules FILE, adds a rulebook.", "quiet")
+        )
+
+
+def entry_text(entry: Entry) -> Iterator[Block]:
+    match entry:
+        case ClauseLoss():
+            lost = f"{entry.lost:,} of {counted(entry.scored, 'scored rollout')} lost score on it"
+            yield from _section(entry.section, lost if entry.section.clause else "")
+        case SystemPrompt():
+            yield Heading("System prompt", counted(entry.rollouts, "rollout"))
+            yield Paragraph(entry.text[:_LONGEST_TEXT])
+        case ToolUse():
+            yield Heading(one_line(entry.name))
+            calls = f"{counted(entry.calls, 'call')} in {counted(entry.rollouts, 'rollout')}"
+            yield Paragraph(f"{calls}; {percent(entry.errors / entry.calls)} gave an error.")
+
+
+def clauses_behind(rollout: Summary, rulebook: str | None) -> Iterator[Block]:
+    """The clauses that its components rest on, with those of components that lost score first."""
+    parts = sorted(rollout.components, key=lambda part: part.score is None or part.score >= 1)
+    cited = list(dict.fromkeys(clause for part in parts for clause in part.clauses))
+    defined = {it.clause: it for it in sections_of(rulebook or "", frozenset(cited))}
+    for clause in cited:
+        resting = [f"{it.name} {percent(it.score, 0)}" for it in parts if clause in it.clauses]
+        yield from _section(defined.get(clause, Section(clause, clause, "")), " · ".join(resting))
+
+
+def _section(section: Section, remark: str) -> Iterator[Block]:
+    yield Heading(one_line(section.title) or "Preamble")
+    if remark:
+        yield Paragraph((remark, "quiet"))
+    yield Paragraph(section.text[:_LONGEST_TEXT] or ("No rulebook defines this clause.", "quiet"))
+
+
+def _clause_row(loss: ClauseLoss, most: float) -> Row:
+    title = one_line(loss.section.title) or "Preamble"
+    name = styled((f"{one_line(loss.env)}: " if loss.env else "", "quiet"), title)
+    if not (loss.section.clause and loss.scored):
+        return Row([name, "", "", ""], loss)
+    share = loss.lost / loss.scored
+    bar = "━" * max(bool(loss.lost), round(_BAR_WIDTH * share / most))
+    return Row(
+        [name, percent(share), (f"{loss.lost:,}", "quiet"), (bar.ljust(_BAR_WIDTH), "bad")], loss
+    )

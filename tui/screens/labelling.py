@@ -1,0 +1,82 @@
+"""Asking for a label, saving it, and taking it back."""
+
+from collections.abc import Callable, Sequence
+
+from ...db.labelling import Relabelled, apply, relabel
+from ...db.store.store import Store
+from ..render.figures import counted
+from ..render.text import joined, one_line, styled
+from ..shell import Shell
+from ..widgets.prompt import Question
+from .page import Page
+
+_SUGGESTED = ("model-error", "grader-bug", "bad-task", "harness-fault")
+_SHORTCUTS = 9
+
+
+async def ask_label(page: Page, count: int, ids_in: Callable[[Store], Sequence[str]]) -> None:
+    shell = page.shell
+    offered = _offered(shell)
+
+    def save(typed: str) -> None:
+        name, has_note, note = typed.strip().partition(":")
+        if not name.strip("- "):
+            return
+        label, remove = name.removeprefix("-"), name.startswith("-")
+
+        def work(store: Store) -> Relabelled:
+            text = note.strip() if has_note else None
+            return relabel(shell.results.labels, store, ids_in(store), label, text, remove=remove)
+
+        def saved(done: Relabelled) -> None:
+            shell.undoable += [done.undo] * bool(done.undo)
+            verb = f"Removed {done.label} from" if remove else f"Gave {done.label} to"
+            shell.say(
+                styled(f"{verb} {counted(done.rollouts, 'rollout')}. ", ("u", "key"), " undoes it.")
+            )
+            shell.reload_screens()
+
+        shell.asker.change(shell, work, saved)
+
+    def complete(typed: str) -> str | None:
+        name = typed.removeprefix("-")
+        whole = next((label for label in offered if label.startswith(name)), None)
+        return whole and typed.removesuffix(name) + whole
+
+    recent = [
+        styled((str(at), "key"), " ", one_line(name, 24)) for at, name in enumerate(offered, 1)
+    ]
+    how = ("or type a label · LABEL: NOTE adds a note · -LABEL removes it · tab completes", "quiet")
+    await page.question(
+        Question(
+            "Label" if count == 1 else f"Label {count:,} rollouts",
+            save,
+            hint=styled(joined([*recent], "  "), "\n", how),
+            complete=complete,
+            shortcuts={str(at): name for at, name in enumerate(offered, 1)},
+        )
+    )
+
+
+def undo_label(shell: Shell) -> None:
+    if not shell.undoable:
+        return shell.say("Nothing to undo.")
+    changes = shell.undoable[-1]
+
+    def undone(_: None) -> None:
+        shell.undoable = [it for it in shell.undoable if it is not changes]
+        shell.say(f"Undid {changes[0].label} on {counted(len(changes), 'rollout')}.")
+        shell.reload_screens()
+
+    return shell.asker.change(shell, lambda s: apply(shell.results.labels, s, changes), undone)
+
+
+def _offered(shell: Shell) -> list[str]:
+    """A label keeps its digit for as long as the explorer is open, so that fingers can learn it."""
+    recent, offered = shell.results.labels.recent, shell.offered_labels
+    if not offered:
+        offered += list(dict.fromkeys([*recent[: _SHORTCUTS - 2], *_SUGGESTED]))[: _SHORTCUTS - 2]
+    if recent and recent[0] not in offered:
+        offered[_SHORTCUTS - 1 :] = []
+        offered.append(recent[0])
+    return offered

@@ -1,0 +1,95 @@
+"""A list that narrows as the user types."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from textual.widget import Widget
+
+from ..asker import invoke
+from ..render.document import Column, Paragraph, Row, Table
+from ..render.text import Piece, one_line
+from ..widgets.pane import Pane
+from ..widgets.prompt import Question
+from .page import Page
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Generic[T]):
+    name: str
+    value: T
+    figures: Sequence[Piece] = ()
+    is_current: bool = False
+
+
+class Picker(Page, Generic[T]):
+    """Enter gives the ticked choices, else the one under the cursor."""
+
+    def __init__(
+        self,
+        title: str,
+        choices: Sequence[Choice[T]],
+        on_pick: Callable[[list[T]], Any],
+        *,
+        figures: Sequence[str] = (),
+        several: bool = False,
+    ) -> None:
+        super().__init__()
+        self._choices = choices
+        self._on_pick = on_pick
+        self._figures = figures
+        self._several = several
+        self._ticked: list[Choice[T]] = []
+        self._typed = ""
+        self._list = Pane(title, has_cursor=True)
+        self._list.can_focus = False
+
+    def body(self) -> Iterable[Widget]:
+        yield self._list
+
+    async def open(self) -> None:
+        await self.app.push_screen(self)
+        self._narrow("")
+        self._list.go_to(lambda choice: isinstance(choice, Choice) and choice.is_current)
+        hint = "Type to narrow · ↑ ↓ move" + " · tab ticks several" * self._several
+        await self.question(
+            Question(
+                ">",
+                self._pick,
+                hint=(f"{hint} · enter applies · esc cancels", "quiet"),
+                on_change=self._narrow,
+                on_cancel=self.action_back,
+                complete=self._tick,
+                on_down=self._list.action_down,
+            )
+        )
+
+    def _narrow(self, typed: str, *, keep_place: bool = False) -> None:
+        self._typed, wanted = typed, typed.casefold().strip()
+        found = [it for it in self._choices if all(w in it.name.casefold() for w in wanted.split())]
+        if wanted:
+            found.sort(key=lambda it: it.name.casefold() != wanted)
+        titles = self._figures or [""] * max((len(it.figures) for it in found), default=0)
+        columns = [Column(""), Column(""), *(Column(title, right=True) for title in titles)]
+        rows = [Row([self._sign(it), one_line(it.name), *it.figures], it) for it in found]
+        shown = Table(columns, rows, keys=2) if rows else Paragraph(("Nothing matches.", "quiet"))
+        self._list.show([shown], keep_place=keep_place)
+
+    def _sign(self, choice: Choice[T]) -> Piece:
+        return ("✓", "good") if choice in self._ticked else ("•" * choice.is_current, "accent")
+
+    def _tick(self, _: str) -> None:
+        if self._several and isinstance(choice := self._list.target, Choice):
+            others = [it for it in self._ticked if it is not choice]
+            self._ticked = others if choice in self._ticked else [*others, choice]
+            self._narrow(self._typed, keep_place=True)
+            self._list.action_down(1)
+
+    async def _pick(self, _: str) -> None:
+        under_cursor = self._list.target
+        picked = self._ticked or ([under_cursor] if isinstance(under_cursor, Choice) else [])
+        await self.action_back()
+        if picked:
+            await invoke(self._on_pick, [choice.value for choice in picked])

@@ -1,0 +1,267 @@
+"""The task page: a cell's rollouts compared, and one of them in full."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from textual.widget import Widget
+
+from ...db.filters.syntax import Filter
+from ...db.queries.rollouts import Summary, cell_of, cell_rollouts, transcript
+from ...db.queries.selection import Selection
+from ...db.store.store import Store
+from ...db.transcript import Step, steps_of
+from .. import keys
+from ..render.document import Block
+from ..render.fields import field_table, fields_in_full, first_difference, is_wrapped
+from ..render.page import plain_text
+from ..render.rollout import cell_mean, cell_title, details
+from ..render.rules import clauses_behind
+from ..render.text import joined, one_line, styled
+from ..state.place import Place
+from ..state.routes import Route, Stop, failures_in, worst_first
+from ..widgets.canvas import Bar, Canvas
+from ..widgets.pane import Pane
+from ..widgets.prompt import Question
+from ..widgets.transcript import Transcript
+from .copying import page_through
+from .labelling import ask_label
+from .notice import Notice
+from .page import Page
+
+
+@dataclass
+class _Loaded:
+    rollouts: list[Summary]
+    at: int
+    steps: list[Step] | None
+    """None where the transcript on screen is still the right one."""
+
+
+class TaskScreen(Page):
+    BINDINGS = [*keys.BACK.bindings, *keys.TASK.bindings]
+
+    def __init__(self, route: Route, filter: Filter, step: int | None = None) -> None:
+        super().__init__()
+        self._route = route
+        self._filter = filter
+        self._first_step = step
+        self._stop = route.stop
+        self._rollouts: list[Summary] = []
+        self._at = 0
+        self._unwraps = False
+        self._sought = filter.phrases
+        self._crumbs = Bar()
+        self._fields = Pane(id="fields")
+        self._details = Pane("Rollout", "details")
+        self._transcript = Transcript("transcript")
+        self._zoomed: Canvas | None = None
+
+    @property
+    def rollout(self) -> Summary | None:
+        return self._rollouts[self._at] if self._rollouts else None
+
+    def body(self) -> Iterable[Widget]:
+        yield self._crumbs
+        yield self._fields
+        yield Widget(self._details, self._transcript, id="lower", classes="split")
+
+    def on_mount(self) -> None:
+        self.set_focus(self._transcript)
+        self.load()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def load(self) -> None:
+        shown = self.rollout and self.rollout.id
+        self.ask("page", partial(_load, self._stop, self._filter, shown), self._show)
+
+    def place(self) -> Place | None:
+        step = str(self._transcript.reading.current)
+        return self.rollout and Place("rollout", {"id": self.rollout.id, "step": step})
+
+    def copies(self) -> dict[str, Callable[[], str]]:
+        reading, rollout = self._transcript.reading, self.rollout
+        return {
+            "step": lambda: plain_text(reading.steps[reading.current : reading.current + 1]),
+            "transcript": lambda: plain_text(reading.steps),
+            "path and line": lambda: rollout.source if rollout else "",
+        }
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "unwrap" and not any(map(is_wrapped, self._rollouts)):
+            return False
+        if action == "rollout" and len(self._rollouts) < 2:
+            return False
+        return super().check_action(action, parameters)
+
+    def after_key(self) -> None:
+        self._arrange()
+        super().after_key()
+
+    def action_rollout(self, by: int) -> None:
+        self._go_to(self._rollouts[(self._at + by) % len(self._rollouts)].id)
+
+    def action_advance(self, by: int) -> None:
+        """Over the heatmap, a cell's failures are gone through before the next cell's."""
+        failures = failures_in(self._rollouts) if self._route.ids is None else []
+        if self.rollout and self.rollout.id in failures:
+            at = failures.index(self.rollout.id) + by
+            if 0 <= at < len(failures):
+                return self._go_to(failures[at])
+        if not self._route.advance(by):
+            end = "That was the last of the list." if by > 0 else "This is the first of the list."
+            return self.say("No rollout is failing." if self._route.ids is None else end)
+        self._stop = self._route.stop
+        return self.load()
+
+    def action_pane(self, by: int) -> None:
+        self.cycle([self._transcript, self._details, self._fields], by)
+        if self._zoomed and isinstance(self.focused, Canvas):
+            self._zoomed = self.focused
+        self._show_fields()
+
+    def action_zoom(self) -> None:
+        self._zoomed = (
+            self.focused if not self._zoomed and isinstance(self.focused, Canvas) else None
+        )
+        self._show_fields()
+
+    async def action_back(self) -> None:
+        if self._zoomed:
+            self.action_zoom()
+        else:
+            await super().action_back()
+
+    def action_unwrap(self) -> None:
+        self._unwraps = not self._unwraps
+        self._show_fields()
+
+    async def action_find(self) -> None:
+        start = self._transcript.reading.current
+
+        def find(text: str) -> None:
+            self._sought = [("", text)] if text else []
+            self._transcript.reading.find(self._sought)
+            self._transcript.redraw()
+            if text:
+                found = bool(self._transcript.reading.matches)
+                self.say(("n next · N previous", "quiet") if found else ("Not found.", "bad"))
+
+        def cancel() -> None:
+            find("")
+            self._transcript.action_step(start - self._transcript.reading.current)
+
+        self._zoomed = self._zoomed and self._transcript
+        self.set_focus(self._transcript)
+        await self.question(Question("Find", find, on_change=find, on_cancel=cancel))
+
+    def action_match(self, by: int) -> None:
+        if not self._transcript.reading.matches:
+            self.say("No match. / finds text.")
+        self._transcript.reading.go_to_match(by)
+        self._transcript.redraw()
+
+    async def action_label(self) -> None:
+        if rollout := self.rollout:
+            await ask_label(self, 1, lambda _: [rollout.id])
+
+    async def action_label_all(self) -> None:
+        ids = self._route.ids or [it.id for it in self._rollouts if it.matches]
+        await ask_label(self, len(ids), lambda _: ids)
+
+    async def action_clauses(self) -> None:
+        if rollout := self.rollout:
+            rulebook = self.shell.results.store.findings.rulebook_for(rollout.env)
+            if blocks := list(clauses_behind(rollout, rulebook)):
+                await self.app.push_screen(
+                    Notice(f"Clauses behind rollout #{rollout.rollout}", blocks)
+                )
+            else:
+                self.say("No component of this rollout names a clause.")
+
+    async def action_beside(self) -> None:
+        if rollout := self.rollout:
+            await self.shell.open_place(Place("sides", {"left": rollout.id}))
+
+    def action_pager(self) -> None:
+        page_through(self.shell, plain_text(self._transcript.reading.steps))
+
+    def _go_to(self, id: str) -> None:
+        self._stop = Stop(self._stop.slice, id)
+        self.load()
+
+    def _show(self, loaded: _Loaded) -> None:
+        self._rollouts, self._at = loaded.rollouts, loaded.at
+        rollout, scale = self.rollout, self.shell.scale
+        back = (f"← {one_line(self._route.title, 60)} / ", "quiet")
+        if rollout is None:
+            self._crumbs.show(styled(back, "This rollout is not in the files."))
+            self._details.show([])
+            self._transcript.show([])
+        else:
+            self._stop = Stop(self._stop.slice or rollout.cell, rollout.id)
+            figures = joined([(self._route.position, "key"), cell_mean(self._rollouts, scale)])
+            self._crumbs.show(styled(back, (cell_title(self._rollouts), "heading")), figures)
+            self._details.show(details(rollout, scale), keep_place=loaded.steps is None)
+            if loaded.steps is not None:
+                self._open_transcript(rollout, loaded.steps)
+        self._transcript.redraw()
+        self._show_fields()
+        self._arrange()
+
+    def _open_transcript(self, rollout: Summary, steps: list[Step]) -> None:
+        self._transcript.show(steps)
+        reading = self._transcript.reading
+        reading.go_to_message(rollout.key_position)
+        reading.find(self._sought)
+        if self._first_step is not None:
+            reading.go_to(self._first_step)
+            self._first_step = None
+
+    def _show_fields(self) -> None:
+        rollouts, at, scale = self._rollouts, self._at, self.shell.scale
+
+        def blocks(width: int) -> Iterable[Block]:
+            yield from field_table(rollouts, scale, width, current=at, unwrap=self._unwraps)
+            if self._zoomed is self._fields:
+                yield from fields_in_full(rollouts[at])
+
+        self._fields.title = "Fields" * (self.focused is self._fields)
+        self._fields.show(blocks if rollouts else [], keep_place=True)
+        if rollouts and not self._zoomed:
+            self._fields.reveal(first_difference(rollouts[at]))
+
+    def _arrange(self) -> None:
+        """On a narrow screen, the details and the transcript take turns."""
+        if self.is_asking:
+            return
+        zoomed, height = self._zoomed, self.app.size.height
+        reads_details = self.focused is self._details and not self.is_wide
+        self._fields.display = zoomed in (None, self._fields)
+        self._details.display = zoomed in (None, self._details)
+        self._transcript.display = zoomed in (None, self._transcript) and not reads_details
+        self.query_one("#lower").display = zoomed is not self._fields
+        self.set_class(bool(zoomed) or reads_details, "single")
+        rows = len(self._fields.lines) + bool(self._fields.title)
+        self._fields.styles.height = "1fr" if zoomed else min(rows, max(2, height // 3 + 1))
+        is_brief = not (self.is_wide or zoomed or reads_details)
+        brief = next((at for at, it in enumerate(self._details.lines) if not it.text), 1)
+        self._details.styles.height = 1 + min(brief, 4) if is_brief else "1fr"
+        self._details.remark = "tab for the components" * is_brief
+        self._details.redraw()
+
+
+def _load(stop: Stop, filter: Filter, shown: str | None, store: Store) -> _Loaded:
+    slice = stop.slice or cell_of(store, stop.id or "")
+    rollouts = cell_rollouts(store, Selection(filter, slice)) if slice else []
+    if not rollouts:
+        return _Loaded([], 0, [])
+    ids = [it.id for it in rollouts]
+    failures = failures_in(rollouts)
+    first = failures[-1] if failures and stop.from_behind else worst_first(rollouts)[0].id
+    id = stop.id if stop.id and stop.id in ids else first
+    return _Loaded(
+        rollouts, ids.index(id), None if id == shown else steps_of(transcript(store, id))
+    )

@@ -1,0 +1,56 @@
+"""What could come next in a filter that is being typed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from os.path import commonprefix
+
+from ...db.filters.syntax import CLOSED_SETS, NAMES, NUMBER_COLUMNS, POSSESSIONS, STATES, quoted
+
+_OF_FEW_VALUES = ("model", "mode", "env", "run", "category", "subcategory", "task", "subject")
+_LAST_TERM = re.compile(r'(?:[^\s"]|"[^"]*")*(?:"[^"]*)?$')
+_VALUE = re.compile(r'(?P<name>[\w.]+)(?:!=|[:=~])(?:(?:[^,"]|"[^"]*")*,)?(?P<typed>.*)', re.S)
+_KEY = re.compile(r"(?P<name>component|meta)\.(?P<typed>[^:=<>]*)", re.I | re.S)
+
+
+@dataclass(frozen=True)
+class Completions:
+    before: str
+    """The filter, up to the word that is being typed."""
+    words: list[str]
+
+    def applied_to(self, text: str) -> str | None:
+        """As far as the words agree; where that adds nothing, the first of them."""
+        if not self.words:
+            return None
+        shared = self.before + commonprefix(self.words)
+        return shared if len(shared) > len(text) else self.before + self.words[0]
+
+
+def completions(text: str, names_of: Callable[[str], list[str]]) -> Completions:
+    found = _LAST_TERM.search(text)
+    term = found[0].removeprefix("-") if found else ""
+    if key := _KEY.fullmatch(term):
+        typed, known = key["typed"], [quoted(it) for it in names_of(key["name"].lower())]
+    elif value := _VALUE.fullmatch(term):
+        typed, known = (
+            value["typed"],
+            [quoted(it) for it in _values(value["name"].lower(), names_of)],
+        )
+    else:
+        names = ["is", *POSSESSIONS, *NAMES]
+        typed = term
+        known = [name + ("<" if name in NUMBER_COLUMNS else ":") for name in dict.fromkeys(names)]
+        known += ["component.", "meta."]
+    start = typed.lstrip('"').lower()
+    words = [word for word in known if word.lstrip('"').lower().startswith(start) and word != typed]
+    return Completions(text[: len(text) - len(typed)], words)
+
+
+def _values(name: str, names_of: Callable[[str], list[str]]) -> list[str]:
+    if name == "is":
+        return list(STATES)
+    if name in CLOSED_SETS:
+        return list(CLOSED_SETS[name])
+    has_names = name in (*POSSESSIONS, *_OF_FEW_VALUES) or name.startswith("meta.")
+    return names_of(name) if has_names else []

@@ -1,0 +1,45 @@
+"""A place in the explorer, as `--at` writes it: `failures`, or `rollout?id=3f9a&step=4`."""
+
+import shlex
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlencode
+
+from ...db.errors import RollscopeError
+from ...db.filters.syntax import Filter
+
+TABS = ("heatmap", "failures", "report", "compare", "rules")
+_PAGES = ("rollout", "sides", "list")
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str = TABS[0]
+    details: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def parse(cls, text: str) -> "Place":
+        name, _, query = text.partition("?")
+        if name and name.lower() not in (*TABS, *_PAGES):
+            raise RollscopeError(f"--at takes {', '.join(TABS)} or rollout?id=ID, not {name!r}")
+        return cls(name.lower() or TABS[0], dict(parse_qsl(query)))
+
+    def take_number(self, name: str) -> int | None:
+        """A detail is taken once: after that, the user's own moves count."""
+        text = self.details.pop(name, "")
+        return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
+
+    def __str__(self) -> str:
+        return f"{self.name}?{urlencode(self.details)}" if self.details else self.name
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """How the explorer was called."""
+
+    words: tuple[str, ...] = ()
+    """The arguments that say which files are read, and how."""
+    place: Place = field(default_factory=Place)
+
+    def reopening(self, filter: Filter, place: Place) -> str:
+        where = [f"--where={filter}"] * bool(filter)
+        return shlex.join(["rollscope", *self.words, *where, f"--at={place}"])

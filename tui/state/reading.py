@@ -1,0 +1,253 @@
+"""A transcript being read: the current step, what is unfolded, the scroll, and what was found.
+
+Only the lines in view are ever wrapped, so the place is kept as a step, a chunk of it and a line
+of that, not as a line of the whole.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from rich.text import Text
+
+from ...db.transcript import Step
+from ..render.document import wrapped
+from ..render.steps import Passage, folded, passages, step_title
+from ..render.text import styled
+
+Anchor = tuple[int, int, int]
+
+_CHUNK_CHARACTERS = 2000
+MOST_MATCHES = 10_000
+_KEPT_CHUNKS = 500
+
+
+@dataclass(frozen=True, order=True)
+class Match:
+    step: int
+    passage: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class _Chunk:
+    passage: int
+    start: int
+    end: int
+
+
+class Reading:
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = steps
+        self.current = 0
+        self.unfolds_all = False
+        self.shows_reasoning = True
+        self.marked: int | None = None
+        self.matches: list[Match] = []
+        self.match = 0
+        self._width, self._height = 80, 24
+        self._top: Anchor = (0, 0, 0)
+        self._is_placed = False
+        self._passages: dict[int, list[Passage]] = {}
+        self._chunks: dict[int, list[_Chunk]] = {}
+        self._lines: dict[tuple[int, int], list[Text]] = {}
+
+    def view(self, width: int, height: int) -> list[Text]:
+        if (width, height) != (self._width, self._height):
+            self._width, self._height = width, height
+            self._forget()
+            self._is_placed = False
+        if not self.steps:
+            return []
+        self._place()
+        return [self._line_at(it) for it in islice(self._walk(self._top, 1), height)]
+
+    @property
+    def has_more(self) -> bool:
+        """Whether there is text below the view."""
+        return bool(self.steps) and self._count_from(self._top) > self._height
+
+    def go_to(self, step: int) -> None:
+        self.current, self._is_placed = max(0, min(step, len(self.steps) - 1)), False
+        self._forget()
+
+    def go_to_message(self, position: int | None) -> None:
+        """The step that holds a message; the last, if none is named."""
+        starts = [step.position for step in self.steps]
+        self.go_to(len(starts) if position is None else bisect_right(starts, position) - 1)
+
+    def set_folding(self, *, unfolds_all: bool, shows_reasoning: bool) -> None:
+        self.unfolds_all, self.shows_reasoning = unfolds_all, shows_reasoning
+        self._chunks.clear()
+        self.go_to(self.current)
+
+    def scroll(self, by: int) -> None:
+        """Where there is no further to scroll, it steps."""
+        if not self.steps:
+            return
+        self._place()
+        before = self._top
+        self._top = self._filling(self._moved(before, by))
+        if self._top == before:
+            if 0 <= self.current + (1 if by > 0 else -1) < len(self.steps):
+                self.go_to(self.current + (1 if by > 0 else -1))
+        elif self.unfolds_all:
+            last = self._moved(self._top, self._height - 1)
+            self.current = max(self._top[0], min(self.current, last[0]))
+            self._forget()
+
+    def go_to_end(self) -> None:
+        self.go_to(len(self.steps))
+        if self.steps:
+            chunk = self._chunk_count(self.current) - 1
+            end = (self.current, chunk, len(self._lines_of(self.current, chunk)) - 1)
+            self._top, self._is_placed = self._filling(end), True
+
+    def find(self, phrases: Sequence[tuple[str, str]]) -> None:
+        """Look for phrases, each in the part named or else in all, and go to the first."""
+        patterns = [(part, re.compile(re.escape(it), re.IGNORECASE)) for part, it in phrases if it]
+        found = (
+            Match(at, number, *hit.span())
+            for at in range(len(self.steps) if patterns else 0)
+            for number, passage in enumerate(self._passages_of(at))
+            for part, pattern in patterns
+            if part in ("", passage.part)
+            for hit in pattern.finditer(passage.text)
+        )
+        self.matches = sorted(islice(found, MOST_MATCHES))
+        self.match = 0
+        self._forget()
+        self.go_to_match(0)
+
+    def go_to_match(self, by: int) -> None:
+        if self.matches:
+            self.match = (self.match + by) % len(self.matches)
+            match = self.matches[self.match]
+            if self._passages_of(match.step)[match.passage].part == "reasoning":
+                self.set_folding(unfolds_all=self.unfolds_all, shows_reasoning=True)
+            self.go_to(match.step)
+
+    def _place(self) -> None:
+        """Show as much of the current step as fits, and what leads up to it in the room left."""
+        if self._is_placed:
+            return
+        self._is_placed = True
+        start = (self.current, 0, 0)
+        lines = islice(self._walk(start, 1), self._height)
+        spare = self._height - sum(step == self.current for step, _, _ in lines)
+        lead = 0 if self.unfolds_all else max(spare - 2, min(spare, 2), self._height // 8)
+        self._top = self._filling(self._moved(start, -lead))
+        if (found := self._current_match()) and found > self._moved(self._top, self._height - 2):
+            self._top = self._filling(self._moved(found, -(self._height // 3)))
+
+    def _current_match(self) -> Anchor | None:
+        match = self.matches[self.match] if self.matches else None
+        if match is None or match.step != self.current:
+            return None
+        for number, chunk in enumerate(self._chunks_of(match.step), 1):
+            if chunk.passage == match.passage and match.start < chunk.end:
+                for at, line in enumerate(self._lines_of(match.step, number)):
+                    if any(span.style == "match.current" for span in line.spans):
+                        return match.step, number, at
+        return None
+
+    def _filling(self, top: Anchor) -> Anchor:
+        """Moved up as far as it takes to leave no empty lines at the foot."""
+        return self._moved(top, min(0, self._count_from(top) - self._height))
+
+    def _count_from(self, top: Anchor) -> int:
+        return sum(1 for _ in islice(self._walk(top, 1), self._height + 1))
+
+    def _moved(self, anchor: Anchor, by: int) -> Anchor:
+        *_, last = islice(self._walk(anchor, 1 if by > 0 else -1), abs(by) + 1)
+        return last
+
+    def _walk(self, anchor: Anchor, way: int) -> Iterator[Anchor]:
+        step, chunk, line = anchor
+        while True:
+            yield step, chunk, line
+            line += way
+            if not 0 <= line < len(self._lines_of(step, chunk)):
+                chunk += way
+                if not 0 <= chunk < self._chunk_count(step):
+                    step += way
+                    if not 0 <= step < len(self.steps):
+                        return
+                    chunk = 0 if way > 0 else self._chunk_count(step) - 1
+                line = 0 if way > 0 else len(self._lines_of(step, chunk)) - 1
+
+    def _line_at(self, anchor: Anchor) -> Text:
+        line = self._lines_of(*anchor[:2])[anchor[2]]
+        if anchor == (self.marked, 0, 0):
+            return styled(line[:4], ("≠", "bad"), line[5:])
+        return line
+
+    def _is_unfolded(self, step: int) -> bool:
+        return self.unfolds_all or step == self.current
+
+    def _chunk_count(self, step: int) -> int:
+        """The first is the title, or the whole of a folded step."""
+        return 1 + len(self._chunks_of(step)) if self._is_unfolded(step) else 1
+
+    def _passages_of(self, step: int) -> list[Passage]:
+        if step not in self._passages:
+            self._passages[step] = passages(self.steps[step])
+        return self._passages[step]
+
+    def _chunks_of(self, step: int) -> list[_Chunk]:
+        if step not in self._chunks:
+            self._chunks[step] = [
+                _Chunk(number, *span)
+                for number, passage in enumerate(self._passages_of(step))
+                if self.shows_reasoning or passage.part != "reasoning"
+                for span in _spans(passage.text)
+            ]
+        return self._chunks[step]
+
+    def _lines_of(self, step: int, chunk: int) -> list[Text]:
+        if (step, chunk) not in self._lines:
+            if len(self._lines) > _KEPT_CHUNKS:
+                self._forget()
+            if chunk:
+                lines = self._wrapped(step, self._chunks_of(step)[chunk - 1])
+            elif self._is_unfolded(step):
+                lines = [step_title(self.steps[step], is_current=step == self.current)]
+            else:
+                lines = folded(self.steps[step], self._width)
+            self._lines[step, chunk] = lines
+        return self._lines[step, chunk]
+
+    def _wrapped(self, step: int, chunk: _Chunk) -> list[Text]:
+        passage = self._passages_of(step)[chunk.passage]
+        text, at = styled(), chunk.start
+        for number, match in enumerate(self.matches):
+            is_here = (match.step, match.passage) == (step, chunk.passage)
+            if is_here and match.end > at and match.start < chunk.end:
+                start, end = max(at, match.start), min(chunk.end, match.end)
+                style = "match.current" if number == self.match else "match"
+                text.append_text(styled(passage.text[at:start], (passage.text[start:end], style)))
+                at = end
+        text.append_text(styled(passage.text[at : chunk.end]))
+        text.remove_suffix("\n")
+        text.stylize_before(passage.style)
+        lines = wrapped(text, self._width - passage.indent) if passage.text else []
+        if passage.title and chunk.start == 0:
+            lines.insert(0, styled((passage.title, passage.title_style)))
+        return [styled(" " * passage.indent, line) for line in lines]
+
+    def _forget(self) -> None:
+        self._lines.clear()
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Pieces short enough to wrap at once, cut after a newline or else a space where possible."""
+    start = 0
+    while len(text) - start > _CHUNK_CHARACTERS:
+        limit = start + _CHUNK_CHARACTERS
+        end = text.rfind("\n", start, limit) + 1 or text.rfind(" ", start, limit) + 1 or limit
+        yield start, end
+        start = end
+    yield start, len(text)

@@ -1,0 +1,78 @@
+"""Ways from one task page to the next: along a list of rollouts, or over the heatmap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ...db.queries.rollouts import Summary
+from ...db.queries.selection import Slice
+from .heat import HeatView
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A page: a cell and its worst rollout, or a rollout and its cell."""
+
+    slice: Slice | None = None
+    id: str | None = None
+    from_behind: bool = False
+
+
+class Route(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def stop(self) -> Stop: ...
+    @property
+    def position(self) -> str: ...
+    @property
+    def ids(self) -> Sequence[str] | None:
+        """The whole list, where it is one."""
+
+    def advance(self, by: int) -> bool: ...
+
+
+@dataclass
+class Queue:
+    title: str
+    ids: Sequence[str]
+    at: int = 0
+
+    @property
+    def stop(self) -> Stop:
+        return Stop(id=self.ids[self.at])
+
+    @property
+    def position(self) -> str:
+        return f"{self.at + 1:,} of {len(self.ids):,}" * (len(self.ids) > 1)
+
+    def advance(self, by: int) -> bool:
+        can = 0 <= self.at + by < len(self.ids)
+        self.at += by * can
+        return can
+
+
+class OverHeatmap:
+    """It takes the heatmap's cursor along, so that going back lands on the page's cell."""
+
+    title, position, ids = "Heatmap", "", None
+
+    def __init__(self, view: HeatView) -> None:
+        self._view = view
+        self.stop = Stop(view.slice)
+
+    def advance(self, by: int) -> bool:
+        if found := self._view.go_to_failure(by):
+            self.stop = Stop(self._view.slice, from_behind=by < 0)
+        return found
+
+
+def worst_first(rollouts: Sequence[Summary]) -> list[Summary]:
+    """Those that match the filter come before all others."""
+    return sorted(
+        rollouts, key=lambda it: (not it.matches, not it.is_failing, it.score is None, it.score)
+    )
+
+
+def failures_in(rollouts: Sequence[Summary]) -> list[str]:
+    return [it.id for it in worst_first(rollouts) if it.matches and it.is_failing]

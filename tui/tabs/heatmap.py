@@ -1,0 +1,237 @@
+"""The Heatmap tab."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import cast, get_args
+
+from msgspec import DecodeError
+from msgspec.json import decode
+from msgspec.structs import asdict, replace
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from ...db.queries.catalog import dimensions, names
+from ...db.queries.failures import FailureGroup, failure_groups
+from ...db.queries.grid import METRICS, Grid, GridSpec, Order, grid, opening_spec
+from ...db.queries.rollouts import Summary, cell_rollouts, ids_of
+from ...db.queries.selection import Selection, Slice
+from ...db.store.store import Store
+from .. import keys
+from ..render.figures import counted, slice_name
+from ..render.heat import METRIC_NAMES, ORDER_NAMES, Shading, legend, metric_name
+from ..render.lists import cell_outcome, cell_preview, groups_outcome, groups_preview
+from ..render.rollout import cell_title
+from ..render.text import joined, one_line, styled
+from ..screens.labelling import ask_label
+from ..screens.picker import Choice, Picker
+from ..screens.task import TaskScreen
+from ..state.heat import HeatView
+from ..state.place import Place
+from ..state.routes import OverHeatmap, worst_first
+from ..widgets.canvas import Bar
+from ..widgets.heatmap import Heatmap
+from ..widgets.pane import Pane
+from .base import Tab
+
+_MOST_ON_A_PAGE = 200
+_ORDERS: tuple[Order, ...] = get_args(Order)
+
+
+@dataclass
+class _Preview:
+    rollouts: Sequence[Summary] = ()
+    groups: Sequence[FailureGroup] = ()
+
+
+class HeatmapTab(Tab):
+    BINDINGS = keys.HEATMAP.bindings
+
+    def __init__(self, opening: Place) -> None:
+        super().__init__(opening)
+        self._view = HeatView(_spec_in(opening), _zoom_in(opening))
+        self._is_chosen = self._view.spec is not None
+        self._heatmap = Heatmap(self._view, self._preview)
+        self._side = Pane("Cell", "side")
+        self._side.can_focus = False
+        self._title, self._outcome, self._legend = Bar("cell"), Bar(), Bar()
+
+    def compose(self) -> ComposeResult:
+        yield Widget(self._heatmap, self._side, id="upper")
+        yield from (self._title, self._outcome, self._legend)
+
+    def first_pane(self) -> Heatmap:
+        return self._heatmap
+
+    @property
+    def status(self) -> str:
+        spec = self._view.spec or GridSpec()
+        zoom = one_line(slice_name(self._view.zoom)) if self._view.zoom else ""
+        order = ORDER_NAMES[spec.order] * (spec.order != "name")
+        return " · ".join(filter(None, (metric_name(spec.metric), order, zoom and f"in {zoom}")))
+
+    def details(self) -> dict[str, str]:
+        view, usual = self._view, asdict(GridSpec())
+        chosen = {k: v for k, v in asdict(view.spec or GridSpec()).items() if v != usual[k]}
+        zoom = {"zoom": json.dumps(dict(view.zoom))} if view.zoom else {}
+        return {"columns": "task", **chosen, **zoom, "y": str(view.row), "x": str(view.column)}
+
+    def load(self) -> None:
+        selection = self.shell.selection.within(self._view.zoom)
+        spec, is_chosen = self._view.spec or GridSpec(), self._is_chosen
+
+        def work(store: Store) -> Grid:
+            return grid(
+                store, selection, spec if is_chosen else opening_spec(store, selection, spec)
+            )
+
+        self.ask("grid", work, self._show)
+
+    def returned(self) -> None:
+        self._heatmap.redraw()
+        self._preview()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "back" or self._view.can_zoom_out
+
+    async def action_open(self) -> None:
+        view, cell = self._view, self._view.cell
+        if not (cell and view.spec):
+            self.shell.say("No rollout here.")
+        elif self._holds_one_task:
+            await self.app.push_screen(TaskScreen(OverHeatmap(view), self.shell.filter))
+        elif "task" in (view.spec.columns, view.spec.rows):
+            await self.list_rollouts(slice_name(view.slice), self._selected)
+        else:
+            view.zoom_in()
+            self._change()
+
+    def action_back(self) -> None:
+        self._view.zoom_out()
+        self._change()
+
+    def action_failure(self, by: int) -> None:
+        if not self._view.go_to_failure(by):
+            self.shell.say("No rollout is failing.")
+        self.returned()
+
+    def action_order(self) -> None:
+        order = (self._view.spec or GridSpec()).order
+        self._change(order=_ORDERS[(_ORDERS.index(order) + 1) % len(_ORDERS)])
+
+    def action_metric(self) -> None:
+        async def offer(components: list[str]) -> None:
+            current = (self._view.spec or GridSpec()).metric
+            metrics = {
+                **METRIC_NAMES,
+                **{f"component.{it}": f"component: {it}" for it in components},
+            }
+            choices = [Choice(name, it, is_current=it == current) for it, name in metrics.items()]
+            await Picker("Metric", choices, lambda picked: self._change(metric=picked[0])).open()
+
+        self.ask("choices", lambda store: names(store, "component"), offer)
+
+    def action_axes(self) -> None:
+        async def offer(axis: str, offered: list[str], **chosen: str) -> None:
+            async def picked(values: list[str]) -> None:
+                if axis == "rows":
+                    await offer(
+                        "columns", [it for it in offered if it != values[0]], rows=values[0]
+                    )
+                else:
+                    self._change(columns=values[0], **chosen)
+
+            current = getattr(self._view.spec or GridSpec(), axis)
+            choices = [Choice(it, it, is_current=it == current) for it in offered]
+            await Picker(axis.capitalize(), choices, picked).open()
+
+        self.ask("choices", dimensions, partial(offer, "rows"))
+
+    async def action_label(self) -> None:
+        if cell := self._view.cell:
+            await ask_label(self.page, cell.rollouts, partial(ids_of, selection=self._selected))
+
+    @property
+    def _selected(self) -> Selection:
+        return self.shell.selection.within(self._view.slice)
+
+    @property
+    def _holds_one_task(self) -> bool:
+        cell = self._view.cell
+        return bool(cell and cell.rollouts <= _MOST_ON_A_PAGE and "task" in dict(self._view.slice))
+
+    def _change(self, **changes: str) -> None:
+        self._view.spec = replace(self._view.spec or GridSpec(), **changes)
+        self._is_chosen |= not changes or "columns" in changes
+        self.load()
+
+    def _show(self, found: Grid) -> None:
+        view, shell = self._view, self.shell
+        view.take(found)
+        if found.columns and "x" in self.opening.details:
+            view.move(self.opening.take_number("y") or 0, self.opening.take_number("x") or 0)
+        self._heatmap.emptiness = "Waiting for rollouts…"
+        if shell.whole.rollouts:
+            self._heatmap.emptiness = "No rollout matches. x clears the filter."
+        shading = Shading.of(found, shell.scale)
+        self._legend.show(styled(" ", legend(found, shading, shell.look)) if found.columns else "")
+        self.page.show_progress()
+        self.returned()
+
+    def _preview(self) -> None:
+        selection, cell = self._selected, self._view.cell
+        is_task = self._holds_one_task
+
+        def work(store: Store) -> _Preview:
+            if cell and is_task:
+                return _Preview(cell_rollouts(store, selection))
+            return _Preview(
+                groups=failure_groups(store, selection) if cell and cell.failing else ()
+            )
+
+        self.shell.asker.ask(self, "preview", work, self._show_preview, holds_keys=False)
+
+    def _show_preview(self, preview: _Preview) -> None:
+        view, scale, rollouts = self._view, self.shell.scale, preview.rollouts
+        cell, figures = view.cell, styled()
+        if cell and view.grid:
+            value = Shading.of(view.grid, scale).written(cell.value)
+            passed = (f"{cell.passed:,}/{cell.rollouts:,} passed", "quiet")
+            figures = joined([passed, styled((value, "heading"), " ")])
+        if rollouts:
+            worst = worst_first(rollouts)[0]
+            title, outcome = cell_title(rollouts), cell_outcome(rollouts, worst, scale)
+            self._side.show(partial(cell_preview, rollouts, worst, scale))
+        else:
+            title = one_line(slice_name(view.slice)) if view.grid and view.grid.columns else ""
+            nothing = f"{counted(cell.rollouts, 'rollout')}, none failing" if cell else "No rollout"
+            outcome = groups_outcome(preview.groups) or styled((nothing * bool(title), "quiet"))
+            self._side.show(groups_preview(preview.groups) if cell else [])
+        self._title.show(styled(" ", (title, "heading")), figures)
+        self._outcome.show(styled(" ", outcome))
+
+
+def _zoom_in(place: Place) -> Slice:
+    try:
+        return tuple(
+            decode(place.details.get("zoom", "{}"), type=dict[str, str | int | None]).items()
+        )
+    except DecodeError:
+        return ()
+
+
+def _spec_in(place: Place) -> GridSpec | None:
+    given = {
+        name: text for name, text in place.details.items() if name in GridSpec.__struct_fields__
+    }
+    metric, order = given.get("metric", "score"), given.get("order", "name")
+    if (
+        not given
+        or order not in _ORDERS
+        or not (metric in METRICS or metric.startswith("component."))
+    ):
+        return None
+    return GridSpec(
+        given.get("rows", "model"), given.get("columns", "task"), metric, cast(Order, order)
+    )
