@@ -80,6 +80,20 @@ FAILURES = Scope(
     Key("t", "Label the rollout or group under the cursor", {"t": "label"}, "Label"),
     Key("T", "Label the whole list", {"T": "label_all"}),
 )
+REPORT = Scope(
+    "Report",
+    Key("enter", "List the rollouts behind the row", {"enter": "open"}, "Rollouts"),
+    Key("g", "Group by another column or metadata key", {"g": "group"}, "Group by"),
+)
+COMPARE = Scope(
+    "Compare",
+    Key("enter", "Read a task side by side, or list the row's rollouts", {"enter": "open"}, "Open"),
+    Key("b", "Pick the base: a model, checkpoint or run", {"b": "side('base')"}, "Base"),
+    Key("h", "Pick the head", {"h": "side('head')"}, "Head"),
+    Key("B", "Type a filter as the base", {"B": "side_filter('base')"}),
+    Key("H", "Type a filter as the head", {"H": "side_filter('head')"}),
+    Key("s", "Swap base and head", {"s": "swap"}, "Swap"),
+)
 RULES = Scope(
     "Rules",
     Key(
