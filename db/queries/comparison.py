@@ -207,17 +207,6 @@ class Pairing:
         return base, head
 
 
-def telling_pair(store: Store, base: Selection, head: Selection, flip: Flip) -> list[str]:
-    """The ids of a base and a head rollout: the best of the better side, the worst of the other."""
-    query, ids = Query(store), []
-    for side, is_better in ((base, flip.base > flip.head), (head, flip.head > flip.base)):
-        ids += query.rows(
-            f"""SELECT id {query.source(side.within(flip.slice))}
-                ORDER BY score {"DESC" if is_better else "ASC"} NULLS LAST, rollout, id LIMIT 1"""
-        )
-    return [id for (id,) in ids]
-
-
 _MEANS = f"""avg(score) FILTER (in_base) AS base, avg(score) FILTER (in_head) AS head,
     CASE WHEN {are_equal("base", "head")} THEN 0 ELSE head - base END AS change"""
 _CHANGE = f"""avg(base) FILTER (change IS NOT NULL), avg(head) FILTER (change IS NOT NULL),

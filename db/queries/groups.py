@@ -113,7 +113,7 @@ def groups(store: Store, selection: Selection, by: str | None = None) -> list[Gr
     grouping, source = Grouping(query, by), query.source(selection)
     size, bounds = grouping.size, bounds_of(store)
     found = {
-        row[:size]: Group(grouping.slice(row[:size]), *row[size:-5], expenses_of(row[-5:]))
+        row[:size]: Group(grouping.slice(row[:size]), *row[size:-5], expenses=expenses_of(row[-5:]))
         for row in query.rows(
             f"""SELECT {grouping.selected}, count(*), count(score), count(*) FILTER ({SCORED_PASS}),
                        count(*) FILTER (status = 'malformed'), count(*) FILTER (status = 'error'),

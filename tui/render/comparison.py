@@ -224,7 +224,7 @@ class _Sections:
             return
         listed = (*self.found.regressed, *self.found.improved)
         has_envs = len({it.env for it in listed}) > 1
-        has_categories = self.found.dimension == "category" and any(it.category for it in listed)
+        has_categories = self.found.dimension == "category" and len(self.found.categories) > 1
         rows = [
             Row(
                 [

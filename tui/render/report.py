@@ -66,7 +66,7 @@ def figure_columns(*titles: str) -> list[Column]:
 
 def bar_width(width: int, names: Sequence[str], figures: int) -> int:
     """What the names and figures leave, within reason."""
-    return min(max(width - max(map(len, names), default=0) - figures, 14), 41)
+    return min(max(width - max(map(len, names), default=0) - figures, 11), 41)
 
 
 def left_out(count: int, what: str = "more") -> Iterator[Paragraph]:
@@ -93,7 +93,8 @@ class _Sections:
         yield Heading("Scores", joined([counts, pass_rule(totals)]).plain)
         score, names = self.scale.score, [self.key, *self.names]
         axis = Axis.around(end for it in self.groups if it.score for end in it.score.ci95)
-        width = bar_width(self.width, names, 45)
+        have_all_tasks = all(it.scored_tasks == totals.tasks for it in self.groups)
+        width = bar_width(self.width, names, 36 if have_all_tasks else 45)
         figures: dict[str, Figure] = {
             "mean": lambda it: (score(it.score and it.score.mean), "heading"),
             "95% interval": lambda it: (
@@ -105,7 +106,8 @@ class _Sections:
                 interval_bar(it.score, axis, width) if it.score else ""
             )
         figures["passed"] = lambda it: percent(it.pass_rate)
-        figures["tasks"] = lambda it: f"{it.scored_tasks:,}"
+        if not have_all_tasks:
+            figures["tasks"] = lambda it: f"{it.scored_tasks:,}"
         yield self._table(figures)
         yield from left_out(len(self.overview.groups) - len(self.groups))
 

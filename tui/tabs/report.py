@@ -1,0 +1,67 @@
+"""The Report tab."""
+
+from ...db.queries.catalog import dimension_named, names
+from ...db.queries.report import Overview, detail, overview
+from ...db.queries.selection import Selection
+from ...db.store.store import Store
+from .. import keys
+from ..render.figures import slice_name
+from ..render.report import report
+from ..screens.picker import Choice, Picker
+from ..state.place import Place
+from .document import MOST_ROWS, DocumentTab
+
+_COLUMNS = (
+    "model",
+    "mode",
+    "checkpoint",
+    "run",
+    "env",
+    "category",
+    "subcategory",
+    "task",
+    "status",
+)
+
+
+class ReportTab(DocumentTab):
+    BINDINGS = keys.REPORT.bindings
+
+    def __init__(self, opening: Place) -> None:
+        super().__init__(opening)
+        self._by = opening.details.pop("by", None)
+
+    def details(self) -> dict[str, str]:
+        return super().details() | ({"by": self._by} if self._by else {})
+
+    def load(self) -> None:
+        selection, by, scale = self.shell.selection, self._by, self.shell.scale
+
+        def main(store: Store) -> Overview:
+            return overview(store, selection, by and dimension_named(store, by))
+
+        self.ask_in_turn(
+            (selection, by),
+            main,
+            lambda store, found: detail(store, selection, found),
+            lambda found, rest, width: report(found, rest, scale, width, most_rows=MOST_ROWS),
+        )
+
+    async def action_open(self) -> None:
+        if isinstance(row := self.pane.target, Selection):
+            title = slice_name(row.slice) if row.slice else str(row.filter)
+            await self.list_rollouts(title, self.shell.selection.also(row.filter).within(row.slice))
+
+    def action_group(self) -> None:
+        async def offer(metadata_keys: list[str]) -> None:
+            choices = [
+                Choice(by or "model, mode and checkpoint", by, is_current=by == self._by)
+                for by in (None, *_COLUMNS, *(f"meta.{key}" for key in metadata_keys))
+            ]
+            await Picker("Group by", choices, self._group).open()
+
+        self.ask("keys", lambda store: names(store, "meta"), offer)
+
+    def _group(self, picked: list[str | None]) -> None:
+        self._by = picked[0]
+        self.load()
