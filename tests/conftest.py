@@ -1,0 +1,25 @@
+import pytest
+
+from rollscope.db.export import write_lines
+from rollscope.sample_runs.demo import demo_rollouts
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(monkeypatch, tmp_path_factory, shared_cache):
+    """No test touches the user's cache or labels, or takes its look from their terminal."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    for name in ("NO_COLOR", "TMUX", "ROLLSCOPE_ASCII", "ROLLSCOPE_THEME", "ROLLSCOPE_CACHE_GB"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def demo_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "demo.jsonl"
+    write_lines(demo_rollouts(), path)
+    return path
