@@ -84,6 +84,7 @@ REPORT = Scope(
     "Report",
     Key("enter", "List the rollouts behind the row", {"enter": "open"}, "Rollouts"),
     Key("g", "Group by another column or metadata key", {"g": "group"}, "Group by"),
+    Key("tab", "Other half, on a wide screen", _PANES, "Pane"),
 )
 COMPARE = Scope(
     "Compare",
@@ -93,6 +94,7 @@ COMPARE = Scope(
     Key("B", "Type a filter as the base", {"B": "side_filter('base')"}),
     Key("H", "Type a filter as the head", {"H": "side_filter('head')"}),
     Key("s", "Swap base and head", {"s": "swap"}, "Swap"),
+    Key("tab", "Between figures and tasks, on a wide screen", _PANES, "Pane"),
 )
 RULES = Scope(
     "Rules",

@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from ...db.errors import RollscopeError
 from .options import Choice, Json, Paths, with_choice
-from .report import Markdown, require_one_form, show_charted
+from .report import Markdown, require_one_form, show_page
 
 if TYPE_CHECKING:
     from ...db.queries.comparison import Change, Comparison, Particulars
@@ -51,10 +51,7 @@ def diff(
                 tell(f"warning: --base and --head overlap; rollouts in both: {found.in_both:,}")
             show_json(_as_json(found, rest, sides))
         else:
-            show_charted(
-                lambda width: comparison(found, rest, sides, it.scale, width, bars=not markdown),
-                markdown,
-            )
+            show_page(it, lambda layout: comparison(found, rest, sides, layout), markdown)
     if fail_on_regression and found.verdict == "worse":
         raise Exit(1)
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ...db.queries.groups import Group
     from ...db.queries.report import Detail, Overview
     from ..render.document import Block
+    from ..render.tables import Layout
     from .opening import Opened
 
 Markdown = Annotated[bool, Option("--markdown", help="Print Markdown.")]
@@ -51,10 +52,7 @@ def print_report(
     if as_json:
         show_json(_as_json(main, rest, by))
     else:
-        show_charted(
-            lambda width: render.report(main, rest, opened.scale, width, bars=not markdown),
-            markdown,
-        )
+        show_page(opened, lambda layout: render.report(main, rest, layout), markdown)
 
 
 def require_one_form(as_json: bool, markdown: bool) -> None:
@@ -64,21 +62,19 @@ def require_one_form(as_json: bool, markdown: bool) -> None:
         raise RollscopeError("give --json or --markdown, not both")
 
 
-def show_charted(draw: "Callable[[int], list[Block]]", markdown: bool) -> None:
-    """Print blocks whose charts are drawn for a width."""
+def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdown: bool) -> None:
     import shutil
     import sys
 
     from ..render.markdown import as_markdown
+    from ..render.tables import Layout
     from .output import show
 
     if markdown:
-        text = as_markdown(draw(_CHART_WIDTH)) + "\n"
-        sys.stdout.write(
-            text.encode(sys.stdout.encoding, "xmlcharrefreplace").decode(sys.stdout.encoding)
-        )
+        text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False)))
+        print(text.encode(sys.stdout.encoding, "xmlcharrefreplace").decode(sys.stdout.encoding))
     else:
-        show(draw(shutil.get_terminal_size((_CHART_WIDTH, 0)).columns))
+        show(draw(Layout(opened.scale, shutil.get_terminal_size((_CHART_WIDTH, 0)).columns)))
 
 
 def _as_json(main: "Overview", rest: "Detail", typed_by: str | None) -> dict[str, Any]:

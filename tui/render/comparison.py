@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from ...db.filters.syntax import parse, quoted
 from ...db.queries.comparison import (
     MOST_TASKS_MAPPED,
     CauseChange,
@@ -32,13 +31,14 @@ from .figures import (
     slice_name,
     slice_names,
 )
-from .report import bar_width, figure_columns, left_out
+from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
 from .text import Piece, fitted, joined, one_line, styled
 
 _STYLES = {"better": "good", "worse": "bad", "unclear": ""}
 _FIRST_FLIPS = 6
 _MOST_NAMED = 3
 _LONGEST_LABEL = 20
+_NARROWEST_BAR = 7
 
 
 @dataclass(frozen=True)
@@ -50,33 +50,32 @@ class Behind:
 
 
 def comparison(
-    found: Comparison,
-    particulars: Particulars | None,
-    pair: Pair,
-    scale: Scale,
-    width: int,
-    *,
-    most_rows: int | None = None,
-    bars: bool = True,
+    found: Comparison, particulars: Particulars | None, pair: Pair, layout: Layout
 ) -> list[Block]:
-    sections = _Sections(found, scale, width, most_rows, bars)
+    """On one page, the worst tasks stand near the top and the others at the end."""
+    sections, overall = _Sections(found, layout), found.overall
+    regressed, improved = (overall.regressed, overall.improved) if overall else (0, 0)
+    first = _FIRST_FLIPS if layout.half == "both" else len(found.regressed)
+    worst = [*sections.flips("Regressed", found.regressed[:first], regressed)]
+    others = [
+        *sections.flips("Also regressed", found.regressed[first:]),
+        *left_out(regressed - len(found.regressed)),
+        *sections.flips("Improved", found.improved, improved),
+        *left_out(improved - len(found.improved)),
+    ]
+    if layout.half == "right":
+        return [*sections.change_map(), *worst, *others]
     blocks = [*sections.verdict(), *sections.sides(pair), *sections.cautions(particulars)]
     if len(found.categories) > 1:
-        blocks += sections.changes(found.dimension, found.categories, scale)
-    overall = found.overall
-    regressed, improved = (overall.regressed, overall.improved) if overall else (0, 0)
-    blocks += sections.flips("Regressed", found.regressed[:_FIRST_FLIPS], regressed)
-    blocks += sections.change_map()
+        blocks += sections.changes(found.dimension, found.categories, layout.scale)
+    if layout.half == "both":
+        blocks += [*worst, *sections.change_map()]
     if particulars:
         means = [abs(mean) for it in particulars.components for mean in (it.base, it.head)]
-        blocks += sections.changes(
-            "component", particulars.components, Scale(max([0, *means]) <= 1)
-        )
+        scale = Scale(max(means, default=0) <= 1)
+        blocks += sections.changes("component", particulars.components, scale)
         blocks += [*sections.causes(particulars), *_expenses(particulars)]
-    blocks += sections.flips("Also regressed", found.regressed[_FIRST_FLIPS:])
-    blocks += left_out(regressed - len(found.regressed))
-    blocks += sections.flips("Improved", found.improved, improved)
-    return [*blocks, *left_out(improved - len(found.improved))]
+    return blocks + others if layout.half == "both" else blocks
 
 
 def side_names(pair: Pair) -> list[str]:
@@ -106,10 +105,11 @@ def _toned(text: str, gain: float) -> Piece:
 @dataclass
 class _Sections:
     found: Comparison
-    scale: Scale
-    width: int
-    most_rows: int | None
-    bars: bool
+    layout: Layout
+
+    @property
+    def scale(self) -> Scale:
+        return self.layout.scale
 
     @property
     def _unit(self) -> str:
@@ -190,33 +190,23 @@ class _Sections:
         if not changes:
             return
         shown = sorted(changes, key=lambda it: (it.verdict != "worse", it.difference.mean))
-        shown = shown[: self.most_rows]
-        names = [one_line(it.name or NO_NAME) for it in shown]
-        judged = [it for it in shown if it.tasks >= FEWEST_TASKS]
-        axis = Axis.around([0, *(end for it in judged for end in it.difference.ci95)])
-        width = bar_width(self.width, [dimension, *names], 56)
-        has_bars = self.bars and judged and max(map(len, names)) + 56 + width <= self.width
-        rows: list[Row] = []
-        for name, it in zip(names, shown, strict=True):
-            style, is_judged = _STYLES[it.verdict], it.tasks >= FEWEST_TASKS
-            bar = interval_bar(it.difference, axis, width, style or "accent", zero=True)
-            cells = [
-                name,
-                f"{it.tasks:,}",
-                *map(scale.score, (it.base, it.head)),
-                (_signed(it.difference.mean, scale), style),
-                _between(it.difference.ci95, scale) if is_judged else UNKNOWN,
-                *([bar if is_judged else ""] if has_bars else []),
-                (it.verdict, style or "quiet"),
-            ]
-            behind = Selection(slice=((dimension, it.name),))
-            if dimension == "component":
-                behind = Selection(parse(f"component:{quoted(it.name or NO_NAME)}"))
-            rows.append(Row(cells, Behind(behind)))
-        titles = ["tasks", "base", "head", "change", "95% interval", *[""] * bool(has_bars), ""]
+        shown = shown[: self.layout.most_rows]
+        columns = figure_columns("tasks", "base", "head", "change", "95% interval", "verdict")
+        table = Table([Column(dimension), *columns], [_row(it, dimension, scale) for it in shown])
+        judged = [it.difference for it in shown if it.tasks >= FEWEST_TASKS]
+        width = room_for_bar(table, self.layout.width)
+        if self.layout.bars and judged and width >= _NARROWEST_BAR:
+            axis = Axis.around([0, *(end for it in judged for end in it.ci95)])
+            bars = (
+                interval_bar(it.difference, axis, width, _STYLES[it.verdict] or "accent", zero=True)
+                if it.tasks >= FEWEST_TASKS
+                else ""
+                for it in shown
+            )
+            table = with_column(table, len(columns), Column("", right=True), bars)
         remark = f"verdicts are corrected for {len(changes):,} comparisons" * (len(changes) > 1)
         yield Heading(f"By {dimension}", remark)
-        yield Table([Column(dimension), *figure_columns(*titles)], rows)
+        yield table
         yield from left_out(len(changes) - len(shown))
 
     def flips(self, title: str, flips: Sequence[Flip], total: int = 0) -> Iterator[Block]:
@@ -246,14 +236,17 @@ class _Sections:
         overall, changes = self.found.overall, self.found.change_map
         if not overall or not (overall.improved or overall.regressed):
             return
-        large = max(abs(change) for part in changes.values() for change in part) / 2
+        largest = max(abs(change) for part in changes.values() for change in part)
+        large = float(f"{largest / 2:.1g}")
         limit = _amount(large, self.scale) + self._unit
         each = "a sign a task" if overall.tasks <= MOST_TASKS_MAPPED else "sorted, to scale"
         yield Heading("Map of changes", f"{each}:  ▼▲ over {limit}   -+ less   · none")
-        parts = [it.name for it in self.found.categories if it.name in changes][: self.most_rows]
+        parts = [it.name for it in self.found.categories if it.name in changes][
+            : self.layout.most_rows
+        ]
         labels = [one_line(part or "") for part in parts] if len(parts) > 1 else [""]
         margin = min(max(map(len, labels)), _LONGEST_LABEL) + 2 * (len(parts) > 1)
-        room = max(self.width - margin, 10)
+        room = max(self.layout.width - margin, 10)
         for label, part in zip(labels, parts, strict=False):
             for start in range(0, len(changes[part]), room):
                 lead = fitted(styled("" if start else label), max(margin - 2, 0))
@@ -276,12 +269,27 @@ class _Sections:
                 ],
                 Behind(Selection(slice=it.slice), is_base=not it.head),
             )
-            for it in causes[: self.most_rows]
+            for it in causes[: self.layout.most_rows]
         ]
         if rows:
             yield Heading("By cause", f"failures among {base:,} and {head:,} rollouts")
             yield Table([Column("cause"), *figure_columns("base", "head", "points")], rows)
             yield from left_out(len(causes) - len(rows))
+
+
+def _row(change: Change, dimension: str, scale: Scale) -> Row:
+    style, difference = _STYLES[change.verdict], change.difference
+    cells = [
+        one_line(change.name or NO_NAME),
+        f"{change.tasks:,}",
+        *map(scale.score, (change.base, change.head)),
+        (_signed(difference.mean, scale), style),
+        _between(difference.ci95, scale) if change.tasks >= FEWEST_TASKS else UNKNOWN,
+        (change.verdict, style or "quiet"),
+    ]
+    if dimension == "component":
+        return Row(cells, Behind(lost_on(change.name)))
+    return Row(cells, Behind(Selection(slice=((dimension, change.name),))))
 
 
 def _sign(change: float, large: float) -> Text:

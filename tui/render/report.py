@@ -15,7 +15,6 @@ from .document import Block, Column, Heading, Line, Paragraph, Row, Table
 from .figures import (
     NO_NAME,
     UNKNOWN,
-    Scale,
     counted,
     dollars,
     number,
@@ -25,62 +24,41 @@ from .figures import (
     slice_name,
     slice_names,
 )
+from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
 from .text import Piece, joined, one_line, styled
 
 _MOST_KS = 10
 _MOST_CURVES = 6
 _GROUPS_ABOVE_CURVES = 8
 _LONGEST_TITLE = 32
+_NARROWEST_BAR = 11
 _FAR_BELOW = 0.1
 """A category is marked where it lies this far below the group's mean."""
 
 Figure = Callable[[Group], Piece]
 
 
-def report(
-    overview: Overview,
-    detail: Detail | None,
-    scale: Scale,
-    width: int,
-    *,
-    most_rows: int | None = None,
-    bars: bool = True,
-) -> list[Block]:
+def report(overview: Overview, detail: Detail | None, layout: Layout) -> list[Block]:
     if not overview.groups:
-        return [Paragraph("No rollout matches.")]
-    sections = _Sections(overview, scale, width, most_rows, bars)
-    leading = [[*sections.scores(), *sections.disagreements()], [*sections.curves()]]
-    if len(overview.groups) > _GROUPS_ABOVE_CURVES:
-        leading.reverse()
-    blocks = [*leading[0], *sections.outcomes(), *leading[1]]
-    blocks += [*sections.pass_k(), *sections.spread(), *sections.expenses()]
-    if detail:
+        return [Paragraph("No rollout matches.")] * (layout.half != "right")
+    sections, blocks = _Sections(overview, layout), list[Block]()
+    if layout.half != "right":
+        first, second = [*sections.scores(), *sections.disagreements()], [*sections.curves()]
+        if second and len(overview.groups) > _GROUPS_ABOVE_CURVES:
+            blocks += [*second, *first, *sections.outcomes()]
+        else:
+            blocks += [*first, *sections.outcomes(), *second]
+        blocks += [*sections.pass_k(), *sections.spread(), *sections.expenses()]
+    if detail and layout.half != "left":
         blocks += [*sections.breakdown(detail.categories), *sections.breakdown(detail.components)]
         blocks += [*sections.histogram(detail.histogram), *sections.tools(detail.tools)]
     return blocks
 
 
-def figure_columns(*titles: str) -> list[Column]:
-    return [Column(title, right=True) for title in titles]
-
-
-def bar_width(width: int, names: Sequence[str], figures: int) -> int:
-    """What the names and figures leave, within reason."""
-    return min(max(width - max(map(len, names), default=0) - figures, 11), 41)
-
-
-def left_out(count: int, what: str = "more") -> Iterator[Paragraph]:
-    if count > 0:
-        yield Paragraph((f"… and {count:,} {what}", "quiet"))
-
-
 class _Sections:
-    def __init__(
-        self, overview: Overview, scale: Scale, width: int, most_rows: int | None, bars: bool
-    ) -> None:
-        self.overview, self.scale, self.width = overview, scale, width
-        self.most_rows, self.bars = most_rows, bars
-        self.groups = overview.groups[:most_rows]
+    def __init__(self, overview: Overview, layout: Layout) -> None:
+        self.overview, self.layout, self.scale = overview, layout, layout.scale
+        self.groups = overview.groups[: layout.most_rows]
         self.names = [one_line(name) for name in slice_names([it.slice for it in self.groups])]
         self.key = one_line((overview.by or "model").removeprefix("meta."))
 
@@ -91,31 +69,32 @@ class _Sections:
             yield Heading("Scores", f"{counts} · none is scored")
             return
         yield Heading("Scores", joined([counts, pass_rule(totals)]).plain)
-        score, names = self.scale.score, [self.key, *self.names]
-        axis = Axis.around(end for it in self.groups if it.score for end in it.score.ci95)
-        have_all_tasks = all(it.scored_tasks == totals.tasks for it in self.groups)
-        width = bar_width(self.width, names, 36 if have_all_tasks else 45)
+        score = self.scale.score
         figures: dict[str, Figure] = {
             "mean": lambda it: (score(it.score and it.score.mean), "heading"),
             "95% interval": lambda it: (
                 " to ".join(map(score, it.score.ci95)) if it.score else UNKNOWN
             ),
+            "passed": lambda it: percent(it.pass_rate),
         }
-        if self.bars:
-            figures[axis.title(self._round_score, width)] = lambda it: (
-                interval_bar(it.score, axis, width) if it.score else ""
-            )
-        figures["passed"] = lambda it: percent(it.pass_rate)
-        if not have_all_tasks:
+        if any(it.scored_tasks < totals.tasks for it in self.groups):
             figures["tasks"] = lambda it: f"{it.scored_tasks:,}"
-        yield self._table(figures)
+        table = self._table(figures)
+        if self.layout.bars:
+            scores = [it.score for it in self.groups]
+            axis = Axis.around(end for it in scores if it for end in it.ci95)
+            width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
+            bars = (interval_bar(it, axis, width) if it else "" for it in scores)
+            title = axis.title(self._round_score, width)
+            table = with_column(table, 3, Column(title, right=True), bars)
+        yield table
         yield from left_out(len(self.overview.groups) - len(self.groups))
 
     def disagreements(self) -> Iterator[Block]:
         found = self.overview.disagreements
         if found:
             yield Heading("The harness's own figure differs", "for the whole run")
-        for it in found[: self.most_rows]:
+        for it in found[: self.layout.most_rows]:
             ours = "pass rate" if it.headline.measure == "pass_rate" else "mean"
             text = styled(
                 f"{one_line(slice_name(it.slice))}: {one_line(it.headline.name)} is ",
@@ -155,7 +134,7 @@ class _Sections:
             points = [(step, score) for step, score in steps if step is not None and score]
             if len(points) > 1 and (drawn := drawn + 1) <= _MOST_CURVES:
                 yield Heading("Score by checkpoint", one_line(slice_name(line)) if line else "")
-                yield from map(Line, curve(points, self._round_score, self.width))
+                yield from map(Line, curve(points, self._round_score, self.layout.width))
         yield from left_out(drawn - _MOST_CURVES, "more curves")
 
     def pass_k(self) -> Iterator[Block]:
@@ -224,7 +203,7 @@ class _Sections:
             return
         if all(mean is None for mean in found.means.values()):
             return
-        parts = found.parts[: self.most_rows]
+        parts = found.parts[: self.layout.most_rows]
         titles = [one_line(part or NO_NAME) for part in parts]
 
         def cell(group: Group, part: str | None) -> Piece:
@@ -236,14 +215,14 @@ class _Sections:
 
         def behind(part: str | None) -> Selection:
             if is_component:
-                return Selection(parse(f"component:{quoted(part or NO_NAME)}"))
+                return lost_on(part)
             return Selection(slice=((found.dimension, part),))
 
         shares = dict.fromkeys(found.parts, True)
         for (_, part), mean in found.means.items():
             shares[part] &= abs(mean or 0) <= 1
         yield Heading(f"Mean score by {found.dimension}")
-        fits_across = sum(max(len(name), 6) + 2 for name in self.names) + 16 <= self.width
+        fits_across = sum(max(len(name), 6) + 2 for name in self.names) + 16 <= self.layout.width
         if fits_across or len(parts) > max(len(self.groups), 8):
             names = figure_columns(*(one_line(name, _LONGEST_TITLE) for name in self.names))
             rows = [
@@ -270,14 +249,16 @@ class _Sections:
                     " to ".join(dict.fromkeys(map(self.scale.score, (it.lowest, it.highest)))),
                     f"{it.rollouts:,}",
                     percent(it.rollouts / scored),
-                    count_bar(it.rollouts, most, bar_width(self.width, [], 40)),
                 ],
                 Selection(it.filter),
             )
             for it in reversed(bins)
         ]
         yield Heading("Distribution of scores")
-        yield Table([*figure_columns("score", "rollouts", "share"), Column("")], rows)
+        table = Table(figure_columns("score", "rollouts", "share"), rows)
+        width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
+        bars = (count_bar(it.rollouts, most, width) for it in reversed(bins))
+        yield with_column(table, 3, Column(""), bars)
 
     def tools(self, tools: Sequence[ToolUse]) -> Iterator[Block]:
         if not tools:
@@ -291,7 +272,7 @@ class _Sections:
                 ],
                 Selection(parse(f"tool:{quoted(it.name)}")) if it.name else None,
             )
-            for it in tools[: self.most_rows]
+            for it in tools[: self.layout.most_rows]
         ]
         yield Heading("Tools")
         columns = figure_columns("calls", "rollouts", "errors", "error rate")

@@ -15,11 +15,12 @@ from .. import keys
 from ..render.comparison import Behind, comparison, side_names
 from ..render.document import Block, Paragraph
 from ..render.figures import slice_name, slice_names
+from ..render.tables import Half, Layout
 from ..screens.picker import Choice, Picker
 from ..screens.sides import SidesScreen
 from ..state.place import Place
 from ..widgets.prompt import Question
-from .document import MOST_ROWS, DocumentTab
+from .document import MOST_ROWS, Content, DocumentTab
 
 Role = Literal["base", "head"]
 _ROLES: tuple[Role, ...] = ("base", "head")
@@ -59,16 +60,18 @@ class CompareTab(DocumentTab):
         def rest(store: Store, found: _Found | None) -> Particulars | None:
             return found and Pairing(store, *found.pair.within(selection)).particulars()
 
-        def draw(found: _Found | None, rest: Particulars | None, width: int) -> list[Block]:
-            self._shown = found.pair if found else Pair(Selection(), Selection())
+        def draw(
+            found: _Found | None, rest: Particulars | None, half: Half, width: int
+        ) -> list[Block]:
             if found is None:
-                return [Paragraph(_NO_PAIR)]
-            return comparison(found.comparison, rest, found.pair, scale, width, most_rows=MOST_ROWS)
+                return [Paragraph(_NO_PAIR)] * (half != "right")
+            layout = Layout(scale, width, half, MOST_ROWS)
+            return comparison(found.comparison, rest, found.pair, layout)
 
-        self.ask_in_turn((selection, chosen), main, rest, draw)
+        self.fill(Content((selection, chosen), main, rest, draw, self._took))
 
     async def action_open(self) -> None:
-        target = self.pane.target
+        target = self.target
         base, head = self._shown.within(self.shell.selection)
         if isinstance(target, Flip):
             await self.app.push_screen(
@@ -113,6 +116,9 @@ class CompareTab(DocumentTab):
 
     def action_swap(self) -> None:
         self._compare(Pair(self._shown.head, self._shown.base))
+
+    def _took(self, found: _Found | None) -> None:
+        self._shown = found.pair if found else Pair(Selection(), Selection())
 
     def _choose(self, role: Role, side: Selection) -> None:
         """Picking what the other side is swaps the two."""

@@ -1,12 +1,16 @@
-"""A tab that is one long page: its main figures come first, and the slower ones follow."""
+"""A tab that is one long page, or two where there is room. Its main figures come first."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 
 from ...db.store.store import Store
 from ..render.document import Block
+from ..render.tables import Half
 from ..state.place import Place
 from ..widgets.pane import Pane
 from .base import Tab
@@ -16,50 +20,90 @@ Rest = TypeVar("Rest")
 
 MOST_ROWS = 100
 """Of any one table."""
+_SPLIT_FROM = 150
+
+
+@dataclass
+class Content(Generic[Main, Rest]):
+    subject: Hashable
+    """While this is the same, the cursor stays, and so does the rest until it is renewed."""
+    find_main: Callable[[Store], Main]
+    find_rest: Callable[[Store, Main], Rest]
+    draw: Callable[[Main, Rest | None, Half, int], list[Block]]
+    on_main: Callable[[Main], None] = lambda _: None
 
 
 class DocumentTab(Tab):
+    DEFAULT_CSS = "DocumentTab { layout: horizontal; }"
+
     def __init__(self, opening: Place) -> None:
         super().__init__(opening)
-        self.pane = Pane(has_cursor=True)
+        self._panes = [Pane(has_cursor=True), Pane(has_cursor=True)]
         self._subject: Hashable = None
         self._rest: Any = None
+        self._draw: Callable[[Half, int], list[Block]] = lambda half, width: []
+        self._is_split = False
+
+    @property
+    def target(self) -> object:
+        return self._panes[self._side].target
 
     def compose(self) -> ComposeResult:
-        yield self.pane
+        self._split(self.app.size.width >= _SPLIT_FROM)
+        yield from self._panes
 
     def first_pane(self) -> Pane:
-        return self.pane
+        return self._panes[0]
 
     def details(self) -> dict[str, str]:
-        return {"row": str(self.pane.stop)}
+        return {"row": str(self._panes[0].stop)}
 
-    def ask_in_turn(
-        self,
-        subject: Hashable,
-        find_main: Callable[[Store], Main],
-        find_rest: Callable[[Store, Main], Rest],
-        draw: Callable[[Main, Rest | None, int], list[Block]],
-    ) -> None:
-        """While the subject is the same, the cursor stays, as does the rest until renewed."""
+    def on_resize(self, event: events.Resize) -> None:
+        if event.size.width and (event.size.width >= _SPLIT_FROM) != self._is_split:
+            if self._side:
+                self.screen.set_focus(self._panes[0])
+            self._split(not self._is_split)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "pane" or self._is_split
+
+    def action_pane(self, by: int) -> None:
+        self.page.cycle([*self._panes], by)
+
+    def fill(self, content: Content[Main, Rest]) -> None:
         def show(main: Main, rest: Rest | None) -> None:
-            is_same, self._subject, self._rest = subject == self._subject, subject, rest
-            self.pane.show(lambda width: draw(main, rest, width), keep_place=is_same)
+            is_same = content.subject == self._subject
+            self._subject, self._rest = content.subject, rest
+            self._draw = partial(content.draw, main, rest)
+            self._show(keep_place=is_same)
 
         def took_rest(main: Main, rest: Rest) -> None:
             show(main, rest)
             if row := self.opening.take_number("row"):
-                self.pane.go_to_stop(row)
+                self._panes[0].go_to_stop(row)
 
         def took_main(main: Main) -> None:
-            show(main, self._rest if subject == self._subject else None)
+            content.on_main(main)
+            show(main, self._rest if content.subject == self._subject else None)
             self.shell.asker.ask(
                 self,
                 "rest",
-                lambda store: find_rest(store, main),
-                lambda rest: took_rest(main, rest),
+                lambda store: content.find_rest(store, main),
+                partial(took_rest, main),
                 holds_keys=False,
             )
 
-        self.ask("main", find_main, took_main)
+        self.ask("main", content.find_main, took_main)
+
+    @property
+    def _side(self) -> int:
+        return int(self.screen.focused is self._panes[1])
+
+    def _split(self, is_split: bool) -> None:
+        self._panes[1].display = self._is_split = is_split
+        self._show(keep_place=True)
+
+    def _show(self, *, keep_place: bool) -> None:
+        halves: list[Half] = ["left", "right"] if self._is_split else ["both"]
+        for pane, half in zip(self._panes, halves, strict=False):
+            pane.show(partial(self._draw, half), keep_place=keep_place)

@@ -1,15 +1,17 @@
 """The Report tab."""
 
 from ...db.queries.catalog import dimension_named, names
-from ...db.queries.report import Overview, detail, overview
+from ...db.queries.report import Detail, Overview, detail, overview
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from .. import keys
+from ..render.document import Block
 from ..render.figures import slice_name
 from ..render.report import report
+from ..render.tables import Half, Layout
 from ..screens.picker import Choice, Picker
 from ..state.place import Place
-from .document import MOST_ROWS, DocumentTab
+from .document import MOST_ROWS, Content, DocumentTab
 
 _COLUMNS = (
     "model",
@@ -40,15 +42,16 @@ class ReportTab(DocumentTab):
         def main(store: Store) -> Overview:
             return overview(store, selection, by and dimension_named(store, by))
 
-        self.ask_in_turn(
-            (selection, by),
-            main,
-            lambda store, found: detail(store, selection, found),
-            lambda found, rest, width: report(found, rest, scale, width, most_rows=MOST_ROWS),
-        )
+        def rest(store: Store, found: Overview) -> Detail:
+            return detail(store, selection, found)
+
+        def draw(found: Overview, rest: Detail | None, half: Half, width: int) -> list[Block]:
+            return report(found, rest, Layout(scale, width, half, MOST_ROWS))
+
+        self.fill(Content((selection, by), main, rest, draw))
 
     async def action_open(self) -> None:
-        if isinstance(row := self.pane.target, Selection):
+        if isinstance(row := self.target, Selection):
             title = slice_name(row.slice) if row.slice else str(row.filter)
             await self.list_rollouts(title, self.shell.selection.also(row.filter).within(row.slice))
 

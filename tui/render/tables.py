@@ -1,0 +1,54 @@
+"""What the report and the comparison share in building their tables."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from ...db.filters.syntax import parse, quoted
+from ...db.queries.selection import Selection
+from .document import Column, Paragraph, Row, Table
+from .figures import NO_NAME, Scale
+from .text import Piece, styled
+
+Half = Literal["both", "left", "right"]
+"""A wide screen shows a page as two."""
+
+_WIDEST_BAR = 61
+
+
+@dataclass(frozen=True)
+class Layout:
+    scale: Scale
+    width: int
+    half: Half = "both"
+    most_rows: int | None = None
+    bars: bool = True
+
+
+def figure_columns(*titles: str) -> list[Column]:
+    return [Column(title, right=True) for title in titles]
+
+
+def room_for_bar(table: Table, width: int) -> int:
+    """What a table leaves for one more column, up to the widest that a bar need be."""
+    titles = [column.title for column in table.columns]
+    columns = zip(titles, *(row.cells for row in table.rows), strict=True)
+    used = sum(max(styled(cell).cell_len for cell in cells) + 2 for cells in columns)
+    return min(width - used, _WIDEST_BAR)
+
+
+def with_column(table: Table, at: int, column: Column, cells: Iterable[Piece]) -> Table:
+    rows = [
+        Row([*row.cells[:at], cell, *row.cells[at:]], row.target)
+        for row, cell in zip(table.rows, cells, strict=True)
+    ]
+    return Table([*table.columns[:at], column, *table.columns[at:]], rows)
+
+
+def lost_on(component: str | None) -> Selection:
+    return Selection(parse(f"component:{quoted(component or NO_NAME)}"))
+
+
+def left_out(count: int, what: str = "more") -> Iterator[Paragraph]:
+    if count > 0:
+        yield Paragraph((f"… and {count:,} {what}", "quiet"))
