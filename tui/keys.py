@@ -21,7 +21,7 @@ class Key:
 
     @property
     def id(self) -> str:
-        return f"{self.shown} {self.does}"
+        return str(id(self))
 
 
 class Scope:
@@ -118,6 +118,14 @@ TABS = Scope(
     Key("!", "Show what could not be read", {"exclamation_mark": "problems"}),
 )
 BACK = Scope("Pages", Key("esc", "Back to where you were; Backspace does it too", _BACK, "Back"))
+TRANSCRIPT = Scope(
+    "Transcript",
+    Key("j k", "Next and previous step", {"j": "step(1)", "k": "step(-1)"}, "Step"),
+    Key("e", "Unfold every step, or fold them again", {"e": "unfold"}),
+    Key("r", "Hide or show reasoning", {"r": "reasoning"}),
+    Key("↓ ↑", "Scroll by a line", {"down": "down(1)", "up": "down(-1)"}),
+    Key("pgdn pgup home end", "Scroll by a screen, or to either end", _PAGES),
+)
 TASK = Scope(
     "Task page",
     Key(
@@ -134,13 +142,13 @@ TASK = Scope(
     ),
     Key("t", "Label this rollout", {"t": "label"}, "Label"),
     Key("T", "Label the whole list, or cell", {"T": "label_all"}),
-    Key("tab", "Next pane", _PANES, "Pane"),
-    Key("v", "Show the fields inside a malformed answer", {"v": "unwrap"}, "Recovered"),
+    Key("v", "Show the fields inside a malformed answer", {"v": "unwrap"}, "Unwrap"),
     Key("/", "Find in the transcript", {"slash": "find"}, "Find"),
+    Key("tab", "Next pane", _PANES, "Pane"),
     Key("n N", "Next and previous match", {"n": "match(1)", "N": "match(-1)"}),
     Key("z", "Zoom the pane; the fields are then shown in full", {"z": "zoom"}, "Zoom"),
-    Key("=", "Read this rollout beside another", {"equals_sign": "beside"}),
-    Key("c", "Show the clauses that the components rest on", {"c": "clauses"}),
+    Key("=", "Read this rollout beside another", {"equals_sign": "beside"}, "Beside"),
+    Key("c", "Show the clauses that the components rest on", {"c": "clauses"}, "Clauses"),
     Key("o", "Open the transcript in $PAGER", {"o": "pager"}),
 )
 SIDES = Scope(
@@ -154,14 +162,6 @@ SIDES = Scope(
         "Rollout",
     ),
     Key("enter", "Open this side's task page", {"enter": "open"}, "Page"),
-)
-TRANSCRIPT = Scope(
-    "Transcript",
-    Key("j k", "Next and previous step", {"j": "step(1)", "k": "step(-1)"}, "Step"),
-    Key("e", "Unfold every step, or fold them again", {"e": "unfold"}),
-    Key("r", "Hide or show reasoning", {"r": "reasoning"}),
-    Key("↓ ↑", "Scroll by a line", {"down": "down(1)", "up": "down(-1)"}),
-    Key("pgdn pgup home end", "Scroll by a screen, or to either end", _PAGES),
 )
 LINES = Scope(
     "Lists and text",
@@ -196,4 +196,4 @@ EVERYWHERE = Scope(
 
 def keys_among(ids: set[str | None]) -> list[Key]:
     """In the order declared."""
-    return list({key.id: key for it in SCOPES for key in it.keys if key.id in ids}.values())
+    return [key for scope in SCOPES for key in scope.keys if key.id in ids]

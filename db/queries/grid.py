@@ -201,15 +201,13 @@ def _goodness(value: float | None, spec: GridSpec) -> float:
 
 
 def _ordered(columns: dict[tuple[Any, ...], GridColumn], spec: GridSpec) -> list[GridColumn]:
-    def by_name(values: tuple[Any, ...]) -> Any:
-        return natural_order((columns[values].group, *values))
-
-    ordered = [columns[values] for values in sorted(columns, key=by_name)]
-    if spec.order == "name":
-        return ordered
+    """Groups come in the order of their first tasks."""
+    ordered = [columns[values] for values in sorted(columns, key=natural_order)]
     groups = {group: at for at, group in enumerate(dict.fromkeys(c.group for c in ordered))}
 
     def rank(column: GridColumn) -> tuple[float, ...]:
+        if spec.order == "name":
+            return (groups[column.group],)
         cells = column.cells.values()
         values = [cell.value for cell in cells if cell.value is not None]
         if spec.order == "worst" or not values:

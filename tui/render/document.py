@@ -3,24 +3,31 @@
 The explorer shows these lines in a pane, and a command prints them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from rich.console import Console
 from rich.text import Text
 
-from .text import Piece, fitted, styled
+from .text import Piece, fitted, plain, styled, width_of
 
 _GAP = 2
 _NARROWEST_COLUMN = 6
 _WRAPPER = Console(color_system=None, width=80, height=24)
 
 
-@dataclass
 class Line:
-    text: Text
-    target: object = None
-    """What Enter on this line opens. The cursor stops only on lines that have one."""
+    """The text may be a function, so that of a long table only the rows in view are ever made."""
+
+    def __init__(self, text: Text | Callable[[], Text], target: object = None) -> None:
+        self._text = text
+        self.target = target
+        """What Enter on this line opens. The cursor stops only on lines that have one."""
+
+    @cached_property
+    def text(self) -> Text:
+        return self._text if isinstance(self._text, Text) else self._text()
 
 
 @dataclass
@@ -100,16 +107,20 @@ def _cut(text: Text, width: int) -> Text:
 
 
 def _paragraph(paragraph: Paragraph, width: int) -> Iterator[Line]:
-    lead = styled(" " * paragraph.indent, paragraph.lead)
+    lead = (" " * paragraph.indent, paragraph.lead)
+    if sum(map(width_of, (*lead, paragraph.text))) <= width and "\n" not in plain(paragraph.text):
+        yield Line(partial(styled, *lead, paragraph.text), paragraph.target)
+        return
+    lead = styled(*lead)
     hang = " " * lead.cell_len
     for at, line in enumerate(wrapped(styled(paragraph.text), width - len(hang))):
         yield Line(styled(hang if at else lead, line), None if at else paragraph.target)
 
 
 def _table(table: Table, width: int) -> Iterator[Line]:
-    header = [styled((column.title, "quiet")) for column in table.columns]
-    rows = [[styled(cell) for cell in row.cells] for row in table.rows]
-    wanted = [max(cell.cell_len for cell in cells) for cells in zip(header, *rows, strict=True)]
+    header = [(column.title, "quiet") for column in table.columns]
+    by_column = zip(header, *(row.cells for row in table.rows), strict=True)
+    wanted = [max(map(width_of, cells)) for cells in by_column]
     least = [
         need if column.right else min(need, max(_NARROWEST_COLUMN, width // 4))
         for column, need in zip(table.columns, wanted, strict=True)
@@ -121,19 +132,18 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         room += sum(widths[at] for at in words)
         widths.update(zip(words, shared_out([wanted[at] for at in words], room), strict=True))
 
-        def line(cells: list[Text], widths: dict[int, int] = widths) -> Text:
+        def line(cells: Sequence[Piece], widths: dict[int, int] = widths) -> Text:
             text = Text(" " * _GAP, end="").join(
-                fitted(cells[at], size, right=table.columns[at].right)
+                fitted(styled(cells[at]), size, right=table.columns[at].right)
                 for at, size in widths.items()
             )
             text.rstrip()
             return _cut(text, width)
 
         yield from [Line(styled())] * bool(number)
-        if any(header):
+        if any(column.title for column in table.columns):
             yield Line(line(header))
-        for row, cells in zip(table.rows, rows, strict=True):
-            yield Line(line(cells), row.target)
+        yield from (Line(partial(line, row.cells), row.target) for row in table.rows)
 
 
 def _parts(least: list[int], keys: int, width: int) -> list[list[int]]:

@@ -23,6 +23,7 @@ def group_name(group: FailureGroup) -> Text:
 
 def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
     """Whom a group concerns, and how many had the right content."""
+    yield Paragraph(one_line(group.example), lead=(f"{'Such as':<12}", "quiet"))
     if group.recovered:
         right = f"{group.recovered:,} of {group.count:,} had the right content"
         yield Paragraph((right, "good"))
@@ -37,8 +38,7 @@ def failure_report(groups: Sequence[FailureGroup], rollouts: int) -> Iterator[Bl
     for group in groups:
         yield Paragraph()
         yield Paragraph(group_name(group), lead=(f"{group.count:>7,}  ", "heading"))
-        example = Paragraph(one_line(group.example), lead=(f"{'Such as':<12}", "quiet"))
-        for note in (example, *group_notes(group)):
+        for note in group_notes(group):
             note.indent = 9
             yield note
 

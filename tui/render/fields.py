@@ -1,6 +1,7 @@
 """The Field / Expected / Rollout comparison."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from rich.text import Text
 
@@ -12,7 +13,8 @@ from .rollout import status_style
 from .text import fitted, one_line, styled
 
 _GAP = 2
-_LEAST_COLUMN = 19
+_ENOUGH = 24
+_ARROWS = 6
 _LONGEST_VALUE = 300
 _LONGEST_IN_FULL = 20_000
 _WRAPPED_SHAPES = ("fenced", "surrounded")
@@ -39,24 +41,34 @@ def field_table(
             [styled(("Expected", "quiet")), *(styled(_value(v)) for v in expected.values())]
         )
     fixed = fixed if expected else []
-    room = width - sum(min(_width(it), width // 5) + _GAP for it in fixed)
-    count = min(len(rollouts), max(1, room // (_LEAST_COLUMN + _GAP)))
-    first = max(0, min((current or 0) - (count - 1) // 2, len(rollouts) - count))
+    room = width - sum(min(_width(it), width * 3 // 10) + _GAP for it in fixed) + _GAP
     titles = _titles(rollouts)
-    columns = [
-        [
-            _header(rollouts[at], titles[at], scale, at == current),
-            *_cells(rollouts[at], list(expected), unwrap),
-        ]
-        for at in range(first, first + count)
-    ]
+
+    @cache
+    def column(at: int, word: str = "") -> list[Text]:
+        header = _header(rollouts[at], word + titles[at], scale, at == current)
+        return [header, *_cells(rollouts[at], list(expected), unwrap)]
+
+    def window(count: int) -> range:
+        first = max(0, min((current or 0) - (count - 1) // 2, len(rollouts) - count))
+        return range(first, first + count)
+
+    def fits(count: int, word: str = "") -> bool:
+        needed = sum(min(_width(column(at, word)), _ENOUGH) + _GAP for at in window(count))
+        return needed + _ARROWS * (count < len(rollouts)) <= room
+
+    count = 1
+    while count < len(rollouts) and fits(count + 1):
+        count += 1
+    first = window(count).start
+    columns = [column(at, "Rollout " * fits(count, "Rollout ")) for at in window(count)]
     before, after = first, len(rollouts) - first - count
     more = " ".join(filter(None, [f"←{before}" * bool(before), f"{after}→" * bool(after)]))
     columns = [*fixed, *columns]
     room = width - _GAP * (len(columns) - 1) - (len(more) + 1) * bool(more)
     widths = shared_out([_width(column) for column in columns], room)
     lines = [
-        Text(" " * _GAP, end="").join(map(_fitted_cell, cells, widths))
+        Text(" " * _GAP, end="").join(map(fitted, cells, widths))
         for cells in zip(*columns, strict=True)
     ]
     if more:
@@ -89,7 +101,7 @@ def is_wrapped(rollout: Summary) -> bool:
 
 def _titles(rollouts: Sequence[Summary]) -> list[str]:
     if len({it.cell for it in rollouts}) == 1:
-        return [f"Rollout #{it.rollout}" for it in rollouts]
+        return [f"#{it.rollout}" for it in rollouts]
     varying = [at for at in range(5) if len({it.cell[at] for it in rollouts}) > 1]
     names = slice_names([tuple(it.cell[at] for at in varying) for it in rollouts])
     return [f"#{it.rollout} {one_line(name)}" for it, name in zip(rollouts, names, strict=True)]
@@ -125,13 +137,6 @@ def _cell(field: Field | None, rollout: Summary) -> Text:
     if field.difference and field.actual is not None:
         cell = styled(cell, "  ", (one_line(field.difference, _LONGEST_VALUE), "heading"))
     return cell
-
-
-def _fitted_cell(cell: Text, width: int) -> Text:
-    """A header gives up the word "Rollout" before its number or score."""
-    if cell.cell_len > width and (at := cell.plain.find("Rollout #", 0, 10)) >= 0:
-        cell = styled(cell[:at], cell[at + len("Rollout ") :])
-    return fitted(cell, width)
 
 
 def _width(column: list[Text]) -> int:

@@ -6,14 +6,14 @@ from rich.text import Text
 
 from ...db.queries.failures import FailureGroup
 from ...db.queries.rollouts import Summary
-from .document import Block, Column, Paragraph, Row, Table, shared_out
+from .document import Block, Column, Line, Paragraph, Row, Table, shared_out
 from .failures import group_name
 from .fields import field_table
 from .figures import Scale
 from .rollout import cell_title, components, explanation, mark, series_name, verdict
 from .text import fitted, joined, one_line, styled
 
-_MOST_MARKS = 6
+MOST_MARKS = 6
 _MOST_GROUPS = 20
 _MOST_TOLD = 8
 _MOST_ROWS = 24
@@ -21,7 +21,8 @@ _MOST_ROWS = 24
 
 def rollout_lines(rollouts: Sequence[Summary | None], scale: Scale, width: int) -> list[Text]:
     """None stands for a rollout that is still being fetched."""
-    rows = [_cells(it, scale) if it else [styled()] * 4 for it in rollouts]
+    shows_mode = len({it.mode for it in rollouts if it}) > 1
+    rows = [_cells(it, scale, shows_mode) if it else [styled()] * 4 for it in rollouts]
     wanted = [max(row[at].cell_len for row in rows) for at in range(3)]
     widths = [wanted[0], *shared_out(wanted[1:], max(20, width * 3 // 5) - wanted[0])]
     return [
@@ -41,7 +42,7 @@ def rollout_preview(rollout: Summary, scale: Scale, width: int) -> Iterator[Bloc
 
 def cell_outcome(rollouts: Sequence[Summary], worst: Summary, scale: Scale) -> Text:
     """`✓ 97%  ✓ 100%  ✗ -50%  text before the JSON`"""
-    marks = [mark(it, scale) for it in rollouts] if len(rollouts) <= _MOST_MARKS else []
+    marks = [mark(it, scale) for it in rollouts] if len(rollouts) <= MOST_MARKS else []
     return joined([*marks, _labels(worst), one_line(worst.why or "")], "  ")
 
 
@@ -52,14 +53,12 @@ def cell_preview(
         yield from field_table([worst], scale, width)[:_MOST_ROWS]
         yield Paragraph()
     for rollout in rollouts[:_MOST_TOLD]:
-        yield Paragraph(verdict(rollout, scale))
+        yield Line(verdict(rollout, scale))
         yield from explanation(rollout)
 
 
 def groups_outcome(groups: Sequence[FailureGroup]) -> Text:
-    return joined(
-        [styled((f"{it.count:,} ", "bad"), group_name(it)) for it in groups[:_MOST_MARKS]]
-    )
+    return joined([styled((f"{it.count:,} ", "bad"), group_name(it)) for it in groups[:MOST_MARKS]])
 
 
 def groups_preview(groups: Sequence[FailureGroup]) -> list[Block]:
@@ -68,10 +67,10 @@ def groups_preview(groups: Sequence[FailureGroup]) -> list[Block]:
     return [table if rows else Paragraph(("No failures here.", "quiet"))]
 
 
-def _cells(rollout: Summary, scale: Scale) -> list[Text]:
+def _cells(rollout: Summary, scale: Scale, shows_mode: bool) -> list[Text]:
     return [
         mark(rollout, scale),
-        styled(one_line(series_name(rollout), 100)),
+        styled(one_line(series_name(rollout, shows_mode=shows_mode), 100)),
         styled(one_line(rollout.task, 100), (f" #{rollout.rollout}", "quiet")),
         joined(
             [

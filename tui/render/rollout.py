@@ -7,12 +7,13 @@ from rich.text import Text
 
 from ...db.jsontext import encode
 from ...db.queries.rollouts import Summary
-from .document import Block, Column, Paragraph, Row, Table
+from .document import Block, Column, Heading, Paragraph, Row, Table
 from .figures import Scale, counted, dollars, number, percent, seconds, slice_name
 from .text import Piece, joined, one_line, styled
 
 _SIGNS = {"passed": "✓", "failed": "✗", "malformed": "✗", "error": "!", "unscored": "?"}
 _LONGEST_NOTE = 20_000
+_LONGEST_PROMPT = 600
 _LABEL_WIDTH = 7
 
 
@@ -27,8 +28,9 @@ def mark(rollout: Summary, scale: Scale) -> Text:
     return styled((f"{_SIGNS[rollout.status]} {score}", style))
 
 
-def series_name(rollout: Summary) -> str:
-    return slice_name(rollout.cell[:3]) if rollout.model or rollout.mode else rollout.run
+def series_name(rollout: Summary, *, shows_mode: bool = True) -> str:
+    parts = tuple(part for part in rollout.cell[:3] if shows_mode or part[0] != "mode")
+    return slice_name(parts) if rollout.model else rollout.run
 
 
 def task_name(rollout: Summary) -> str:
@@ -36,9 +38,9 @@ def task_name(rollout: Summary) -> str:
     return one_line(f"Task {rollout.task}" + f" ({kinds})" * bool(kinds))
 
 
-def cell_title(rollouts: Sequence[Summary]) -> str:
+def cell_title(rollouts: Sequence[Summary], *, shows_mode: bool = True) -> str:
     """`model · mode · Task 32 (category, subcategory)`, as far as the rollouts agree."""
-    series = {series_name(it) for it in rollouts}
+    series = {series_name(it, shows_mode=shows_mode) for it in rollouts}
     tasks = {(it.env, it.task) for it in rollouts}
     who = series.pop() if len(series) == 1 else counted(len(series), "model")
     what = task_name(rollouts[0]) if len(tasks) == 1 else counted(len(tasks), "task")
@@ -116,17 +118,23 @@ def particulars(rollout: Summary) -> Iterator[Block]:
         yield Paragraph(styled((f"{one_line(key)}: ", "quiet"), _cut(text)))
 
 
-def details(rollout: Summary, scale: Scale) -> list[Block]:
+def details(rollout: Summary, scale: Scale, prompt: str = "") -> list[Block]:
     return [
         Paragraph(verdict(rollout, scale)),
         *explanation(rollout),
         *components(rollout),
+        *([Heading("Prompt"), Paragraph(_start_of(prompt))] if prompt else []),
         *particulars(rollout),
     ]
 
 
 def _note(name: str, text: Piece, width: int = _LABEL_WIDTH) -> Paragraph:
     return Paragraph(text, lead=(name.ljust(width), "quiet"))
+
+
+def _start_of(prompt: str) -> str:
+    """The transcript has the rest."""
+    return prompt.strip()[:_LONGEST_PROMPT] + "…" * (len(prompt.strip()) > _LONGEST_PROMPT)
 
 
 def _cut(text: str) -> str:

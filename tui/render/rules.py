@@ -1,5 +1,6 @@
 """A rulebook's clauses beside what they cost; failing that, the prompts and tools in use."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...db.queries.rollouts import Summary
@@ -9,6 +10,8 @@ from .figures import counted, percent
 from .text import one_line, styled
 
 _BAR_WIDTH = 8
+# In Markdown a paragraph runs on over line ends, unless the next line starts a list or table.
+_SOFT_BREAK = re.compile(r"(?<=[^\n|])\n {0,3}(?![\s|>]|[-*+] |\d+[.)] )")
 _LONGEST_TEXT = 100_000
 
 Entry = ClauseLoss | SystemPrompt | ToolUse
@@ -66,7 +69,12 @@ def _section(section: Section, remark: str) -> Iterator[Block]:
     yield Heading(one_line(section.title) or "Preamble")
     if remark:
         yield Paragraph((remark, "quiet"))
-    yield Paragraph(section.text[:_LONGEST_TEXT] or ("No rulebook defines this clause.", "quiet"))
+    text = (
+        _SOFT_BREAK.sub(" ", section.text[:_LONGEST_TEXT])
+        if "```" not in section.text
+        else section.text[:_LONGEST_TEXT]
+    )
+    yield Paragraph(text or ("No rulebook defines this clause.", "quiet"))
 
 
 def _clause_row(loss: ClauseLoss, most: float) -> Row:

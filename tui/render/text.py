@@ -37,6 +37,16 @@ def styled(*pieces: Piece) -> Text:
     return line
 
 
+def plain(piece: Piece) -> str:
+    if isinstance(piece, Text):
+        return piece.plain
+    return inert(piece if isinstance(piece, str) else piece[0])
+
+
+def width_of(piece: Piece) -> int:
+    return cell_len(plain(piece))
+
+
 def joined(pieces: list[Piece], separator: str = " · ") -> Text:
     """The pieces that are not empty, with a quiet separator between them."""
     return styled((separator, "quiet")).join(text for it in pieces if (text := styled(it)))

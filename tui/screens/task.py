@@ -49,9 +49,9 @@ class TaskScreen(Page):
         self._stop = route.stop
         self._rollouts: list[Summary] = []
         self._at = 0
-        self._unwraps = False
+        self._unwraps = self._has_loaded = False
         self._sought = filter.phrases
-        self._crumbs = Bar()
+        self._crumbs, self._title = Bar(), Bar()
         self._fields = Pane(id="fields")
         self._details = Pane("Rollout", "details")
         self._transcript = Transcript("transcript")
@@ -63,6 +63,7 @@ class TaskScreen(Page):
 
     def body(self) -> Iterable[Widget]:
         yield self._crumbs
+        yield self._title
         yield self._fields
         yield Widget(self._details, self._transcript, id="lower", classes="split")
 
@@ -193,20 +194,18 @@ class TaskScreen(Page):
         self.load()
 
     def _show(self, loaded: _Loaded) -> None:
-        self._rollouts, self._at = loaded.rollouts, loaded.at
+        self._rollouts, self._at, self._has_loaded = loaded.rollouts, loaded.at, True
         rollout, scale = self.rollout, self.shell.scale
-        back = (f"← {one_line(self._route.title, 60)} / ", "quiet")
         if rollout is None:
-            self._crumbs.show(styled(back, "This rollout is not in the files."))
             self._details.show([])
             self._transcript.show([])
         else:
             self._stop = Stop(self._stop.slice or rollout.cell, rollout.id)
-            figures = joined([(self._route.position, "key"), cell_mean(self._rollouts, scale)])
-            self._crumbs.show(styled(back, (cell_title(self._rollouts), "heading")), figures)
-            self._details.show(details(rollout, scale), keep_place=loaded.steps is None)
             if loaded.steps is not None:
                 self._open_transcript(rollout, loaded.steps)
+            messages = (step.message for step in self._transcript.reading.steps)
+            prompt = next((it.content for it in messages if it.role == "user"), "")
+            self._details.show(details(rollout, scale, prompt), keep_place=loaded.steps is None)
         self._transcript.redraw()
         self._show_fields()
         self._arrange()
@@ -219,6 +218,22 @@ class TaskScreen(Page):
         if self._first_step is not None:
             reading.go_to(self._first_step)
             self._first_step = None
+
+    def _show_crumbs(self) -> None:
+        """The cell's name takes a line of its own where it would be cut."""
+        back = (f"← {one_line(self._route.title, 60)} / ", "quiet")
+        title, figures = (
+            ("This rollout is not in the files." * self._has_loaded, "heading"),
+            styled(),
+        )
+        if self._rollouts:
+            title = (cell_title(self._rollouts), "heading")
+            figures = joined(
+                [(self._route.position, "key"), cell_mean(self._rollouts, self.shell.scale)]
+            )
+        self._title.display = styled(back, title, figures).cell_len >= self.app.size.width
+        self._crumbs.show(styled(back, "" if self._title.display else title), figures)
+        self._title.show(title)
 
     def _show_fields(self) -> None:
         rollouts, at, scale = self._rollouts, self._at, self.shell.scale
@@ -237,6 +252,7 @@ class TaskScreen(Page):
         """On a narrow screen, the details and the transcript take turns."""
         if self.is_asking:
             return
+        self._show_crumbs()
         zoomed, height = self._zoomed, self.app.size.height
         reads_details = self.focused is self._details and not self.is_wide
         self._fields.display = zoomed in (None, self._fields)
@@ -245,7 +261,9 @@ class TaskScreen(Page):
         self.query_one("#lower").display = zoomed is not self._fields
         self.set_class(bool(zoomed) or reads_details, "single")
         rows = len(self._fields.lines) + bool(self._fields.title)
-        self._fields.styles.height = "1fr" if zoomed else min(rows, max(2, height // 3 + 1))
+        self._fields.styles.height = (
+            "1fr" if zoomed else min(rows, max(2, height * 2 // 5 + (height > 24)))
+        )
         is_brief = not (self.is_wide or zoomed or reads_details)
         brief = next((at for at, it in enumerate(self._details.lines) if not it.text), 1)
         self._details.styles.height = 1 + min(brief, 4) if is_brief else "1fr"

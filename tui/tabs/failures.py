@@ -15,7 +15,7 @@ from ...db.store.store import Store
 from .. import keys
 from ..render.document import Block, Column, Paragraph, Row, Table
 from ..render.failures import group_name, group_notes
-from ..render.text import joined, one_line
+from ..render.text import joined
 from ..screens.rollouts import Listing
 from ..state.place import Place
 from ..widgets.pane import Pane
@@ -128,7 +128,7 @@ class FailuresTab(Tab):
         group = next((it for slice, it in self._found.groups.items() if slice == target), None)
         if group:
             title = group_name(group).plain.replace("  ", " ")
-            self._notes.show([Paragraph(one_line(group.example)), *group_notes(group)])
+            self._notes.show(group_notes(group))
         else:
             title = kind or ""
             self._notes.show([Paragraph(MEANINGS[kind])] if kind else [])

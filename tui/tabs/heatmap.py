@@ -21,7 +21,7 @@ from ...db.store.store import Store
 from .. import keys
 from ..render.figures import counted, slice_name
 from ..render.heat import METRIC_NAMES, ORDER_NAMES, Shading, legend, metric_name
-from ..render.lists import cell_outcome, cell_preview, groups_outcome, groups_preview
+from ..render.lists import MOST_MARKS, cell_outcome, cell_preview, groups_outcome, groups_preview
 from ..render.rollout import cell_title
 from ..render.text import joined, one_line, styled
 from ..screens.labelling import ask_label
@@ -198,10 +198,16 @@ class HeatmapTab(Tab):
         if cell and view.grid:
             value = Shading.of(view.grid, scale).written(cell.value)
             passed = (f"{cell.passed:,}/{cell.rollouts:,} passed", "quiet")
-            figures = joined([passed, styled((value, "heading"), " ")])
+            figures = joined(
+                [
+                    passed if self.page.is_wide or not 0 < len(rollouts) <= MOST_MARKS else "",
+                    styled((value, "heading"), " "),
+                ]
+            )
         if rollouts:
             worst = worst_first(rollouts)[0]
-            title, outcome = cell_title(rollouts), cell_outcome(rollouts, worst, scale)
+            title = cell_title(rollouts, shows_mode=self.page.is_wide)
+            outcome = cell_outcome(rollouts, worst, scale)
             self._side.show(partial(cell_preview, rollouts, worst, scale))
         else:
             title = one_line(slice_name(view.slice)) if view.grid and view.grid.columns else ""

@@ -62,7 +62,10 @@ class Footer(Canvas):
     def draw(self, width: int, height: int) -> list[Text]:
         if self._message is not None:
             return wrapped(self._message[: width * _MOST_LINES], width)
-        shown = [styled((key.shown, "key"), " ", (key.footer, "quiet")) for key in self._keys]
+        shown = [
+            styled((key.shown.replace("f F", "f"), "key"), " ", (key.footer, "quiet"))
+            for key in self._keys
+        ]
         while len(shown) > _KEPT_AT_THE_END and sum(it.cell_len + 2 for it in shown) - 2 > width:
             del shown[-_KEPT_AT_THE_END - 1]
         return [joined([*shown], "  ")]
@@ -100,7 +103,7 @@ class Prompt(Horizontal):
         if self.screen.focused is not self._entry:
             self._return_to = self.screen.focused
         self.question, self.display = question, True
-        self._label.styles.width = len(question.label) + 2
+        self._label.styles.width = len(question.label) + 1
         self._label.show((question.label, "key"))
         self._told = self._entry.value = inert(question.value)
         self._entry.cursor_position = len(self._entry.value)
