@@ -20,10 +20,8 @@ class Printed:
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, capsys):
     """Runs a command on a path, or on rows that it first writes to a file."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
     def call(name, source, *options):
         if isinstance(source, list):

@@ -1,7 +1,5 @@
 from pytest import approx
 
-from rollscope.db.export import write_lines
-from rollscope.sample_runs.demo import demo_rollouts
 from support import CORPUS, needs_corpus
 
 A = [[1, 1, 1], [1, 0, 1], [0, 0, 0], [1, 0, 0]]
@@ -88,13 +86,11 @@ def test_the_obvious_pair(command, scored):
     assert "run=y →" in runs and runs.endswith("run=x")
 
 
-def test_the_regression_planted_in_the_demo_is_found(command, tmp_path):
-    path = tmp_path / "demo.jsonl"
-    write_lines((it for it in demo_rollouts() if it.checkpoint in (200, 300)), path)
-    found = command("diff", path, "--json").json
+def test_the_regression_planted_in_the_demo_is_found(command, demo_file):
+    found = command("diff", demo_file, "--json").json
     assert found["head"]["filter"].endswith("checkpoint=300")
     assert [it["name"] for it in found["categories"] if it["verdict"] == "worse"] == ["Traps"]
-    assert command("diff", path, "-c", "Traps", "--fail-on-regression").status == 1
+    assert command("diff", demo_file, "-c", "Traps", "--fail-on-regression").status == 1
 
 
 @needs_corpus

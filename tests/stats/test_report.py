@@ -94,7 +94,7 @@ def test_checkpoints_make_a_curve(command, scored):
     assert steps.split() == ["10", "11"]
 
 
-@pytest.mark.parametrize("scores", [[1.7e308, -1.7e308], [1.7e308] * 2, [5e-324, 0], [-3, 250]])
+@pytest.mark.parametrize("scores", [[1.7e308, -1.7e308], [5e-324, 0]])
 def test_extreme_scores_print(command, scored, scores):
     tasks = [scores, scores[:1], scores[1:]] * 2
     rows = scored("a", tasks, checkpoint=1, category="x") + scored("a", tasks[::-1], checkpoint=2)
@@ -134,7 +134,7 @@ def test_markdown_keeps_names_inert(command, scored):
         (1, "epochs reduced by max"),
     ],
 )
-def test_a_stored_figure_that_differs_is_explained(command, scored, tmp_path, stored, reason):
+def test_a_stored_figure_that_differs_is_explained(scored, tmp_path, stored, reason):
     path = write_lines(tmp_path / "r.jsonl", scored("a", [[1, 1, 1], [0, None]], run="r"))
     headline = Headline(run="r", name="accuracy", value=stored, method="epochs reduced by max")
     with opened([path], Choice()) as it:

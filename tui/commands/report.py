@@ -71,10 +71,11 @@ def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdow
     from .output import show
 
     if markdown:
-        text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False)))
+        text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False, is_cut=False)))
         print(text.encode(sys.stdout.encoding, "xmlcharrefreplace").decode(sys.stdout.encoding))
     else:
-        show(draw(Layout(opened.scale, shutil.get_terminal_size((_CHART_WIDTH, 0)).columns)))
+        width = shutil.get_terminal_size((_CHART_WIDTH, 0)).columns
+        show(draw(Layout(opened.scale, width, is_cut=sys.stdout.isatty())))
 
 
 def _as_json(main: "Overview", rest: "Detail", typed_by: str | None) -> dict[str, Any]:

@@ -31,7 +31,7 @@ from .figures import (
     slice_name,
     slice_names,
 )
-from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
+from .tables import Layout, elided, figure_columns, left_out, lost_on, room_for_bar, with_column
 from .text import Piece, fitted, joined, one_line, styled
 
 _STYLES = {"better": "good", "worse": "bad", "unclear": ""}
@@ -151,11 +151,12 @@ class _Sections:
     def sides(self, pair: Pair) -> Iterator[Block]:
         overall, found = self.found.overall, self.found
         means = (overall.base, overall.head) if overall else (None, None)
+        longest = self.layout.width - 16 - 30 * bool(found.only_base or found.only_head)
         rows = [
             Row(
                 [
                     (role, "quiet"),
-                    name,
+                    elided(name, longest) if self.layout.is_cut else name,
                     (self.scale.score(mean), "heading"),
                     (f"{counted(only, 'task')} scored only here" * bool(only), "bad"),
                 ],

@@ -1,5 +1,6 @@
 """The report. A row's target is the rollouts behind it, within those that the report is about."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
@@ -24,13 +25,22 @@ from .figures import (
     slice_name,
     slice_names,
 )
-from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
+from .tables import (
+    Layout,
+    elided,
+    figure_columns,
+    left_out,
+    lost_on,
+    room_beside,
+    room_for_bar,
+    with_column,
+)
 from .text import Piece, joined, one_line, styled
 
 _MOST_KS = 10
 _MOST_CURVES = 6
 _GROUPS_ABOVE_CURVES = 8
-_LONGEST_TITLE = 32
+_LONGEST_TITLE = 24
 _NARROWEST_BAR = 11
 _FAR_BELOW = 0.1
 """A category is marked where it lies this far below the group's mean."""
@@ -79,7 +89,7 @@ class _Sections:
         }
         if any(it.scored_tasks < totals.tasks for it in self.groups):
             figures["tasks"] = lambda it: f"{it.scored_tasks:,}"
-        table = self._table(figures)
+        table = self._table(figures, spare=_NARROWEST_BAR + 2)
         if self.layout.bars:
             scores = [it.score for it in self.groups]
             axis = Axis.around(end for it in scores if it for end in it.ci95)
@@ -116,7 +126,6 @@ class _Sections:
         yield self._table(
             {
                 "rollouts": lambda it: f"{it.rollouts:,}",
-                "scored": lambda it: f"{it.scored:,}",
                 "passed": lambda it: f"{it.passed:,}",
                 "malformed": lambda it: trouble(it.malformed),
                 "errors": lambda it: trouble(it.errors),
@@ -157,8 +166,9 @@ class _Sections:
         yield Heading("Repeats", "pass@k: at least one of k passes · pass^k: all k pass")
         figures = {f"pass@{k}": figure(k, lambda it: it.any_passes) for k in ks}
         every = {f"pass^{k}": figure(k, lambda it: it.all_pass) for k in ks}
-        if len(ks) <= 3:
-            yield self._table(figures | every)
+        together = self._table(figures | every)
+        if room_beside(together, self.layout.width) >= -2:
+            yield together
         else:
             yield from (self._table(figures), Paragraph(), self._table(every))
         if any(it.pass_k[-1].tasks < it.pass_k[0].tasks for it in self.groups if it.pass_k):
@@ -222,21 +232,20 @@ class _Sections:
         for (_, part), mean in found.means.items():
             shares[part] &= abs(mean or 0) <= 1
         yield Heading(f"Mean score by {found.dimension}")
-        fits_across = sum(max(len(name), 6) + 2 for name in self.names) + 16 <= self.layout.width
-        if fits_across or len(parts) > max(len(self.groups), 8):
-            names = figure_columns(*(one_line(name, _LONGEST_TITLE) for name in self.names))
+        of_groups, of_parts = self._titles(self.names), self._titles(titles)
+        bands = self._bands(of_groups)
+        if bands == 1 or bands * (len(parts) + 2) < self._bands(of_parts) * (len(self.groups) + 2):
             rows = [
                 Row([title, *(cell(group, part) for group in self.groups)], behind(part))
                 for title, part in zip(titles, parts, strict=True)
             ]
-            yield Table([Column(found.dimension), *names], rows)
+            yield Table([Column(found.dimension), *of_groups], rows)
         else:
             rows = [
-                Row([name, *(cell(group, part) for part in parts)], Selection(slice=group.slice))
-                for name, group in zip(self.names, self.groups, strict=True)
+                Row([cell(group, part) for part in parts], Selection(slice=group.slice))
+                for group in self.groups
             ]
-            columns = figure_columns(*(one_line(title, _LONGEST_TITLE) for title in titles))
-            yield Table([Column(self.key), *columns], rows)
+            yield self._named(Table(of_parts, rows))
         yield from left_out(len(found.parts) - len(parts))
 
     def histogram(self, bins: Sequence[Bin]) -> Iterator[Block]:
@@ -279,12 +288,28 @@ class _Sections:
         yield Table([Column("tool"), *columns], rows)
         yield from left_out(len(tools) - len(rows))
 
-    def _table(self, figures: dict[str, Figure]) -> Table:
+    def _table(self, figures: dict[str, Figure], spare: int = 0) -> Table:
         rows = [
-            Row([name, *(cell(group) for cell in figures.values())], Selection(slice=group.slice))
-            for name, group in zip(self.names, self.groups, strict=True)
+            Row([cell(group) for cell in figures.values()], Selection(slice=group.slice))
+            for group in self.groups
         ]
-        return Table([Column(self.key), *figure_columns(*figures)], rows)
+        return self._named(Table(figure_columns(*figures), rows), spare)
+
+    def _named(self, table: Table, spare: int = 0) -> Table:
+        width, names = self.layout.width, self.names
+        if self.layout.is_cut:
+            longest = max(room_beside(table, width - spare), width // 4)
+            names = [elided(name, longest) for name in names]
+        return with_column(table, 0, Column(self.key), names)
+
+    def _titles(self, names: Sequence[str]) -> list[Column]:
+        cut = (elided(name, _LONGEST_TITLE) for name in names) if self.layout.is_cut else names
+        return figure_columns(*cut)
+
+    def _bands(self, columns: Sequence[Column]) -> int:
+        """About how many parts a table is split into, to fit the width."""
+        needed = sum(max(len(column.title), 6) + 2 for column in columns)
+        return math.ceil(needed / max(self.layout.width * 3 // 4, 1))
 
     def _round_score(self, value: float) -> str:
         return self.scale.score(value, 0)

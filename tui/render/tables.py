@@ -23,18 +23,31 @@ class Layout:
     half: Half = "both"
     most_rows: int | None = None
     bars: bool = True
+    is_cut: bool = True
+    """Whether lines must fit the width. If not, it only sizes the charts."""
 
 
 def figure_columns(*titles: str) -> list[Column]:
     return [Column(title, right=True) for title in titles]
 
 
-def room_for_bar(table: Table, width: int) -> int:
-    """What a table leaves for one more column, up to the widest that a bar need be."""
+def room_beside(table: Table, width: int) -> int:
+    """What a table leaves for one more column."""
     titles = [column.title for column in table.columns]
     columns = zip(titles, *(row.cells for row in table.rows), strict=True)
-    used = sum(max(styled(cell).cell_len for cell in cells) + 2 for cells in columns)
-    return min(width - used, _WIDEST_BAR)
+    return width - sum(max(styled(cell).cell_len for cell in cells) + 2 for cells in columns)
+
+
+def room_for_bar(table: Table, width: int) -> int:
+    return min(room_beside(table, width), _WIDEST_BAR)
+
+
+def elided(name: str, longest: int) -> str:
+    """Cut in the middle, since the end of a name is often what tells it from the others."""
+    if len(name) <= max(longest, 3):
+        return name
+    start = (longest - 1) // 3
+    return f"{name[:start]}…{name[start + 1 - longest :]}"
 
 
 def with_column(table: Table, at: int, column: Column, cells: Iterable[Piece]) -> Table:

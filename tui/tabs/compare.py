@@ -79,8 +79,8 @@ class CompareTab(DocumentTab):
             )
         elif isinstance(target, Behind):
             row, side = target.selection, base if target.is_base else head
-            what = slice_name(row.slice) if row.slice else str(row.filter)
-            title = " · ".join(filter(None, [side_names(self._shown)[not target.is_base], what]))
+            title = side_names(self._shown)[not target.is_base]
+            title += f" · {slice_name(row.slice)}" if row.slice else ""
             await self.list_rollouts(title, side.also(row.filter).within(row.slice))
 
     def action_side(self, role: Role) -> None:

@@ -52,7 +52,7 @@ class ReportTab(DocumentTab):
 
     async def action_open(self) -> None:
         if isinstance(row := self.target, Selection):
-            title = slice_name(row.slice) if row.slice else str(row.filter)
+            title = slice_name(row.slice) if row.slice else "Rollouts"
             await self.list_rollouts(title, self.shell.selection.also(row.filter).within(row.slice))
 
     def action_group(self) -> None:
