@@ -17,6 +17,7 @@ from .values import (
     as_dict,
     as_integer,
     as_list,
+    as_name,
     as_number,
     as_text,
     as_time,
@@ -130,7 +131,7 @@ class _Log:
                 return
 
     def _rollout(self, sample: dict[str, Any]) -> Rollout:
-        task = as_text(sample["id"])
+        task = as_name(sample["id"])
         if task is None:
             raise UnreadableError("the sample has no id")
         scores = as_dict(sample.get("scores"))

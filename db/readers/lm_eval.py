@@ -15,6 +15,7 @@ from .values import (
     as_dict,
     as_integer,
     as_list,
+    as_name,
     as_number,
     as_text,
     as_time,
@@ -149,7 +150,7 @@ class _Suite:
 
     def _add(self, line: dict[str, Any]) -> list[Rollout]:
         """Files a line under its document, and returns the rollout if the document is new."""
-        task = as_text(line["doc_id"])
+        task = as_name(line["doc_id"])
         if task is None:
             raise UnreadableError("the sample has no doc_id")
         reply = reply_in(line)

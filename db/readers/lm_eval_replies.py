@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from ..jsontext import decode_or
@@ -128,7 +128,8 @@ def reply_in(line: dict[str, Any]) -> Reply:
     choices = [_only(dig(request, 1)).removeprefix(" ") for request in requests[:count]]
     if len(set(choices)) == 1 and len(set(contexts[:count])) > 1:
         # The choices differ in their context, and share the continuation.
-        shared = commonprefix(contexts[:count]).rpartition("\n")[0]  # noqa: RUF071 (not paths)
+        lines = zip(*(text.split("\n") for text in contexts[:count]), strict=False)
+        shared = "\n".join(same[0] for same in takewhile(lambda it: len(set(it)) == 1, lines))
         prompt = turns_in(shared.rstrip(), "user")
         choices = [f"{text[len(shared) :].lstrip()} {choices[0]}" for text in contexts[:count]]
     return _Choice(prompt, target, choices, likelihoods[:count])

@@ -17,7 +17,16 @@ from .cells import Numbers, OddValueError, is_blank, truth_of
 from .columns import ABSENT, VERDICTS, at_path, claims, key_like
 from .messages import to_messages
 from .tables import Table
-from .values import as_dict, as_integer, as_number, as_text, as_time, category_in, content_name
+from .values import (
+    as_dict,
+    as_integer,
+    as_name,
+    as_number,
+    as_text,
+    as_time,
+    category_in,
+    content_name,
+)
 
 NO_TASK = "no task"
 NEWER = "written by a newer rollscope"
@@ -61,7 +70,10 @@ class RowReader:
             "labels": lambda value: _shaped(value, tuple[Label, ...]),
         }
         # Values of these types need no reading, and nearly all values are such.
-        self._ready = dict.fromkeys(_NAMES, str) | dict.fromkeys(_MEASURES, float)
+        self._ready: dict[str, type] = {
+            **dict.fromkeys(_NAMES, str),
+            **dict.fromkeys(_MEASURES, float),
+        }
 
     def __call__(self, record: dict[str, Any]) -> Rollout:
         is_export = "rollscope" in record and _is_export(record)
@@ -273,9 +285,7 @@ def _verdict_in(extras: dict[str, Any]) -> Status | None:
 
 
 def _name(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return as_text(value) or ""
+    return as_name(value) or ""
 
 
 def _text(value: Any) -> str:

@@ -14,6 +14,7 @@ from .values import (
     as_dict,
     as_integer,
     as_list,
+    as_name,
     as_number,
     as_text,
     as_time,
@@ -190,7 +191,7 @@ def _agent(row: Any) -> str | None:
 
 
 def _first(keys: tuple[str, ...], *places: dict[str, Any]) -> str | None:
-    return next(filter(None, (as_text(place.get(key)) for place in places for key in keys)), None)
+    return next(filter(None, (as_name(place.get(key)) for place in places for key in keys)), None)
 
 
 def _components(row: dict[str, Any]) -> list[Component]:

@@ -8,6 +8,8 @@ from decimal import Decimal
 from hashlib import blake2b
 from typing import Any
 
+import msgspec
+
 from ..jsontext import encode
 
 _CATEGORY_KEYS = (
@@ -47,6 +49,11 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, str):
         return value or None
     return None if value is None else encode(value)
+
+
+def as_name(value: Any) -> str | None:
+    """An id as text. A data frame with gaps turns 7 into 7.0, which is still task 7."""
+    return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def as_number(value: Any) -> float | None:
@@ -115,4 +122,4 @@ def is_counter(name: str) -> bool:
 
 def content_name(value: Any) -> str:
     """A short name for a task that has none, the same wherever its content is the same."""
-    return blake2b(encode(value).encode(), digest_size=6).hexdigest()
+    return blake2b(msgspec.json.encode(value, order="deterministic"), digest_size=6).hexdigest()

@@ -13,6 +13,7 @@ from .streams import holds
 from .values import (
     as_dict,
     as_integer,
+    as_name,
     as_number,
     as_text,
     as_time,
@@ -129,7 +130,7 @@ class _Run:
         self.has_errors = False
 
     def rollout(self, row: dict[str, Any]) -> Rollout:
-        task = as_text(row.get("example_id"))
+        task = as_name(row.get("example_id"))
         if task is None or not ("prompt" in row or "completion" in row):
             raise UnreadableError("not a rollout: it lacks example_id, or prompt and completion")
         error = _error(row.get("error"))

@@ -15,6 +15,7 @@ from .values import (
     as_dict,
     as_integer,
     as_list,
+    as_name,
     as_number,
     as_text,
     as_time,
@@ -104,11 +105,11 @@ class _Run:
             return key
         identity = key or data.get("idx")
         mark = content_name(data if identity is None else identity)[:6]
-        label = as_text(data.get("id"))
+        label = as_name(data.get("id"))
         if label is None and data.get("name"):
             # Names need not be unique.
             return f"{as_text(data['name'])} {mark}"
-        label = label or as_text(data.get("idx")) or content_name(key or data)
+        label = label or as_name(data.get("idx")) or content_name(key or data)
         is_taken = self.identities.setdefault((env, label), identity) != identity
         return f"{label} {mark}" if is_taken else label
 
@@ -145,7 +146,7 @@ class _Run:
             checkpoint=as_integer(dig(dig(run, "work") or run, "step")),
             run=self.name,
             category=category_in(data) or category_in(data.get("info")) or env,
-            score=None if has_failed else total(map(_weighted, rewards.values())),
+            score=None if has_failed else _score(rewards),
             components=_components(rewards, trace),
             expected=next(filter(None, (as_text(data.get(key)) for key in _EXPECTED_KEYS)), None),
             answer=None if reply == last else reply,
@@ -180,8 +181,8 @@ def _last_branch(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:
     position = len(nodes) - 1 if nodes else None
     while position is not None:
         branch.append(nodes[position])
-        parent = nodes[position].get("parent")
-        if parent is not None and not (isinstance(parent, int) and 0 <= parent < position):
+        parent = as_integer(written := nodes[position].get("parent"))
+        if written is not None and (parent is None or not 0 <= parent < position):
             raise UnreadableError(f"the parent of node {position} is not an earlier node")
         position = parent
     return branch[::-1]
@@ -194,6 +195,12 @@ def _reply(trace: dict[str, Any], nodes: list[dict[str, Any]]) -> str:
         if node.get("sampled") and dig(node, "message", "role") == "assistant"
     )
     return text_of(trace.get("root_reply")) or next(sampled, "")
+
+
+def _score(rewards: dict[str, Any]) -> float | None:
+    """A null reward did not apply. One that is there but is no number leaves the sum unknown."""
+    parts = [_weighted(reward) for reward in rewards.values() if reward is not None]
+    return None if None in parts else total(parts)
 
 
 def _weighted(reward: Any) -> float | None:

@@ -96,7 +96,7 @@ def _grade(rollout: Rollout, row: dict[str, Any]) -> None:
     rollout.components = [Component(name, score) for name, score in scores.items()]
     if feedback := as_text(row.get("feedback")):
         rollout.components.append(Component("feedback", explanation=feedback))
-    verdict = scores.get("acc") if rollout.score is not None else None
+    verdict = as_number(row.get("acc")) if rollout.score is not None else None
     rollout.status = "passed" if verdict == 1 else "failed" if verdict == 0 else None
     # As text even where it is an object: that is input for the reward function, not fields.
     unwrapped = decode_or(row.get("gts"))

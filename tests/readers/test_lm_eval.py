@@ -102,7 +102,7 @@ def test_runs_in_one_folder_are_paired_by_timestamp(tmp_path):
         (chosen("[0, 2]", [("Q", c, -ord(c)) for c in "abc"], acc=1), "a", ["a", "c"]),
         (chosen("1", [("Q", " a", -2), ("Q", " long", -4)], acc_norm=1), "long", "long"),
         (chosen("0", [("Q", "a", -2), ("Q", "b", -3), ("", "a", -9), ("", "b", -1)]), "a", "a"),
-        (chosen("ran", [("Ann", " ran", -2), ("Bo", " ran", -1)], acc=0), "Bo ran", "Ann ran"),
+        (chosen("ran", [("Q\nAnn", " ran", -2), ("Q\nB", " ran", -1)], acc=0), "B ran", "Ann ran"),
     ],
 )
 def test_the_answer_to_a_multiple_choice_is_derived(tmp_path, line, answer, expected):

@@ -19,6 +19,11 @@ def test_numbers_and_sums():
     assert values.total([1e308, 1e308]) is None
 
 
+def test_names_do_not_depend_on_how_a_value_was_written():
+    assert [values.as_name(value) for value in (7.0, 7.5, "7.0", "")] == ["7", "7.5", "7.0", None]
+    assert values.content_name({"a": 1, "b": 2}) == values.content_name({"b": 2, "a": 1})
+
+
 def test_times_are_utc():
     written = ("1970-01-02T01:00:00+01:00", "1970-01-02", 86400)
     assert {values.as_time(value) for value in written} == {datetime(1970, 1, 2)}

@@ -115,3 +115,12 @@ def test_several_traces_with_a_supporting_agent(read):
 def test_two_tasks_with_one_index_stay_apart(read):
     rollouts, _ = read(*(episode(trace(), key=key) for key in "aba"))
     assert rollouts[0].task == rollouts[2].task != rollouts[1].task
+
+
+def test_a_reward_that_is_no_number_leaves_no_partial_sum(tmp_path):
+    rows = [
+        episode(trace(rewards={"correct": {"score": 1}, "neat": neat}))
+        for neat in (None, {"score": float("nan")})
+    ]
+    rollouts, _ = read_with(READER, write_lines(tmp_path / "traces.jsonl", rows))
+    assert [rollout.score for rollout in rollouts] == [1, None]
