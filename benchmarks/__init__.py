@@ -1,0 +1,1 @@
+"""Times the installed rollscope from outside, beside its baselines: `python -m benchmarks`."""

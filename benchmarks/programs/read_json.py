@@ -1,0 +1,25 @@
+"""`read_json.py ROWS DATABASE`: DuckDB alone copies the rows into a table with zstd transcripts."""
+
+import sys
+
+import duckdb
+
+COLUMNS = {
+    **dict.fromkeys(("env", "model", "task", "category", "subcategory", "status"), "VARCHAR"),
+    **dict.fromkeys(("rollout", "score", "latency_s", "cost_usd"), "DOUBLE"),
+    **dict.fromkeys(("expected", "components", "messages"), "JSON"),
+}
+
+
+def main(rows: str, database: str) -> None:
+    declared = ", ".join(
+        f"{name} {'VARCHAR USING COMPRESSION zstd' if kind == 'JSON' else kind}"
+        for name, kind in COLUMNS.items()
+    )
+    with duckdb.connect(database, config={"storage_compatibility_version": "latest"}) as connection:
+        connection.execute(f"CREATE TABLE rollouts ({declared})")
+        connection.execute(f"INSERT INTO rollouts FROM read_json(?, columns = {COLUMNS})", [rows])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

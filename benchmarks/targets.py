@@ -1,0 +1,47 @@
+"""What each figure must reach, and what is aimed for."""
+
+from dataclasses import dataclass, replace
+
+from .table import Limits
+
+USUAL_SIZE, LARGE_SIZE = 100_000, 1_000_000
+
+_MB = 1e6
+
+
+@dataclass(frozen=True)
+class Targets:
+    warm_start: Limits = Limits(1.75, 1.2, "×")
+    cold_start: Limits = Limits(3, 2, "×")
+    whole_import: Limits = Limits(5, 2, "×")
+    search: Limits = Limits(5, 2, "×")
+    move: Limits = Limits(0.016, 0.008)
+    move_bytes: Limits = Limits(2000)
+    page: Limits = Limits(0.15, 0.05)
+    filter: Limits = Limits(0.15, 0.05)
+    tab: Limits = Limits(0.15, 0.05)
+    explorer_memory: Limits = Limits(300 * _MB, 200 * _MB)
+    import_memory: Limits = Limits(500 * _MB, 300 * _MB)
+    database_size: Limits = Limits(0.4, 0.25, "share")
+    help_imports: Limits = Limits(0)
+    oversized: Limits = Limits(0.3)
+    appended_row: Limits = Limits(2)
+    idle_cpu: Limits = Limits(0.02)
+    quit: Limits = Limits(0.3)
+    # Against the usual size: linear time and flat memory, with room for noise.
+    time_per_row: Limits = Limits(1.1, None, "×")
+    memory_growth: Limits = Limits(1.25, None, "×")
+
+
+USUAL = Targets()
+LARGE = replace(
+    USUAL,
+    warm_start=Limits(2.5, None, "×"),
+    filter=Limits(0.5),
+    explorer_memory=Limits(500 * _MB),
+    cold_start=Limits(),
+    whole_import=Limits(),
+    search=Limits(),
+    page=Limits(),
+    tab=Limits(),
+)
