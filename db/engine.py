@@ -47,5 +47,10 @@ def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def reason_for(error: duckdb.Error) -> str:
-    return str(error).split("\n", 1)[0]
+def reason_for(error: Exception) -> str:
+    reason = str(error).split("\n", 1)[0]
+    if "cannot encode str as UTF-8" in reason:
+        return "DuckDB takes only paths that are UTF-8 text; rename it"
+    if ".wal?" in reason:
+        return "DuckDB cannot write a database where the path holds a `?`"
+    return reason

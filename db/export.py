@@ -1,6 +1,7 @@
 """Writing the selected rollouts to a file, whole or not at all."""
 
 import csv
+import glob
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from . import limits
 from .engine import connect, literal
 from .errors import RollscopeError
 from .findings import Findings
@@ -33,9 +35,9 @@ def export(results: Results, store: Store, selection: Selection, out: Path) -> i
         raise RollscopeError(f"{out}: an export's name must end in {', '.join(_WRITERS)}")
     out = Path(os.path.realpath(out))
     inputs = [*results.inputs(), results.labels.path]
-    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
-        raise RollscopeError(f"{out} is one of the inputs; export under another name")
     with scratch_beside(out) as scratch:
+        if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+            raise RollscopeError(f"{out} is one of the inputs; export under another name")
         draft = scratch / f"export{out.suffix.lower()}"
         count = write(store, selection, draft)
         put_in_place(draft, out)
@@ -89,11 +91,16 @@ def _write_parquet(store: Store, selection: Selection, path: Path) -> int:
     columns = ", ".join(
         f"{literal(name)}: {literal(kind)}" for name, kind in PARQUET_COLUMNS.items()
     )
-    with connect("2GB") as connection:
+    with lines.open("rb") as stream:
+        longest = max(map(len, stream), default=0)
+    with connect(f"{2000 + 20 * longest // limits.MIB}MB") as connection:
+        # Left to itself, DuckDB takes a folder named model=x for the value of a column.
         connection.execute(
-            f"""COPY (FROM read_json(?, format = 'newline_delimited', columns = {{{columns}}}))
+            f"""COPY (FROM read_json(?, format = 'newline_delimited', columns = {{{columns}}},
+                                     hive_partitioning = false,
+                                     maximum_object_size = {longest + 16 * limits.MIB}))
                 TO {literal(path)} (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 2048)""",
-            [str(lines)],
+            [glob.escape(str(lines))],
         )
     return count
 
@@ -101,11 +108,12 @@ def _write_parquet(store: Store, selection: Selection, path: Path) -> int:
 def _write_database(store: Store, selection: Selection, path: Path) -> int:
     labels = [{"key": key, "given": given} for key, given in _labels_by_key(store).items()]
     kind = 'STRUCT("key" VARCHAR, given STRUCT("label" VARCHAR, note VARCHAR)[])[]'
-    with editing(path) as connection:
+    with store.naming_damage(), editing(path) as connection:
         define_incoming(connection, store, selection)
         [(count,)] = connection.execute(
             f"""INSERT INTO draft.rollout_data
-                SELECT incoming.* REPLACE (true AS exported, coalesce(given, []) AS labels)
+                SELECT incoming.* REPLACE (true AS exported, coalesce(given, []) AS labels,
+                                           '' AS file, false AS run_from_file)
                 FROM incoming LEFT JOIN (SELECT unnest(entry) FROM unnest(?::JSON::{kind}) t(entry))
                 ON key = label_key""",
             [encode(labels)],

@@ -7,6 +7,7 @@ from pathlib import Path
 from .readers.values import content_name
 from .rollout import Identity, Rollout
 from .store import cache
+from .store.manifest import Manifest, Segment, load
 
 
 def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]]) -> Path:
@@ -14,13 +15,17 @@ def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]])
     folder = cache.private_folder(f"{name}-{cache.code_digest(code)}")
     path = folder / f"{name}.jsonl"
     os.utime(folder)
-    if not path.exists():
+    manifest = load(folder, Manifest)
+    if not manifest.segments or manifest.is_damaged(folder):
         from .export import write_lines
         from .store.drafts import scratch_beside
 
         with scratch_beside(path) as scratch:
-            write_lines(_identified(name, make()), scratch / path.name)
+            written = Segment(path.name, None, 0, 0)
+            written.rows = write_lines(_identified(name, make()), scratch / path.name)
             (scratch / path.name).replace(path)
+            written.note_written(folder)
+            Manifest(segments=[written], paths=[f"the {name} run"]).save(folder)
     return path
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -10,14 +9,15 @@ from msgspec import Struct
 
 from .engine import Connection, connect
 from .errors import RollscopeError
-from .filters.syntax import Filter
+from .filters.syntax import Filter, FilterError, Term
 from .findings import Findings
+from .jsontext import without_surrogates
 from .labels import LabelFile
 from .queries.catalog import check_names
 from .queries.selection import Query, Selection
 from .results import Results
 from .store import schema
-from .store.attach import attach, checked_findings, is_ours
+from .store.attach import attach, check_values, checked_findings, is_ours
 from .store.drafts import scratch_beside
 from .store.manifest import Segment
 from .store.segments import new_segment
@@ -30,7 +30,8 @@ _SIFTED_ROWS = 16_384
 _OF_THE_PLACE = ("id", "run", "source", "file", "exported", "run_from_file")
 _CONTENT = f"hash({', '.join(name for name in schema.COLUMNS if name not in _OF_THE_PLACE)})"
 # A row that has moved within its file has a new id, but is the same attempt.
-_ATTEMPT = "hash(file, label_key, env, task, model, mode, checkpoint, if(run_from_file, '', run))"
+_ATTEMPT = """if(exported, hash(id),
+    hash(file, label_key, env, task, model, mode, checkpoint, if(run_from_file, '', run)))"""
 
 
 class Imported(Struct):
@@ -44,8 +45,8 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))
     with scratch_beside(db, on_progress) as scratch:
-        old = _findings_of(db) if db.exists() else None
-        sift = partial(_sifted, scratch, filter, results.labels) if _is_local(filter) else None
+        old = _findings_of(db) if db.exists() and db.stat().st_size else None
+        sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
         first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT
         update = Update(scratch, results.request, on_progress, first_rows=first_rows, sift=sift)
         manifest = update.run()
@@ -55,7 +56,9 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
             results.require_rollouts(results.store)
         results.require_clean()
         store = results.store
-        if not sift:
+        if sift:
+            sift.check_names(store)
+        else:
             check_names(store, filter)
         draft = scratch / "next.duckdb"
         is_whole = len(store.files) == 1 and not store.repeated_ids and not filter
@@ -64,12 +67,12 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
             store.connection.close()
             (scratch / manifest.segments[0].name).rename(draft)
             with editing(draft) as connection:
-                finish(connection, store.findings)
+                finish(connection, _merged_findings(None, store.findings, set(), {}))
             put_in_place(draft, db)
             return Imported(rows, 0, 0, rows)
         if old is not None:
             shutil.copyfile(db, draft)
-        with editing(draft) as connection:
+        with store.naming_damage(), editing(draft) as connection:
             define_incoming(connection, store, Selection(filter))
             renamed = _rename_clashing_runs(connection)
             imported = _merge(connection)
@@ -109,7 +112,9 @@ def _findings_of(db: Path) -> Findings:
         attach(connection, db, "old")
         if not is_ours(connection, "old"):
             raise RollscopeError(f"{db} is not a rollscope database; name a new file for --db")
-        return checked_findings(connection, db, "old")
+        findings = checked_findings(connection, db, "old")
+        check_values(connection, db, "old")
+        return findings
 
 
 def _is_local(filter: Filter) -> bool:
@@ -121,16 +126,40 @@ def _is_local(filter: Filter) -> bool:
     return bool(filter) and not any(looks_at_others)
 
 
-def _sifted(folder: Path, filter: Filter, labels: LabelFile, segment: Segment) -> Segment:
-    with Store() as store, new_segment(folder) as (connection, kept):
-        store.show([folder / segment.name], [])
-        labels.load_into(store)
-        define_incoming(connection, store, Selection(filter))
-        [(kept.rows,)] = connection.execute(
-            "INSERT INTO draft.rollout_data FROM incoming"
-        ).fetchall()
-    kept.files, kept.text_bytes = segment.files, segment.text_bytes * kept.rows // segment.rows
-    return kept
+class _Sieve:
+    """Keeps of each segment only what matches a filter."""
+
+    def __init__(self, folder: Path, filter: Filter, labels: LabelFile) -> None:
+        self._folder = folder
+        self._filter = filter
+        self._labels = labels
+        self._unconfirmed: dict[Term, FilterError | None] = dict.fromkeys(filter.terms)
+
+    def __call__(self, segment: Segment) -> Segment:
+        with Store() as store, new_segment(self._folder) as (connection, kept):
+            store.show([self._folder / segment.name], [])
+            self._confirm_names(store)
+            self._labels.load_into(store)
+            define_incoming(connection, store, Selection(self._filter))
+            [(kept.rows,)] = connection.execute(
+                "INSERT INTO draft.rollout_data FROM incoming"
+            ).fetchall()
+        kept.files, kept.text_bytes = segment.files, segment.text_bytes * kept.rows // segment.rows
+        return kept
+
+    def check_names(self, store: Store) -> None:
+        """Refuse a component or metadata key that was in no segment, nor is in the store."""
+        self._confirm_names(store)
+        for error in filter(None, self._unconfirmed.values()):
+            raise error
+
+    def _confirm_names(self, store: Store) -> None:
+        for term, first_error in list(self._unconfirmed.items()):
+            try:
+                check_names(store, Filter((term,)))
+                del self._unconfirmed[term]
+            except FilterError as error:
+                self._unconfirmed[term] = first_error or error
 
 
 def _rename_clashing_runs(connection: Connection) -> dict[str, str]:
@@ -183,6 +212,7 @@ def _merged_findings(
     old: Findings | None, new: Findings, files: set[str], renamed: dict[str, str]
 ) -> Findings:
     old = old or Findings()
+    files = set(map(without_surrogates, files))
     headlines = [
         msgspec.structs.replace(it, run=renamed.get(it.run, it.run)) for it in new.headlines
     ]
@@ -190,6 +220,6 @@ def _merged_findings(
     still_true = Findings(
         [it for it in old.problems if it.file not in files or it in new.problems],
         [it for it in old.headlines if it.run not in runs or it in headlines],
-        old.rulebooks,
+        [it for it in old.rulebooks if it not in new.rulebooks],
     )
     return still_true + Findings(new.problems, headlines, new.rulebooks)

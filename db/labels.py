@@ -3,9 +3,11 @@
 The file is JSON Lines and is only ever appended to, so any number of writers can share it.
 """
 
+import fcntl
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from io import FileIO
 from pathlib import Path
 
 import msgspec
@@ -14,12 +16,14 @@ from platformdirs import user_data_path
 
 from .errors import RollscopeError
 from .findings import Problem
-from .jsontext import encode, without_surrogates
+from .jsontext import decode_or, encode, without_surrogates
 from .readers.source import Stamp, stamp_of
+from .readers.values import dig
 from .store.store import Store
 
 FORMAT = 1
 _RECENT = 9
+_OPENING = b'{"format":'
 
 
 class Change(Struct, omit_defaults=True):
@@ -52,11 +56,16 @@ class LabelFile:
         given = (change.label for change in reversed(changes) if not change.removed)
         self.recent = list(dict.fromkeys(given))[:_RECENT]
         kind = '[{"key": "VARCHAR", "label": "VARCHAR", "note": "VARCHAR", "removed": "BOOLEAN"}]'
+        # An export that is hidden behind its original still brings its labels.
+        carriers = " UNION ALL ".join(
+            f"SELECT label_key, labels FROM {table} WHERE exported"
+            for table in store.files.values() or ["rollout_data"]
+        )
         store.rows(
             f"""CREATE OR REPLACE TABLE label_data AS
                 WITH changed AS (SELECT unnest(from_json(?, '{kind}'), recursive := true)),
                 carried AS (SELECT label_key AS key, unnest(labels, recursive := true)
-                            FROM rollout_data WHERE exported AND len(labels) > 0)
+                            FROM ({carriers}) WHERE len(labels) > 0)
                 SELECT key AS label_key, label, note FROM changed WHERE removed IS NOT true
                 UNION ALL SELECT key, label, any_value(note)
                 FROM carried ANTI JOIN changed USING (key, label) GROUP BY ALL""",
@@ -71,9 +80,7 @@ class LabelFile:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
             with os.fdopen(descriptor, "ab", buffering=0) as stream:
-                while data:
-                    data = data[stream.write(data) :]
-                os.fsync(descriptor)
+                _append_whole(stream, data)
         except OSError as error:
             raise RollscopeError(f"not saved: cannot write {self.path}: {error.strerror}") from None
 
@@ -88,18 +95,43 @@ class LabelFile:
         decoder = msgspec.json.Decoder(Change)
         changes: list[Change] = []
         problems: list[Problem] = []
+        odd: list[bytes] = []
         for number, line in enumerate(lines, 1):
             try:
                 changes += [decoder.decode(line)] if line.strip() else []
             except (ValueError, RecursionError) as error:
                 file = without_surrogates(str(self.path))
                 problems.append(Problem(file, f"not a label ({error})", str(number)))
-        if any(change.format > FORMAT for change in changes):
+                odd.append(line)
+        if any(change.format > FORMAT for change in changes) or any(map(_is_newer, odd)):
             raise RollscopeError(f"{self.path}: labels written by a newer rollscope; upgrade")
-        if len(problems) > 1 and not changes:
+        if not changes and not all(map(_could_be_torn, odd)):
             raise RollscopeError(f"{self.path}: not a file of labels")
         self.problems = problems
         return changes
+
+
+def _append_whole(stream: FileIO, data: bytes) -> None:
+    """On a full disk, what was written is taken back: a group is labelled whole or not at all."""
+    fcntl.flock(stream, fcntl.LOCK_EX)
+    size = stream.seek(0, os.SEEK_END)
+    try:
+        while data:
+            data = data[stream.write(data) :]
+        os.fsync(stream.fileno())
+    except OSError:
+        stream.truncate(size)
+        raise
+
+
+def _could_be_torn(line: bytes) -> bool:
+    line = line.strip(b"\0\r ")
+    return line[: len(_OPENING)] == _OPENING[: len(line)]
+
+
+def _is_newer(line: bytes) -> bool:
+    version = dig(decode_or(line.decode(errors="replace")), "format")
+    return isinstance(version, int) and version > FORMAT
 
 
 def change(key: str, label: str, note: str | None = None, *, removed: bool = False) -> Change:

@@ -1,6 +1,7 @@
 """The way into the library: the user's paths, opened as one store with their labels."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,18 +31,26 @@ class Results:
         self.strict = strict
         self.store = Store()
         self.labels = LabelFile(labels)
-        self.folder = cache.folder_for(request)
         try:
             self._rules = read_rules(rules) if rules else None
         except OSError as error:
             raise RollscopeError(f"{rules}: {error.strerror}") from None
 
+    @cached_property
+    def folder(self) -> Path:
+        """Where the segments lie. An import sets its own, and so needs no cache."""
+        return cache.folder_for(self.request)
+
     def update(self, on_progress: Callable[["Progress"], None] = lambda _: None) -> None:
-        """Read whatever is new in the user's files, and show it."""
-        if not cache.is_current(self.folder, self.request):
+        """Read whatever is new in the user's files, and show it.
+
+        Printed output cannot be taken back, so the cache is checked for damage first.
+        """
+        is_damaged = load(self.folder, Contents).is_damaged(self.folder)
+        if is_damaged or not cache.is_current(self.folder, self.request):
             from .store.importer import update_cache  # loads every reader
 
-            update_cache(self.request, on_progress)
+            update_cache(self.request, on_progress, verify=is_damaged)
         self.reload(self.store)
 
     def reload(self, store: Store) -> None:

@@ -3,15 +3,37 @@
 import os
 import signal
 import sys
-from typing import Annotated
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..db.errors import RollscopeError
 from .commands import diff, explore, files, gym, reading, report, triage
+from .commands.streams import guard_streams
+
+_OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
+_WRONG_CALL, _CRASH = 2, 70
+
+
+class _ViewByDefault(TyperGroup):
+    """Shell completion parses through here too, and so offers the options of `view`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and args[0] not in (*COMMANDS, *_OWN_OPTIONS):
+            near = get_close_matches(args[0], COMMANDS, 1, 0.75)
+            if near and not ctx.resilient_parsing and not Path(args[0]).exists():
+                raise RollscopeError(f"{args[0]}: no such file or command; did you mean {near[0]}?")
+            args = ["view", *args]
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     name="rollscope",
+    cls=_ViewByDefault,
     help="Explore the rollouts of LLM evaluations and RL environments.\n\n"
     "Start with `rollscope demo`, or `rollscope PATH` on your own results.",
     pretty_exceptions_enable=False,
@@ -36,9 +58,6 @@ COMMANDS = {
 for _name, _command in COMMANDS.items():
     app.command(_name)(_command)
 
-_OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
-_WRONG_CALL, _CRASH = 2, 70
-
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -59,33 +78,33 @@ def _options(
 
 def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
-    if arguments and arguments[0] not in (*COMMANDS, *_OWN_OPTIONS):
-        arguments = ["view", *arguments]
     try:
-        app(arguments or ["--help"], prog_name="rollscope")
+        status = app(arguments or ["--help"], prog_name="rollscope", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
     except SystemExit as done:
         return int(done.code or 0)
+    except typer.TyperException as error:
+        _complain(f"error: {error.format_message().removesuffix('.')}; see --help")
     except RollscopeError as error:
         _complain(f"error: {error}")
-        return _WRONG_CALL
+    except MemoryError:
+        _complain("error: out of memory; open fewer files, or take a slice with import --where")
     except Exception as error:
         from .crash import report_crash
 
         _complain(report_crash(error))
         return _CRASH
-    return 0
+    return _WRONG_CALL
 
 
 def main() -> None:
     # As an exception, it lets a command remove its drafts.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    guard_streams()
     status = run(sys.argv[1:])
-    try:
+    with suppress(RollscopeError, SystemExit):  # what a command that failed had printed
         sys.stdout.flush()
-    except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            _complain(f"error: cannot write the output: {error.strerror}")
-            status = _WRONG_CALL
     # All is written. Unloading DuckDB and Textual would only keep the user waiting.
     os._exit(status)
 

@@ -80,8 +80,10 @@ def _for_value(term: Term, value: str, bind: Bind) -> str:
     column = f'"{term.name}"'
     if term.name in NUMBER_COLUMNS and value:
         return _compared(column, term.operator, value, bind)
-    if term.name == "started_at" and term.operator in ORDERINGS:
-        return f"{column} {term.operator} {bind(as_time(value))}"
+    if term.name == "started_at":
+        if term.operator not in (":", "~") and (time := as_time(value)):
+            return f"{column} {term.operator} {bind(time)}"
+        value = value.upper().replace("T", " ").removesuffix("Z")
     return _matched(f"{column}::VARCHAR", term.operator, value, bind)
 
 

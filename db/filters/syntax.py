@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import Literal
 
@@ -27,7 +28,9 @@ ORDERINGS = ("<", "<=", ">", ">=")
 CLOSED_SETS = {"status": STATUSES, "cause": CAUSES, "recovered": ("true", "false")}
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-_HEAD = re.compile(rf"(?P<name>[^\W\d](?:[\w./@-]|{_QUOTED})*)(?P<operator><=|>=|!=|[:=<>~])", re.S)
+_HEAD = re.compile(
+    rf"(?P<name>[^\W\d](?:[\w./@-]|{_QUOTED})*)(?P<operator><=|>=|!=|==|[:=<>~])", re.S
+)
 _VALUE = re.compile(rf'{_QUOTED}|[^\s,"]+', re.S)
 _NEEDS_NO_QUOTES = re.compile(r"\w[\w./@+-]*")
 _FIRST_WORD = re.compile(r"\S*")
@@ -99,12 +102,14 @@ def quoted(value: str) -> str:
 
 def number_in(value: str) -> float | None:
     number = as_number(value.removesuffix("%"))
-    return number / 100 if number is not None and value.endswith("%") else number
+    # 96.7 / 100 is not the 0.967 that a file holds.
+    return float(Decimal(str(number)) / 100) if number and value.endswith("%") else number
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in known}
-    near = get_close_matches(word.lower(), by_lower, 1, 0.6)
+    near = [name for name in by_lower if sorted(name) == sorted(word.lower())]  # swapped letters
+    near = near or get_close_matches(word.lower(), by_lower, 1, 0.6)
     near = near or [name for name in by_lower if word and name.startswith(word.lower())]
     return f"; did you mean {quoted(by_lower[near[0]])}?" if near else ""
 
@@ -131,19 +136,41 @@ def _term_at(text: str, start: int) -> Term:
         at = value.end()
         if not text.startswith(",", at):
             break
-        at += 1
+        at = _next_value(text, start, at + 1, head)
     if text[at : at + 1].strip():
-        rest = _FIRST_WORD.match(text, at)
-        reason = "a quote is not closed" if text[at] == '"' else "a comma or space is misplaced"
-        raise FilterError(text[start : rest.end() if rest else None], reason)
+        reason = (
+            "a quote is misplaced or not closed"
+            if text[at] == '"'
+            else "a comma or space is misplaced"
+        )
+        raise FilterError(_word_from(text, start, at), reason)
     typed = text[start:at]
     if head is None:
         return _checked(Term("text", "", ":", tuple(values), negated, typed))
     name, operator = _unquoted(head["name"]), head["operator"]
-    if operator == "!=":
-        operator, negated = "=", not negated
+    if operator in ("!=", "=="):
+        operator, negated = "=", negated != (operator == "!=")
     kind, name = _kind_of(name, typed)
     return _checked(Term(kind, name, operator, tuple(values), negated, typed))
+
+
+def _next_value(text: str, start: int, at: int, head: re.Match[str] | None) -> int:
+    """Where the value after a comma begins. The term's name may be repeated, but not changed."""
+    again = _HEAD.match(text, at)
+    if head and again and again[0].lower() == head[0].lower():
+        at = again.end()
+    elif again and again["name"].partition(".")[0].lower() in (*NAMES, "meta"):
+        reason = "a comma joins values of one name, as in task=1,2; put other text in quotes"
+        raise FilterError(_word_from(text, start, at), reason)
+    if head and not text[at : at + 1].strip():
+        raise FilterError(text[start:at], "a value must follow the comma, with no space")
+    return at
+
+
+def _word_from(text: str, start: int, at: int) -> str:
+    """The text from `start` to the first space after `at`."""
+    rest = _FIRST_WORD.match(text, at)
+    return text[start : rest.end() if rest else None]
 
 
 def _kind_of(name: str, typed: str) -> tuple[Kind, str]:

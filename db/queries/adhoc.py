@@ -1,6 +1,7 @@
 """The user's own SQL, over the public views and with no way to reach a file."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,32 +39,33 @@ def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
     store.allow_all_memory()
     connection.execute("SET TimeZone = 'UTC'")
     seal(connection)
-    try:
+    with _errors_explained(store):
         statements = connection.extract_statements(without_surrogates(sql))
         if len(statements) != 1 or statements[0].type not in _READING:
             raise RollscopeError("sql takes one query, and only reads")
         columns = connection.execute(statements[0]).description
-        if any("TIME ZONE" in str(kind) for _, kind, *_ in columns):
-            raise RollscopeError("cast times that have a zone with ::TIMESTAMP")
-    except duckdb.Error as error:
-        raise _explained(error) from None
+    if any("TIME ZONE" in str(kind) for _, kind, *_ in columns):
+        raise RollscopeError("cast times that have a zone with ::TIMESTAMP")
     is_json = [str(kind) == "JSON" for _, kind, *_ in columns]
-    return Answer(_distinct([name for name, *_ in columns]), _fetched(connection, is_json))
+    return Answer(_distinct([name for name, *_ in columns]), _fetched(store, is_json))
 
 
-def _fetched(connection: duckdb.DuckDBPyConnection, is_json: list[bool]) -> Iterator[list[Any]]:
-    try:
-        while batch := connection.fetchmany(_BATCH_ROWS):
+def _fetched(store: Store, is_json: list[bool]) -> Iterator[list[Any]]:
+    with _errors_explained(store):
+        while batch := store.connection.fetchmany(_BATCH_ROWS):
             for row in batch:
                 yield [decode_or(v) if json else v for v, json in zip(row, is_json, strict=True)]
+
+
+@contextmanager
+def _errors_explained(store: Store) -> Iterator[None]:
+    try:
+        with store.naming_damage():
+            yield
+    except duckdb.PermissionException:
+        raise RollscopeError("sql reads only the views: it cannot read or write files") from None
     except duckdb.Error as error:
-        raise _explained(error) from None
-
-
-def _explained(error: duckdb.Error) -> RollscopeError:
-    if isinstance(error, duckdb.PermissionException):
-        return RollscopeError("sql reads only the views: it cannot read or write files")
-    return RollscopeError(" ".join(str(error).split("\n\n", 1)[0].splitlines()))
+        raise RollscopeError(" ".join(str(error).split("\n\n", 1)[0].splitlines())) from None
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -5,12 +5,15 @@ from pathlib import Path
 import duckdb
 import msgspec
 
+from ..diagnosis.result import CAUSES
 from ..engine import Connection, literal, reason_for
 from ..errors import RollscopeError
 from ..findings import Findings
+from ..rollout import STATUSES
 from . import schema
 
 _MAGIC = slice(8, 12)
+_NEVER_NULL = ("id", "label_key", "run", "task", "rollout", "status", "source", "metadata")
 
 
 class DamagedError(RollscopeError):
@@ -64,8 +67,26 @@ def checked_findings(connection: Connection, path: Path | str, alias: str) -> Fi
             raise ValueError("its tables have been altered")
         return msgspec.json.decode(findings, type=Findings)
     except (duckdb.Error, ValueError, TypeError) as error:
-        reason = str(error).split("\n", 1)[0]
-        raise DamagedError(f"{path}: a damaged rollscope database: {reason}") from None
+        raise damaged(path, reason_for(error)) from None
+
+
+def check_values(connection: Connection, path: Path | str, alias: str) -> None:
+    """Refuse rows that rollscope cannot have written, as another client may have edited them."""
+    missing = " OR ".join(f'"{name}" IS NULL' for name in _NEVER_NULL)
+    try:
+        odd = connection.execute(
+            f"""SELECT 1 FROM {alias}.main.rollout_data
+                WHERE {missing} OR status NOT IN {STATUSES!r} OR cause NOT IN {CAUSES!r}
+                      OR NOT isfinite(score) OR NOT json_valid(metadata) LIMIT 1"""
+        ).fetchall()
+    except duckdb.Error as error:
+        raise damaged(path, reason_for(error)) from None
+    if odd:
+        raise damaged(path, "its rows have been altered")
+
+
+def damaged(path: Path | str, reason: str) -> DamagedError:
+    return DamagedError(f"{path}: a damaged rollscope database: {reason}")
 
 
 def _has_shape(found: dict[str, str], wanted: dict[str, str]) -> bool:

@@ -15,6 +15,7 @@ from ..errors import RollscopeError
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
 
+LOCK = "lock"
 _SIZE_VARIABLE = "ROLLSCOPE_CACHE_GB"
 _DEFAULT_GB = 10.0
 
@@ -93,11 +94,12 @@ def described_entries() -> list[Entry]:
 
 def trim(bound: int, keep: Path | None = None) -> int:
     """Delete the imports that were used longest ago until the rest fit. Returns the bytes freed."""
-    size = freed = 0
-    for entry in entries():
-        size += entry.bytes
-        if size >= bound and entry.folder != keep and discard(entry.folder):
-            freed += entry.bytes
+    found, freed = entries(), 0
+    size = sum(entry.bytes for entry in found)
+    for entry in reversed(found):
+        if size - freed >= bound and entry.folder != keep:
+            with suppress(OSError):  # it cannot be locked, so it is not ours to delete
+                freed += entry.bytes * discard(entry.folder)
     return freed
 
 
@@ -114,7 +116,7 @@ def locked(folder: Path, wait_s: float) -> Iterator[bool]:
     """Try for the folder's lock, which only writers take. A kill releases it."""
     from filelock import FileLock, Timeout  # slow to import, and a reopening needs no lock
 
-    lock = FileLock(folder / "lock", mode=0o600)
+    lock = FileLock(folder / LOCK, mode=0o600)
     try:
         lock.acquire(timeout=wait_s)
     except Timeout:

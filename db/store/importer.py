@@ -14,6 +14,7 @@ import duckdb
 from ..engine import reason_for
 from ..errors import RollscopeError
 from . import cache, segments
+from .attach import DamagedError
 from .background import News
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
@@ -25,11 +26,16 @@ _REST_PER_WORK = 10
 _NEWS_INTERVAL_S = 0.2
 
 
-def update_cache(request: Request, on_progress: OnProgress) -> Path:
+def update_cache(request: Request, on_progress: OnProgress, *, verify: bool = False) -> Path:
+    """With `verify`, a cache whose segments are damaged inside is built again."""
     folder = cache.folder_for(request)
-    with exclusive(folder, on_progress), write_errors_explained(cache.cache_root()):
+    with write_errors_explained(cache.cache_root()), exclusive(folder, on_progress):
         try:
-            Update(folder, request, on_progress).run()
+            Update(folder, request, on_progress, verify=verify).run()
+        except (duckdb.Error, DamagedError):
+            if not load(folder, Manifest).is_damaged(folder):
+                raise
+            Update(folder, request, on_progress, verify=True).run()
         finally:
             segments.sweep(folder, load(folder, Manifest))
     cache.trim(cache.size_bound(), keep=folder)
@@ -38,8 +44,10 @@ def update_cache(request: Request, on_progress: OnProgress) -> Path:
 
 @contextmanager
 def exclusive(folder: Path, on_progress: OnProgress) -> Iterator[None]:
+    """Wait for the folder's lock. Its last holder may delete the folder, so it is made anew."""
     while True:
-        with cache.locked(cache.private_folder(folder.name), _NEWS_INTERVAL_S) as is_mine:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with cache.locked(folder, _NEWS_INTERVAL_S) as is_mine:
             if is_mine:
                 yield
                 return
@@ -91,8 +99,7 @@ def _wait_for_change(folder: Path, request: Request) -> None:
     stamp, manifest = manifest_stamp(folder), load(folder, Manifest)
     while True:
         started = time.monotonic()
-        is_current = manifest.is_current(folder, request.survey())
-        if not is_current or manifest_stamp(folder) != stamp:
+        if not manifest.has_seen(folder, request.survey()) or manifest_stamp(folder) != stamp:
             time.sleep(_POLL_S / 2)
             return
         time.sleep(max(_POLL_S, (time.monotonic() - started) * _REST_PER_WORK))

@@ -1,6 +1,7 @@
 """What a cache folder holds: its segments, and how far each source has been read."""
 
 import json
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +14,7 @@ from ..readers.source import Bookmark, Stamp, stamp_of
 from .request import Survey
 
 _NAME = "manifest.json"
+_CHUNK_BYTES = 1 << 20
 
 
 class SourceState(Struct, omit_defaults=True, gc=False):
@@ -32,6 +34,8 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     headlines: list[Headline] = []
     is_database: bool = False
     """A rollscope file, which is attached where it lies."""
+    try_again: bool = False
+    """The machine was at fault, not the file: it ran out of memory, or a read failed."""
 
 
 class Segment(Struct):
@@ -40,6 +44,10 @@ class Segment(Struct):
     rows: int
     text_bytes: int
     files: list[str] = []
+    checksum: int = 0
+
+    def note_written(self, folder: Path) -> None:
+        self.stamp, self.checksum = stamp_of(folder / self.name), _checksum(folder / self.name)
 
 
 class Contents(Struct):
@@ -49,6 +57,13 @@ class Contents(Struct):
     databases: list[str] = []
     findings: Findings = msgspec.field(default_factory=Findings)
     may_repeat_ids: bool = False
+
+    def is_damaged(self, folder: Path) -> bool:
+        """Reads every segment through, as damage may leave a file's size and time alone."""
+        try:
+            return any(_checksum(folder / it.name) != it.checksum for it in self.segments)
+        except OSError:
+            return True
 
 
 class Manifest(Contents):
@@ -81,6 +96,12 @@ class Manifest(Contents):
         return changed
 
     def is_current(self, folder: Path, survey: Survey) -> bool:
+        return self.has_seen(folder, survey) and not self.to_try_again()
+
+    def to_try_again(self) -> set[str]:
+        return {file for file, state in self.sources.items() if state.try_again}
+
+    def has_seen(self, folder: Path, survey: Survey) -> bool:
         is_whole = bool(self.paths) and self.is_intact(folder)
         return is_whole and self.unreadable == survey.unreadable and not self.outdated(survey)
 
@@ -109,6 +130,14 @@ def load(folder: Path, part: type[Part]) -> Part:
 
 def manifest_stamp(folder: Path) -> Stamp:
     return stamp_of(folder / _NAME)
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb", buffering=0) as stream:
+        while chunk := stream.read(_CHUNK_BYTES):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
 
 
 def is_listed(name: str, manifest: Manifest) -> bool:

@@ -1,5 +1,6 @@
 """Reading one source into rows, while keeping its state fit to be saved at any row."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
@@ -13,7 +14,7 @@ from ..jsontext import without_surrogates
 from ..readers import formats
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..rollout import Rollout
-from .attach import DamagedError, attach, checked_findings, is_duckdb, is_ours
+from .attach import DamagedError, attach, check_values, checked_findings, is_duckdb, is_ours
 from .manifest import SourceState
 from .request import RULES_FILE
 from .rows import Row
@@ -26,12 +27,13 @@ _SAMPLE_BYTES = 4096
 
 
 def checksum_before(path: Path | str, bookmark: Bookmark) -> str:
-    """A digest of the file's start, its end at the bookmark, and samples between."""
+    """A digest of which file it is, its start, its end at the bookmark, and samples between."""
     digest = blake2b(digest_size=12)
     end = bookmark.offset
     stride = max(_SAMPLE_BYTES, end // _SAMPLES)
     try:
         with Path(path).open("rb", buffering=0) as stream:
+            digest.update(str(os.fstat(stream.fileno()).st_ino).encode())
             for offset in (*range(0, end, stride), max(0, end - _SAMPLE_BYTES)):
                 stream.seek(offset)
                 digest.update(stream.read(min(_SAMPLE_BYTES, end - offset)))
@@ -70,6 +72,7 @@ class Reading:
         except DamagedError as error:
             source.skip("", str(error).removeprefix(f"{source.path}: "))
         except (UnreadableError, OSError, duckdb.Error, MemoryError, *MISSHAPEN) as error:
+            state.try_again = isinstance(error, MemoryError | OSError)
             reason = "too large for the memory" if type(error) is MemoryError else explain(error)
             source.skip("", f"the rest of the file: {reason}" if state.rollouts else reason)
 
@@ -112,6 +115,7 @@ class Reading:
             if not is_ours(connection, "found"):
                 return False
             checked_findings(connection, self.source.path, "found")
+            check_values(connection, self.source.path, "found")
         return True
 
     def _stored_rollouts(self) -> Iterator[Rollout]:

@@ -3,13 +3,14 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import RollscopeError
 from ..readers.columns import MAPPABLE
-from ..readers.source import ReadOptions, Stamp, stamp_of
+from ..readers.source import ReadOptions, Stamp
 from .settle import typed_overrides
 
 RULES_FILE = "rules.md"
@@ -50,10 +51,11 @@ class Request(Struct, frozen=True):
             if stat.S_ISDIR(status.st_mode):
                 survey.files.update(_walk(path, survey.unreadable, {path}))
             else:
-                survey.files[path] = (status.st_size, status.st_mtime_ns)
+                survey.files[path] = _stamp(status)
                 rules = Path(path).with_name(RULES_FILE)
-                if stamp := stamp_of(rules):
-                    survey.files[str(rules)] = stamp
+                with suppress(OSError):
+                    if stat.S_ISREG((status := rules.stat()).st_mode):
+                        survey.files[str(rules)] = _stamp(status)
         for path in self.excluded:
             survey.files.pop(path, None)
         return survey
@@ -67,6 +69,11 @@ class Survey(Struct):
 
 def read_rules(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    """A copy can keep a file's size and time of change, but not the time its inode changed."""
+    return status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _checked(path: Path) -> Path:
@@ -105,4 +112,4 @@ def _walk(folder: str, unreadable: dict[str, str], seen: set[str]) -> Iterator[t
         if stat.S_ISDIR(status.st_mode):
             yield from _walk(entry.path, unreadable, seen)
         elif stat.S_ISREG(status.st_mode):
-            yield entry.path, (status.st_size, status.st_mtime_ns)
+            yield entry.path, _stamp(status)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..engine import Connection, connect
-from ..readers.source import stamp_of
 from .attach import attach
+from .cache import LOCK
 from .manifest import Manifest, Segment, is_listed
 from .rows import Row
 from .settle import REPEATS_KEY
@@ -26,7 +26,7 @@ def new_segment(folder: Path) -> Iterator[tuple[Connection, Segment]]:
     with editing(draft) as connection:
         yield connection, segment
     put_in_place(draft, folder / segment.name)
-    segment.stamp = stamp_of(folder / segment.name)
+    segment.note_written(folder)
 
 
 @contextmanager
@@ -76,7 +76,7 @@ def sweep(folder: Path, manifest: Manifest) -> None:
     for path in folder.iterdir():
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
-        elif not is_listed(path.name, manifest) and path.name != "lock":
+        elif not is_listed(path.name, manifest) and path.name != LOCK:
             path.unlink(missing_ok=True)
 
 

@@ -4,6 +4,7 @@ import copy
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -16,12 +17,13 @@ from ..findings import Findings
 from ..readers.source import Stamp, stamp_of
 from ..rollout import Rollout
 from . import schema
-from .attach import DamagedError, attach, checked_findings
+from .attach import DamagedError, attach, checked_findings, damaged
 from .rows import WHOLE_ROLLOUT, Row, from_row
 
 T = TypeVar("T")
 Parameters = Mapping[str, Any] | Sequence[Any]
 
+_DAMAGE = (duckdb.IOException, duckdb.SerializationException)
 _BASE_MEMORY_MB = 128
 _STREAMED_ROWS = 256
 _KEPT_TABLES = 32
@@ -222,11 +224,31 @@ class Store:
                 raise InterruptedQuery from None
             except duckdb.OutOfMemoryException:
                 if self._shared.memory_mb >= _most_memory_mb():
-                    raise
+                    raise MemoryError from None
                 self._set_memory(min(self._shared.memory_mb * 2, _most_memory_mb()))
-            except (duckdb.IOException, duckdb.SerializationException) as error:
-                files = ", ".join(str(path) for path, _ in list(self._shared.parts)[:3])
-                raise DamagedError(f"{files}: damaged: {reason_for(error)}") from None
+            except _DAMAGE as error:
+                raise self._damage_behind(error) from None
+
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        """For work on the store's files outside `rows`, where an error may have other causes."""
+        try:
+            yield
+        except _DAMAGE as error:
+            if "corrupt" in str(error).lower():
+                raise self._damage_behind(error) from None
+            raise
+
+    def _damage_behind(self, error: duckdb.Error) -> DamagedError:
+        """DuckDB does not say which file is damaged, so each is read through to find it."""
+        files = self.files
+        with self.connection.cursor() as cursor:
+            for path, table in files.items():
+                try:
+                    cursor.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}").fetchall()
+                except duckdb.Error:
+                    return damaged(path, reason_for(error))
+        return damaged(", ".join(map(str, list(files)[:3])), reason_for(error))
 
     def _set_memory(self, megabytes: int) -> None:
         if megabytes > self._shared.memory_mb:

@@ -50,6 +50,7 @@ class Update:
         *,
         first_rows: int = _FIRST_ROWS,
         sift: Callable[[Segment], Segment] | None = None,
+        verify: bool = False,
     ) -> None:
         self._folder = folder
         self._request = request
@@ -57,7 +58,8 @@ class Update:
         self._first_rows = first_rows
         self._sift = sift
         manifest = load(folder, Manifest)
-        self._manifest = manifest if manifest.is_intact(folder) else Manifest()
+        is_sound = manifest.is_intact(folder) and not (verify and manifest.is_damaged(folder))
+        self._manifest = manifest if is_sound else Manifest()
         self._reading: Reading | None = None
 
     def run(self) -> Manifest:
@@ -65,7 +67,7 @@ class Update:
         if manifest.is_current(self._folder, survey):
             return manifest
         manifest.paths, manifest.unreadable = list(self._request.paths), survey.unreadable
-        outdated = manifest.outdated(survey)
+        outdated = sorted({*manifest.outdated(survey), *manifest.to_try_again()})
         self._forget_rewritten(outdated, survey)
         rows = self._rows([file for file in outdated if file in survey.files], survey)
         wanted = self._first_rows
@@ -84,7 +86,7 @@ class Update:
 
     def _forget_rewritten(self, outdated: list[str], survey: Survey) -> None:
         manifest = self._manifest
-        stale = manifest.with_changed_companions()
+        stale = manifest.with_changed_companions() | manifest.to_try_again()
         for file in outdated:
             state = manifest.sources.get(file)
             if state and not (file in survey.files and _has_only_grown(file, state, survey)):

@@ -5,11 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...db.errors import RollscopeError
 from ...db.queries.catalog import check_names, totals
 from ...db.queries.selection import Selection
 from ...db.results import Results
-from ...db.store.attach import DamagedError
 from ...db.store.store import Store
 from ..render.figures import Scale, counted
 from ..render.problems import warnings_of
@@ -40,23 +38,16 @@ def opened(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> I
     filter = filter_of(choice)
     results = results_of(paths, choice, outputs)
     with results.store:
-        try:
-            with progress_bar() as on_progress:
-                results.update(on_progress)
-            results.require_rollouts(results.store)
-            warn(results)
-            results.require_clean()
-            check_names(results.store, filter)
-            if filter and not totals(results.store, Selection(filter)).rollouts:
-                whole = totals(results.store, Selection()).rollouts
-                tell(f"none of {counted(whole, 'rollout')} matches {filter}")
-            yield Opened(results, Selection(filter))
-        except DamagedError as error:
-            if results.discard_if_damaged(error):
-                raise RollscopeError(
-                    "the cache was damaged and is cleared; run this again"
-                ) from None
-            raise
+        with progress_bar() as on_progress:
+            results.update(on_progress)
+        results.require_rollouts(results.store)
+        warn(results)
+        results.require_clean()
+        check_names(results.store, filter)
+        if filter and not totals(results.store, Selection(filter)).rollouts:
+            whole = totals(results.store, Selection()).rollouts
+            tell(f"none of {counted(whole, 'rollout')} matches {filter}")
+        yield Opened(results, Selection(filter))
 
 
 def results_of(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> Results:

@@ -6,7 +6,11 @@ from typer import Argument, Option
 
 from .options import Choice, Json, Paths, with_choice
 
-Limit = Annotated[int | None, Option(min=0, metavar="N", help="Print no more than this many.")]
+Limit = Annotated[
+    int | None,
+    Option(min=0, metavar="N", help="Print no more than this many."),
+]
+_MOST_ROWS = 2**53  # DuckDB refuses a limit that is not a 64-bit number
 
 
 @with_choice
@@ -32,7 +36,7 @@ def ls(
         order = [
             "-" * was.startswith("-") + now for was, now in zip(sort or [], names, strict=True)
         ]
-        rows = listed(it.store, it.selection, order, limit)
+        rows = listed(it.store, it.selection, order, limit and min(limit, _MOST_ROWS))
         if as_json:
             show_json_list(rows)
         else:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ...db.errors import RollscopeError
 from ...db.filters.syntax import Filter, parse, quoted
+from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
 from ...db.store.request import Request
 from .options import Choice
@@ -49,5 +50,5 @@ def _pairs(option: str, given: list[str] | None) -> tuple[tuple[str, str], ...]:
         name, _, value = text.partition("=")
         if not (name and value):
             raise RollscopeError(f"{option} takes NAME=VALUE, not {text!r}")
-        pairs[name.strip().lower()] = value
+        pairs[name.strip().lower()] = without_surrogates(value)
     return tuple(sorted(pairs.items()))
