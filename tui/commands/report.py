@@ -72,7 +72,7 @@ def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdow
 
     if markdown:
         text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False, is_cut=False)))
-        print(text.encode(sys.stdout.encoding, "xmlcharrefreplace").decode(sys.stdout.encoding))
+        sys.stdout.buffer.write(f"{text}\n".encode())
     else:
         width = shutil.get_terminal_size((_CHART_WIDTH, 0)).columns
         show(draw(Layout(opened.scale, width, is_cut=sys.stdout.isatty())))

@@ -12,6 +12,7 @@ from .text import fitted, spread, styled
 
 _CURVE_HEIGHT = 7
 _WIDEST_STEP = 14
+_ROOM_FOR_INTERVAL = 3
 
 Label = Callable[[float], str]
 
@@ -55,8 +56,9 @@ def count_bar(count: int, most: int, width: int) -> Text:
 
 
 def curve(points: Sequence[tuple[int, Estimate]], label: Label, width: int) -> Iterator[Text]:
-    """Means against steps, each with its interval, and joined by dots."""
-    axis = Axis.around(end for _, estimate in points for end in estimate.ci95)
+    """Means against steps, joined by dots, and with their intervals where there is room."""
+    is_sparse = len(points) * _ROOM_FOR_INTERVAL <= width
+    axis = Axis.around(end for _, it in points for end in (it.ci95 if is_sparse else [it.mean]))
     ends = {0: label(axis.low), _CURVE_HEIGHT - 1: label(axis.high)}
     margin = max(map(len, ends.values()))
     columns = max(min(width - margin - 3, _WIDEST_STEP * (len(points) - 1) + 1), 2)
@@ -67,7 +69,7 @@ def curve(points: Sequence[tuple[int, Estimate]], label: Label, width: int) -> I
         for x in range(left + 1, right):
             mean = before.mean + (after.mean - before.mean) * (x - left) / (right - left)
             signs[x, axis.place(mean, _CURVE_HEIGHT)] = ("·", "accent")
-    for x, estimate in placed:
+    for x, estimate in placed if is_sparse else ():
         low, high = (axis.place(end, _CURVE_HEIGHT) for end in estimate.ci95)
         signs |= {(x, y): ("│", "quiet") for y in range(low, high + 1)}
     signs |= {(x, axis.place(it.mean, _CURVE_HEIGHT)): ("●", "accent") for x, it in placed}
