@@ -1,32 +1,16 @@
-import json
-from dataclasses import dataclass
-
 import pytest
 
-from rollscope.tui.cli import run
-from support import write_lines
-
-
-@dataclass
-class Printed:
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        assert self.status in (0, 1), self.err
-        return json.loads(self.out)
+from support import invoke, write_lines
 
 
 @pytest.fixture
-def command(tmp_path, capsys):
+def command(tmp_path):
     """Runs a command on a path, or on rows that it first writes to a file."""
 
     def call(name, source, *options):
         if isinstance(source, list):
             source = write_lines(tmp_path / "rows.jsonl", source)
-        return Printed(run([name, str(source), *options]), *capsys.readouterr())
+        return invoke(name, source, *options)
 
     return call
 

@@ -63,6 +63,7 @@ def require_one_form(as_json: bool, markdown: bool) -> None:
 
 
 def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdown: bool) -> None:
+    import io
     import shutil
     import sys
 
@@ -72,7 +73,9 @@ def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdow
 
     if markdown:
         text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False, is_cut=False)))
-        sys.stdout.buffer.write(f"{text}\n".encode())
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        print(text)
     else:
         width = shutil.get_terminal_size((_CHART_WIDTH, 0)).columns
         show(draw(Layout(opened.scale, width, is_cut=sys.stdout.isatty())))
