@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .errors import RollscopeError
-from .findings import Findings, Rulebook
+from .findings import Findings, Problem, Rulebook
 from .labels import LabelFile
 from .store import cache
 from .store.attach import DamagedError
@@ -70,6 +70,8 @@ class Results:
                 # An importer may have replaced a segment since we read the manifest.
                 if manifest_stamp(self.folder) == stamp:
                     raise
+        if contents.may_repeat_ids or contents.databases:
+            store.findings += Findings(_exports_of_moved_files(store))
         if self._rules:
             envs = tuple(env for (env,) in store.rows("SELECT DISTINCT env FROM rollout_data"))
             store.findings += Findings(rulebooks=[Rulebook(self._rules, envs)])
@@ -104,3 +106,19 @@ class Results:
         others = f" (and {len(reasons) - 1:,} more)" * (len(reasons) > 1)
         within = f"no rollouts in {paths}; " * (first.file not in self.request.paths)
         raise RollscopeError(f"{within}{place}: {first.reason}{others}")
+
+
+def _exports_of_moved_files(store: Store) -> list[Problem]:
+    """An id rests on its file's path, so after a move an export no longer counts once.
+
+    It cannot be told from an export of a second, identical run, so the user is asked to choose.
+    """
+    if store.rows("SELECT count(DISTINCT exported) FROM rollout_data") != [(2,)]:
+        return []
+    likeness = "hash(label_key, score, parse_filename(source))"
+    files = store.rows(
+        f"""SELECT file FROM rollout_data WHERE exported GROUP BY file HAVING bool_and(
+                {likeness} IN (SELECT {likeness} FROM rollout_data WHERE NOT exported))"""
+    )
+    reason = "repeats rollouts whose files have moved since; both are counted, so open only one"
+    return [Problem(file or "a .duckdb export", reason, skipped=False) for (file,) in sorted(files)]

@@ -17,13 +17,14 @@ from ..findings import Findings
 from ..readers.source import Stamp, stamp_of
 from ..rollout import Rollout
 from . import schema
-from .attach import DamagedError, attach, checked_findings, damaged
+from .attach import attach, checked_findings, damaged
 from .rows import WHOLE_ROLLOUT, Row, from_row
 
 T = TypeVar("T")
 Parameters = Mapping[str, Any] | Sequence[Any]
 
-_DAMAGE = (duckdb.IOException, duckdb.SerializationException)
+# A wrong checksum comes as the base class itself.
+_DAMAGE = (duckdb.Error, duckdb.IOException, duckdb.SerializationException)
 _BASE_MEMORY_MB = 128
 _STREAMED_ROWS = 256
 _KEPT_TABLES = 32
@@ -226,29 +227,29 @@ class Store:
                 if self._shared.memory_mb >= _most_memory_mb():
                     raise MemoryError from None
                 self._set_memory(min(self._shared.memory_mb * 2, _most_memory_mb()))
-            except _DAMAGE as error:
-                raise self._damage_behind(error) from None
+            except duckdb.Error as error:
+                self._raise_if_damaged(error)
+                raise
 
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
-        """For work on the store's files outside `rows`, where an error may have other causes."""
+        """For work on the store's files that does not go through `rows`."""
         try:
             yield
-        except _DAMAGE as error:
-            if "corrupt" in str(error).lower():
-                raise self._damage_behind(error) from None
+        except duckdb.Error as error:
+            self._raise_if_damaged(error)
             raise
 
-    def _damage_behind(self, error: duckdb.Error) -> DamagedError:
+    def _raise_if_damaged(self, error: duckdb.Error) -> None:
         """DuckDB does not say which file is damaged, so each is read through to find it."""
-        files = self.files
-        with self.connection.cursor() as cursor:
-            for path, table in files.items():
-                try:
-                    cursor.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}").fetchall()
-                except duckdb.Error:
-                    return damaged(path, reason_for(error))
-        return damaged(", ".join(map(str, list(files)[:3])), reason_for(error))
+        if type(error) in _DAMAGE:
+            with self.connection.cursor() as cursor:
+                for path, table in self.files.items():
+                    try:
+                        cursor.execute(f"SELECT max(hash(COLUMNS(*))) FROM {table}").fetchall()
+                    except duckdb.Error as found:
+                        if type(found) in _DAMAGE:
+                            raise damaged(path, reason_for(found)) from None
 
     def _set_memory(self, megabytes: int) -> None:
         if megabytes > self._shared.memory_mb:

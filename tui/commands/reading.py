@@ -1,6 +1,6 @@
 """`ls`, `show` and `sql`: rollouts as they are."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -40,7 +40,17 @@ def ls(
         if as_json:
             show_json_list(rows)
         else:
-            show([rollout_table(list(rows), names, it.scale)])
+            show([rollout_table([_with_metadata(row, names) for row in rows], names, it.scale)])
+
+
+def _with_metadata(row: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    from ...db.readers.values import dig
+
+    metadata = row["metadata"]
+    for name in names:
+        if (key := name.removeprefix("meta.")) != name:
+            row[name] = metadata.get(key, dig(metadata, *key.split(".")))
+    return row
 
 
 @with_choice
