@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import targets
@@ -59,10 +59,11 @@ def inspect_log(bench: Bench) -> Iterator[Line]:
         finished = bench.run([python, "-c", _READ_EVAL_LOG, log])
         return _Import(finished.seconds, finished.peak_bytes)
 
-    pairs = in_pairs(bench.slow_repeats, lambda _: _import(bench, log, count), read_eval_log)
+    # One pair, as the baseline takes a minute.
+    pairs = in_pairs(1, lambda _: _import(bench, log, count), read_eval_log)
     times = [(ours.seconds, theirs.seconds) for ours, theirs in pairs]
     yield compared(f"{title}: import", against, times, Limits())
-    yield replace(compared(f"{title}: memory", against, _peaks(pairs), Limits(), "bytes"), note="")
+    yield compared(f"{title}: memory", against, _peaks(pairs), Limits(), "bytes")
 
 
 def _growth(bench: Bench) -> Iterator[Line]:

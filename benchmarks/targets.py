@@ -1,6 +1,6 @@
 """What each figure must reach, and what is aimed for."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
 
 from .table import Limits
 
@@ -9,8 +9,7 @@ USUAL_SIZE, LARGE_SIZE = 100_000, 1_000_000
 _MB = 1e6
 
 
-@dataclass(frozen=True)
-class Targets:
+class Targets(Struct, frozen=True):
     warm_start: Limits = Limits(1.75, 1.2, "×")
     cold_start: Limits = Limits(3, 2, "×")
     whole_import: Limits = Limits(5, 2, "×")
@@ -34,8 +33,7 @@ class Targets:
 
 
 USUAL = Targets()
-LARGE = replace(
-    USUAL,
+LARGE = Targets(
     warm_start=Limits(2.5, None, "×"),
     filter=Limits(0.5),
     explorer_memory=Limits(500 * _MB),
