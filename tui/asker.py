@@ -24,6 +24,11 @@ async def invoke(callback: Callable[..., Any], *arguments: object) -> None:
         await result
 
 
+def _is_running(worker: Worker[None]) -> bool:
+    # One that is cancelled before it starts never counts as finished.
+    return not (worker.is_finished or worker.is_cancelled)
+
+
 class Asker:
     def __init__(self, store: Store, on_error: OnError) -> None:
         self._store = store
@@ -85,12 +90,12 @@ class Asker:
 
     @property
     def is_idle(self) -> bool:
-        return all(worker.is_finished for worker in self._workers)
+        return not any(map(_is_running, self._workers))
 
     async def caught_up(self, patience_s: float) -> None:
         """Wait for the answers that the next key may depend on. A slow one is waited for once."""
         deadline = time.monotonic() + patience_s
-        while any(holds and not worker.is_finished for worker, holds in self._workers.items()):
+        while any(holds and _is_running(it) for it, holds in self._workers.items()):
             if time.monotonic() > deadline:
                 self._workers = dict.fromkeys(self._workers, False)
             await asyncio.sleep(_POLL_S)
@@ -99,5 +104,5 @@ class Asker:
         self._writer.shutdown()
 
     def _note(self, worker: Worker[None], holds_keys: bool) -> None:
-        self._workers = {it: holds for it, holds in self._workers.items() if not it.is_finished}
+        self._workers = {it: holds for it, holds in self._workers.items() if _is_running(it)}
         self._workers[worker] = holds_keys

@@ -92,8 +92,7 @@ def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec
 def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     query = Query(store)
     row_keys, column_keys = _keys(query, spec.rows), _keys(query, spec.columns)
-    by_task = spec.columns == "task"
-    group = "coalesce(category, env)" if by_task else "NULL"
+    group = "min(category)" if spec.columns == "task" else "NULL"
     row_names = ", ".join(f"r{at}" for at in range(len(row_keys)))
     column_names = ", ".join(f"c{at}" for at in range(len(column_keys)))
     keys = [f"{sql} AS r{at}" for at, sql in enumerate(row_keys.values())]
@@ -132,7 +131,11 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
         values = row[split:end]
         if (column := columns.get(values)) is None:
             column = columns[values] = GridColumn(_slice(column_keys, values), row[end], {})
+        if row[end] is not None and (column.group is None or row[end] < column.group):
+            column.group = row[end]
         column.cells[row_at[row[:split]]] = Cell(*row[end + 2 :])
+    for column in columns.values():
+        column.group = column.group or dict(column.slice[:-1]).get("env")
     cell_values = [row[end + 2] for row in found if row[end + 2] is not None]
     return Grid(
         spec,

@@ -48,7 +48,7 @@ class User:
         return self.screen
 
     async def wait_for(self, text):
-        for _ in range(1500):
+        for _ in range(600):
             if text in await self.settle():
                 return self.screen
         raise AssertionError(f"{text!r} never came:\n{self.screen}")

@@ -3,9 +3,11 @@
 The explorer shows these lines in a pane, and a command prints them.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import zip_longest
 
 from rich.console import Console
 from rich.text import Text
@@ -92,14 +94,14 @@ def wrapped(text: Text, width: int) -> list[Text]:
     return list(text.wrap(_WRAPPER, max(width, 2), overflow="fold"))
 
 
-def shared_out(wanted: Sequence[int], room: int) -> list[int]:
-    """Widths that fit the room, taken from the widest first."""
-    widths = list(wanted)
-    order = sorted(range(len(wanted)), key=wanted.__getitem__)
-    for placed, at in enumerate(order):
-        widths[at] = max(1, min(wanted[at], room // (len(order) - placed)))
-        room -= widths[at]
-    return widths
+def shared_out(wanted: Sequence[int], room: int, least: Sequence[int] = ()) -> list[int]:
+    """Widths that fit the room, taken from the widest first, and none below its least."""
+
+    def widths(most: int) -> list[int]:
+        return [max(1, low, min(it, most)) for it, low in zip_longest(wanted, least, fillvalue=0)]
+
+    caps = range(max(wanted, default=0) + 1)
+    return widths(bisect_right(caps, room, key=lambda most: sum(widths(most))) - 1)
 
 
 def _cut(text: Text, width: int) -> Text:

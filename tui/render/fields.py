@@ -13,7 +13,7 @@ from .rollout import status_style
 from .text import fitted, one_line, styled
 
 _GAP = 2
-_ENOUGH = 24
+_LEAST, _ENOUGH = 11, 24
 _ARROWS = 6
 _LONGEST_VALUE = 300
 _LONGEST_IN_FULL = 20_000
@@ -41,7 +41,8 @@ def field_table(
             [styled(("Expected", "quiet")), *(styled(_value(v)) for v in expected.values())]
         )
     fixed = fixed if expected else []
-    room = width - sum(min(_width(it), width * 3 // 10) + _GAP for it in fixed) + _GAP
+    enough = min(_ENOUGH, max(_LEAST, width // 7))
+    room = width - sum(min(_width(it), enough + 4) + _GAP for it in fixed) + _GAP
     titles = _titles(rollouts)
 
     @cache
@@ -53,20 +54,29 @@ def field_table(
         first = max(0, min((current or 0) - (count - 1) // 2, len(rollouts) - count))
         return range(first, first + count)
 
+    def claim(at: int, word: str = "") -> int:
+        """The current rollout's differences are not cut to make room for another rollout."""
+        header, *cells = column(at, word)
+        differing = [it for it in cells if it.plain.startswith("✗")] * (at == current)
+        whole = min(_width(differing), width * 2 // 5) if differing else 0
+        return max(min(header.cell_len, _ENOUGH), min(_width([header, *cells]), enough), whole)
+
     def fits(count: int, word: str = "") -> bool:
-        needed = sum(min(_width(column(at, word)), _ENOUGH) + _GAP for at in window(count))
+        needed = sum(claim(at, word) + _GAP for at in window(count))
         return needed + _ARROWS * (count < len(rollouts)) <= room
 
     count = 1
     while count < len(rollouts) and fits(count + 1):
         count += 1
     first = window(count).start
-    columns = [column(at, "Rollout " * fits(count, "Rollout ")) for at in window(count)]
+    word = "Rollout " * fits(count, "Rollout ")
+    columns = [column(at, word) for at in window(count)]
     before, after = first, len(rollouts) - first - count
     more = " ".join(filter(None, [f"←{before}" * bool(before), f"{after}→" * bool(after)]))
     columns = [*fixed, *columns]
     room = width - _GAP * (len(columns) - 1) - (len(more) + 1) * bool(more)
-    widths = shared_out([_width(column) for column in columns], room)
+    least = [0] * len(fixed) + [min(claim(at, word), room // 2) for at in window(count)]
+    widths = shared_out([_width(column) for column in columns], room, least)
     lines = [
         Text(" " * _GAP, end="").join(map(fitted, cells, widths))
         for cells in zip(*columns, strict=True)

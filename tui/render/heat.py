@@ -70,9 +70,11 @@ class Shading:
                     strict=True,
                 )
             )
-        middles = [self.worst + (self.best - self.worst) * (at + 0.5) / 5 for at in range(5)]
-        steps = [(name, f"~{self.written(it)}") for name, it in zip(_RAMP, middles, strict=True)]
-        return steps if self.worst != self.best else steps[-1:]
+        if self.worst == self.best:
+            return [("best", self.written(self.best))]
+        edges = [self.written(self.worst + (self.best - self.worst) * at / 5) for at in range(1, 5)]
+        short, beyond = "<≥" if self.worst < self.best else ">≤"
+        return list(zip(_RAMP, [*(short + it for it in edges), beyond + edges[-1]], strict=True))
 
 
 def metric_name(metric: str) -> str:
@@ -96,8 +98,7 @@ def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tu
     elif len(figure) >= width:
         shorter = figure.rstrip("%s").lstrip("$").removeprefix("0") or "0"
         figure = shorter if len(shorter) < width + (not note) else sign
-    text = f"{figure:>{min(width - 1, 6)}}{note}"
-    return text.ljust(width) if width <= 7 else text.center(width)[:width], f"shade.{shade}"
+    return f"{figure:>{width - 1}}{note}".ljust(width), f"shade.{shade}"
 
 
 def legend(grid: Grid, shading: Shading, look: Look) -> Text:
@@ -131,11 +132,9 @@ def labels_line(labels: list[tuple[int, str]], cell_width: int, width: int) -> s
     """Labels at their places. One that would run into another is left out, or cut if wide."""
     line = ""
     for x, label in labels:
-        if cell_width > 6:
-            label = shortened(label, cell_width - 1).center(cell_width - 1)
-        elif cell_len(label) < cell_width > 2:
-            label = label.rjust(cell_width - 1)
-        label = shortened(label, 16)
+        label = shortened(label, cell_width - 1 if cell_width > 6 else 16)
+        if cell_width > 2:
+            label = " " * (cell_width - 1 - cell_len(label)) + label
         if (not line or x > cell_len(line)) and x + cell_len(label) <= width:
             line = set_cell_size(line, x) + label
     return line

@@ -50,7 +50,7 @@ _LIGHT = Palette(
 )  # fmt: skip
 _SIXTEEN = Palette(
     "default", "default", "dim", "dim", "cyan", "green", "red", "reverse", "bold reverse",
-    ("bold yellow", "yellow", "red", "magenta", "blue", "dim", "dim"),
+    ("bold yellow", "yellow", "red", "magenta", "cyan", "dim", "dim"),
 )  # fmt: skip
 _COLOURLESS = Palette(
     "default", "default", "dim", "dim", "bold", "none", "bold", "reverse", "bold reverse",

@@ -69,7 +69,8 @@ class FilterLine:
     def _names_of(self, kind: str) -> list[str]:
         def remember(found: list[str]) -> None:
             self._names[kind] = found
-            self._suggest()
+            if self._pause:
+                self._suggest()
 
         if kind not in self._names:
             self._names[kind] = []
@@ -105,6 +106,7 @@ class FilterLine:
     def _stop_waiting(self) -> None:
         if self._pause:
             self._pause.stop()
+        self._pause = None
 
 
 def pick_values(page: Page, column: str) -> None:

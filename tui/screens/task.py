@@ -261,9 +261,7 @@ class TaskScreen(Page):
         self.query_one("#lower").display = zoomed is not self._fields
         self.set_class(bool(zoomed) or reads_details, "single")
         rows = len(self._fields.lines) + bool(self._fields.title)
-        self._fields.styles.height = (
-            "1fr" if zoomed else min(rows, max(2, height * 2 // 5 + (height > 24)))
-        )
+        self._fields.styles.height = "1fr" if zoomed else min(rows, max(2, height * 2 // 5 + 1))
         is_brief = not (self.is_wide or zoomed or reads_details)
         brief = next((at for at, it in enumerate(self._details.lines) if not it.text), 1)
         self._details.styles.height = 1 + min(brief, 4) if is_brief else "1fr"

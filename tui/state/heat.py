@@ -28,7 +28,10 @@ class HeatView:
 
     @property
     def slice(self) -> Slice:
-        return self.zoom + self.grid.slice_at(self.row, self.column) if self.grid else ()
+        has_cells = self.grid and self.grid.columns
+        return self.zoom + (
+            self.grid.slice_at(self.row, self.column) if self.grid and has_cells else ()
+        )
 
     @property
     def can_zoom_out(self) -> bool:

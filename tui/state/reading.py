@@ -5,10 +5,12 @@ of that, not as a line of the whole.
 """
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Literal
 
 from rich.text import Text
 
@@ -18,6 +20,8 @@ from ..render.steps import Passage, folded, passages, step_title
 from ..render.text import styled
 
 Anchor = tuple[int, int, int]
+Pin = Literal["step", "end", "line"]
+"""What stays in view when the pane changes size."""
 
 _CHUNK_CHARACTERS = 2000
 MOST_MATCHES = 10_000
@@ -50,7 +54,7 @@ class Reading:
         self.match = 0
         self._width, self._height = 80, 24
         self._top: Anchor = (0, 0, 0)
-        self._is_placed = False
+        self._pin: Pin = "step"
         self._passages: dict[int, list[Passage]] = {}
         self._chunks: dict[int, list[_Chunk]] = {}
         self._lines: dict[tuple[int, int], list[Text]] = {}
@@ -59,7 +63,6 @@ class Reading:
         if (width, height) != (self._width, self._height):
             self._width, self._height = width, height
             self._forget()
-            self._is_placed = False
         if not self.steps:
             return []
         self._place()
@@ -71,7 +74,7 @@ class Reading:
         return bool(self.steps) and self._count_from(self._top) > self._height
 
     def go_to(self, step: int) -> None:
-        self.current, self._is_placed = max(0, min(step, len(self.steps) - 1)), False
+        self.current, self._pin = max(0, min(step, len(self.steps) - 1)), "step"
         self._forget()
 
     def go_to_message(self, position: int | None) -> None:
@@ -89,7 +92,7 @@ class Reading:
         if not self.steps:
             return
         self._place()
-        before = self._top
+        before, self._pin = self._top, "line"
         self._top = self._filling(self._moved(before, by))
         if self._top == before:
             if 0 <= self.current + (1 if by > 0 else -1) < len(self.steps):
@@ -101,10 +104,7 @@ class Reading:
 
     def go_to_end(self) -> None:
         self.go_to(len(self.steps))
-        if self.steps:
-            chunk = self._chunk_count(self.current) - 1
-            end = (self.current, chunk, len(self._lines_of(self.current, chunk)) - 1)
-            self._top, self._is_placed = self._filling(end), True
+        self._pin = "end"
 
     def find(self, phrases: Sequence[tuple[str, str]]) -> None:
         """Look for phrases, each in the part named or else in all, and go to the first."""
@@ -131,10 +131,16 @@ class Reading:
             self.go_to(match.step)
 
     def _place(self) -> None:
-        """Show as much of the current step as fits, and what leads up to it in the room left."""
-        if self._is_placed:
+        if self._pin == "step":
+            self._place_at_step()
             return
-        self._is_placed = True
+        step, chunk, line = self._top
+        if self._pin == "end":
+            step, chunk, line = self.current, self._chunk_count(self.current) - 1, sys.maxsize
+        self._top = self._filling((step, chunk, min(line, len(self._lines_of(step, chunk)) - 1)))
+
+    def _place_at_step(self) -> None:
+        """Show as much of the current step as fits, and what leads up to it in the room left."""
         start = (self.current, 0, 0)
         lines = islice(self._walk(start, 1), self._height)
         spare = self._height - sum(step == self.current for step, _, _ in lines)

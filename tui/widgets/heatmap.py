@@ -65,17 +65,7 @@ class Heatmap(Canvas, can_focus=True):
             return [styled(), styled((f" {self.emptiness}", "quiet"))]
         bands = layout.bands
         x, y = bands.position(self.view.row, self.view.column)
-        band = bands.band_near(y)
-        band_top = band.y - band.has_titles - bands.has_labels
-        if (
-            not self._top + (y - band_top if bands.rows < height - 2 else 0)
-            <= y
-            < self._top + height
-            or y == band.y == self._top
-        ):
-            is_low = y - band_top > height - 2 or not bands.has_labels
-            self._top = y - height // 2 if is_low else band_top
-        self._top = max(0, min(self._top, bands.height - height))
+        self._scroll_to(bands, y, height)
         last = min(self._top + height, bands.height)
         lines: list[Text | Strip] = [layout.line(at) for at in range(self._top, last)]
         lines[y - self._top] = self._with_cursor(layout, layout.line(y), layout.margin + x)
@@ -84,18 +74,19 @@ class Heatmap(Canvas, can_focus=True):
             lines[-1] = Strip.join([layout.line(last - 1).crop(0, width - 1), more])
         return lines
 
+    def _scroll_to(self, bands: Bands, y: int, height: int) -> None:
+        """By a band or half a screen at a time, since each scroll repaints the grid."""
+        band = bands.band_near(y)
+        titles = band.y - band.has_titles - bands.has_labels
+        is_near_titles = y - titles < height - 1
+        if y >= self._top + height or (titles if y == band.y else y) < self._top:
+            self._top = titles if is_near_titles and bands.has_labels else y - height // 2
+        self._top = max(0, min(self._top, bands.height - height))
+
     def _with_cursor(self, layout: "_Layout", line: Strip, x: int) -> Strip:
         size = layout.bands.cell_width
-        text = line.crop(x, x + size).text
-        text = (
-            "◆".ljust(size)
-            if size < 3
-            else "◆" + text[1:]
-            if text[0] == " "
-            else text[:-1] + "◆"
-            if text[-1] == " "
-            else text
-        )
+        text = line.crop(x, x + size).text.ljust(size)
+        text = "◆".ljust(size) if size < 3 else text.replace(" ", "◆", 1)
         cursor = self.strip(styled((text, "cursor")), size)
         return Strip.join([line.crop(0, x), cursor, line.crop(x + size)])
 

@@ -30,7 +30,7 @@ class Scroller(Canvas, can_focus=True):
 
     @property
     def room(self) -> int:
-        return max(1, self.size.height - bool(self.title))
+        return max(1, (self.size.height or self.app.size.height) - bool(self.title))
 
     def action_down(self, by: int) -> None:
         raise NotImplementedError

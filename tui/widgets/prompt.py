@@ -78,8 +78,8 @@ class _Entry(Input):
         self.insert_text_at_cursor(inert(event.text).replace("\n", " ").strip())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Enter is the prompt's, and Ctrl+C quits."""
-        return action not in ("submit", "copy")
+        """Enter, Up and Down are the prompt's, and Ctrl+C quits."""
+        return not action.startswith(("submit", "copy", "scroll_", "page_"))
 
 
 class Prompt(Horizontal):
