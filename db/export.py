@@ -141,7 +141,8 @@ def _write_csv(store: Store, selection: Selection, path: Path) -> int:
 
 
 def _never_a_formula(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+    """Text that already looks guarded gets a second `'`, as reading takes one away."""
+    is_formula = isinstance(value, str) and value.lstrip(" '").startswith(_FORMULA_STARTS)
     return f"'{value}" if is_formula else value
 
 

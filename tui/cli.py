@@ -3,8 +3,10 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -76,10 +78,15 @@ def _options(
     pass
 
 
+@cache
+def _parser() -> Callable[..., int | None]:
+    return typer.main.get_command(app)
+
+
 def run(arguments: list[str]) -> int:
     """Run a command line, and return its exit status."""
     try:
-        status = app(arguments or ["--help"], prog_name="rollscope", standalone_mode=False)
+        status = _parser()(arguments or ["--help"], prog_name="rollscope", standalone_mode=False)
         sys.stdout.flush()
         return status or 0
     except SystemExit as done:

@@ -32,10 +32,10 @@ def test_a_closed_pipe_ends_it_quietly(run):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-@pytest.mark.parametrize("rows", [1, 100_000])
-def test_a_full_output_is_told_once(run, rows):
-    printed = redirected(">/dev/full", "sql", f"FROM range({rows})", run, "--json")
-    assert printed.refusal == "error: cannot write the output: No space left on device\n"
+def test_a_full_output_is_told_once(run):
+    for arguments in (["--version"], ["sql", "FROM range(100000)", run, "--json"]):
+        refusal = redirected(">/dev/full", *arguments).refusal
+        assert refusal == "error: cannot write the output: No space left on device\n"
 
 
 def test_closed_streams_do_no_harm():

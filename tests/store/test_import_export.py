@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 import subprocess
 
@@ -100,10 +101,10 @@ def test_two_imports_at_once_lose_nothing(tmp_path, db):
     files = [write_lines(tmp_path / f"{name}.jsonl", [attempt(name)]) for name in "ab"]
     both = [
         subprocess.Popen(
-            program("import", file, "--db", db, first=f"import os; os.environ.update({own!r})")
+            program("import", file, "--db", db),
+            env=os.environ | {"XDG_CACHE_HOME": str(file.with_suffix(""))},
         )
         for file in files
-        for own in [{"XDG_CACHE_HOME": str(tmp_path / ".caches" / file.stem)}]
     ]
     assert [it.wait() for it in both] == [0, 0]
     assert query("SELECT task FROM rollouts ORDER BY 1", db) == [("a",), ("b",)]
@@ -169,6 +170,14 @@ def test_csv_holds_no_formula(run, tmp_path):
     assert cells == ["'=1+1", "'@sum", "' +x", "'-2\n3", "-0.5"]
 
 
+def test_text_that_looks_guarded_reads_back_from_csv(run, tmp_path):
+    tasks = ["' -1", "''=x", "'=x", "'x", "=x"]
+    invoke("export", write_lines(run, map(attempt, tasks)), "--out", tmp_path / "out.csv")
+    assert query("SELECT list(task ORDER BY task) FROM rollouts", tmp_path / "out.csv") == [
+        (tasks,)
+    ]
+
+
 def test_nothing_is_written_over_an_input(run, tmp_path):
     before = run.read_bytes()
     (tmp_path / "link.jsonl").symlink_to(run)
@@ -221,5 +230,4 @@ def test_the_plain_client_reads_the_views(run, db):
             (2, "never", "{}", None, False),
         ]
         write_lines(run, [attempt(7)])
-        added = subprocess.run(program("import", run, "--db", db), check=False)
-        assert added.returncode == 0, "a notebook that holds the file must not block an import"
+        assert imported(db, run)[-1] == 4, "a client that holds the file must not block an import"

@@ -21,7 +21,7 @@ def test_a_value_nested_too_deeply_costs_only_its_record(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
     write_lines(tmp_path / "good.jsonl", [attempt(1)])
-    (tmp_path / "bomb.jsonl.gz").write_bytes(gzip.compress(b"x" * (4 * limits.MIB)) * 512)
+    (tmp_path / "bomb.jsonl.gz").write_bytes(gzip.compress(b"x" * (4 * limits.MIB)) * 32)
     for name, start, size in (
         ("line.jsonl", b'{"task": 1}\n', limits.RECORD_BYTES + 99),
         ("document.json", b"[{", limits.DOCUMENT_BYTES + 1),

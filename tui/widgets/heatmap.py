@@ -65,7 +65,7 @@ class Heatmap(Canvas, can_focus=True):
             return [styled(), styled((f" {self.emptiness}", "quiet"))]
         bands = layout.bands
         x, y = bands.position(self.view.row, self.view.column)
-        self._scroll_to(bands, y, height)
+        self._keep_in_view(bands, y, height)
         last = min(self._top + height, bands.height)
         lines: list[Text | Strip] = [layout.line(at) for at in range(self._top, last)]
         lines[y - self._top] = self._with_cursor(layout, layout.line(y), layout.margin + x)
@@ -74,7 +74,7 @@ class Heatmap(Canvas, can_focus=True):
             lines[-1] = Strip.join([layout.line(last - 1).crop(0, width - 1), more])
         return lines
 
-    def _scroll_to(self, bands: Bands, y: int, height: int) -> None:
+    def _keep_in_view(self, bands: Bands, y: int, height: int) -> None:
         """By a band or half a screen at a time, since each scroll repaints the grid."""
         band = bands.band_near(y)
         titles = band.y - band.has_titles - bands.has_labels
