@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Problem(Struct, frozen=True):
@@ -15,6 +16,8 @@ class Problem(Struct, frozen=True):
     """Whether a record or file was left out for it. If not, it is only a warning."""
     count: int = 1
     """How many records it stands for, where a file has too many bad ones to list."""
+    is_unfinished: bool = False
+    """Whether it is a last line that the file's writer may yet finish."""
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.place}" if self.place else self.file
@@ -65,6 +68,9 @@ class Findings(Struct):
     @property
     def skipped(self) -> int:
         return sum(problem.count for problem in self.problems if problem.skipped)
+
+    def without_unfinished(self) -> "Findings":
+        return replace(self, problems=[it for it in self.problems if not it.is_unfinished])
 
     def rulebook_for(self, env: str | None) -> str | None:
         """The environment's rulebook: the latest, if there are several."""

@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
+from ..db.findings import Findings
 from ..db.queries.catalog import Totals, totals
 from ..db.store.store import Store
 from . import keys
@@ -74,9 +75,9 @@ class Home(Page):
     def show_progress(self) -> None:
         shell = self.shell
         name = shell.whole.env or Path(shell.results.request.paths[0]).name
-        self._bar.show(styled(" ", (one_line(name), "heading")), tab_bar(self._tab_name))
+        self._bar.show(styled(" ", (one_line(name), "heading")), tab_bar(TABS, self._tab_name))
         counts = counts_line(shell.whole, self._matching, shell.filter, self.tab.status)
-        troubles = (shell.results.store.findings.skipped, len(self._warnings()))
+        troubles = (self._findings().skipped, len(self._warnings()))
         feed = shell.feed
         state = reading_state(feed.news, shell.whole.new, *troubles, is_following=feed.is_following)
         self._status.show(counts if feed.has_loaded else "", state)
@@ -119,7 +120,7 @@ class Home(Page):
 
     async def action_problems(self) -> None:
         warnings = self._warnings()
-        unknown = [f"{it.file}: {it.reason}" for it in self.shell.results.store.findings.unknown]
+        unknown = [f"{it.file}: {it.reason}" for it in self._findings().unknown]
         if warnings:
             blocks = [Paragraph(text, lead=("! ", "bad")) for text in warnings + unknown]
             await self.app.push_screen(Notice("Problems in the files", blocks))
@@ -148,10 +149,14 @@ class Home(Page):
         hint = ("A name that ends in .jsonl, .parquet, .duckdb or .csv", "quiet")
         await self.question(Question("Export to", write, "rollouts-export.jsonl", hint))
 
+    def _findings(self) -> Findings:
+        findings = self.shell.results.store.findings
+        return findings.without_unfinished() if self.shell.feed.is_following else findings
+
     def _warnings(self) -> list[str]:
-        shell = self.shell
-        stopped = [shell.feed.news.error] if shell.feed.news.error else []
-        return stopped + warnings_of(shell.results.store, shell.results.labels.problems)
+        results, error = self.shell.results, self.shell.feed.news.error
+        found = warnings_of(self._findings(), results.store.repeated_ids, results.labels.problems)
+        return [error, *found] if error else found
 
     def _load_tab(self) -> None:
         if self.tab.is_stale:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from ..diagnosis.result import Cause, Field, Shape
 from ..filters.conditions import IS_NEW
 from ..filters.syntax import NUMBER_COLUMNS
+from ..readers.values import dig
 from ..rollout import FAILING, Component, Label, Message, Status
 from ..store.rows import Row, unpack_messages
 from ..store.schema import PUBLIC_COLUMNS, TEXT_COLUMNS
@@ -151,6 +152,15 @@ def listed(
             ORDER BY {", ".join(order)} LIMIT {"ALL" if limit is None else query.bind(limit)}"""
     ):
         yield dict(zip(PUBLIC_COLUMNS, (*row[:-1], msgspec.json.decode(row[-1])), strict=True))
+
+
+def with_metadata(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """A listed row, with a column for each `meta.KEY` among the names."""
+    metadata = row["metadata"]
+    for name in names:
+        if (key := name.removeprefix("meta.")) != name:
+            row[name] = metadata.get(key, dig(metadata, *key.split(".")))
+    return row
 
 
 def _summaries(query: Query, where: str) -> list[Summary]:

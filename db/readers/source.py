@@ -259,7 +259,7 @@ class Source:
                 except UnreadableError as error:
                     if not is_whole:
                         reason = f"the last line is incomplete ({error})"
-                        self.unfinished_line = Problem(self.file, reason, place)
+                        self.unfinished_line = Problem(self.file, reason, place, is_unfinished=True)
                         return
                     if line.removeprefix(codecs.BOM_UTF8).strip():
                         self.skip(place, str(error))

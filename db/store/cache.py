@@ -119,7 +119,7 @@ def locked(folder: Path, wait_s: float) -> Iterator[bool]:
     lock = FileLock(folder / LOCK, mode=0o600)
     try:
         lock.acquire(timeout=wait_s)
-    except Timeout:
+    except (Timeout, FileNotFoundError):  # its last holder may have deleted the folder
         yield False
         return
     try:

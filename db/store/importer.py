@@ -46,7 +46,11 @@ def update_cache(request: Request, on_progress: OnProgress, *, verify: bool = Fa
 def exclusive(folder: Path, on_progress: OnProgress) -> Iterator[None]:
     """Wait for the folder's lock. Its last holder may delete the folder, so it is made anew."""
     while True:
-        folder.mkdir(mode=0o700, exist_ok=True)
+        try:
+            folder.mkdir(mode=0o700)
+        except FileExistsError:
+            if folder.is_file():
+                raise
         with cache.locked(folder, _NEWS_INTERVAL_S) as is_mine:
             if is_mine:
                 yield

@@ -93,6 +93,9 @@ async def test_following_brings_new_rows_and_files_and_leaves_the_user_in_place(
         assert "+1 new" in screen
         assert "hasty · Task 2 " in screen
         assert "67%+" in screen
+        assert "skipped" not in screen, "the half-written line is waited for"
+        await user.press("L")
+        await user.wait_for("! 1 skipped")
 
 
 async def test_a_key_starts_following_a_folder(run):

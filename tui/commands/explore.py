@@ -42,7 +42,7 @@ def view(
 ) -> None:
     """Open the explorer. This is the default: `rollscope PATH` does it too."""
     if _has_terminal():
-        from ..launch import launch
+        from .launch import launch
 
         launch(paths, choice, follow=follow, at=at, theme=theme, ascii_only=ascii_only)
     else:
@@ -73,7 +73,7 @@ def demo(
     if out:
         unwrap(export)(paths, choice, out)
     elif _has_terminal():
-        from ..launch import launch
+        from .launch import launch
 
         launch(paths, choice, at=at, theme=theme, ascii_only=ascii_only, command="demo")
     else:

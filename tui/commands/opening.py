@@ -56,9 +56,10 @@ def results_of(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) 
 
 
 def warn(results: Results) -> None:
-    warnings = warnings_of(results.store, results.labels.problems)
+    store = results.store
+    warnings = warnings_of(store.findings, store.repeated_ids, results.labels.problems)
     for warning in warnings[:_MOST_WARNINGS]:
         tell(f"warning: {warning}")
     if len(warnings) > _MOST_WARNINGS:
-        skipped = results.store.findings.skipped
+        skipped = store.findings.skipped
         tell(f"warning: and {len(warnings) - _MOST_WARNINGS:,} more; {skipped:,} skipped in all")

@@ -67,7 +67,7 @@ class Choice:
 
 Paths = Annotated[
     list[Path],
-    Argument(metavar="PATH...", readable=False, help="Result files, folders or databases."),
+    Argument(metavar="PATH", readable=False, help="Result files, folders or databases."),
 ]
 
 

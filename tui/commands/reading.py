@@ -1,6 +1,6 @@
 """`ls`, `show` and `sql`: rollouts as they are."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -26,7 +26,7 @@ def ls(
 ) -> None:
     """List rollouts."""
     from ...db.queries.catalog import dimension_named
-    from ...db.queries.rollouts import listed
+    from ...db.queries.rollouts import listed, with_metadata
     from ..render.listing import rollout_table
     from .opening import opened
     from .output import show, show_json_list
@@ -40,17 +40,7 @@ def ls(
         if as_json:
             show_json_list(rows)
         else:
-            show([rollout_table([_with_metadata(row, names) for row in rows], names, it.scale)])
-
-
-def _with_metadata(row: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    from ...db.readers.values import dig
-
-    metadata = row["metadata"]
-    for name in names:
-        if (key := name.removeprefix("meta.")) != name:
-            row[name] = metadata.get(key, dig(metadata, *key.split(".")))
-    return row
+            show([rollout_table([with_metadata(row, names) for row in rows], names, it.scale)])
 
 
 @with_choice

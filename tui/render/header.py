@@ -1,24 +1,25 @@
 """The two lines at the top of the main screen."""
 
+from collections.abc import Sequence
+
 from rich.text import Text
 
 from ...db.filters.syntax import Filter
 from ...db.queries.catalog import Totals
 from ...db.store.background import News
-from ..state.place import TABS
 from .figures import counted, percent
 from .text import Piece, joined, one_line, styled
 
 _BAR_WIDTH = 10
 
 
-def tab_bar(current: str) -> Text:
+def tab_bar(names: Sequence[str], current: str) -> Text:
     def tab(number: int, name: str) -> Text:
         if name == current:
             return styled((f"▸{number} {name.capitalize()}", "key"))
         return styled((f" {number} {name.capitalize()}", "quiet"))
 
-    return styled(joined([tab(*it) for it in enumerate(TABS, 1)], " "), " ")
+    return styled(joined([tab(*it) for it in enumerate(names, 1)], " "), " ")
 
 
 def counts_line(whole: Totals, matching: Totals | None, filter: Filter, remark: str) -> Text:

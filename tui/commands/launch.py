@@ -5,11 +5,11 @@ from pathlib import Path
 
 import typer
 
-from ..db.store import cache
-from ..db.store.background import BackgroundImport
-from .commands.options import Choice
-from .commands.requesting import arguments_of, filter_of, request_of
-from .state.place import Invocation, Place
+from ...db.store import cache
+from ...db.store.background import BackgroundImport
+from ..state.place import Invocation, Place
+from .options import Choice
+from .requesting import arguments_of, filter_of, request_of
 
 
 def launch(
@@ -32,9 +32,9 @@ def launch(
 
     from rich.console import Console
 
-    from ..db.results import Results
-    from .app import Explorer
-    from .render.look import Look
+    from ...db.results import Results
+    from ..app import Explorer
+    from ..render.look import Look
 
     results = Results(request, choice.labels, choice.rules, strict=choice.strict)
     look = Look.detect(Console(stderr=True).color_system, theme, ascii_only=ascii_only)
