@@ -81,7 +81,7 @@ def gym(
         from ...sample_runs.endpoint import EndpointPolicy
     except ImportError as error:
         raise RollscopeError(
-            f"gym needs the openai package ({error}): pip install 'rollscope[gym]'"
+            f"gym needs the openai package ({error}): pip install openai"
         ) from None
 
     every_task = make_tasks()
