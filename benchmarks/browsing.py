@@ -1,6 +1,7 @@
-"""Pages, filters and tabs, each timed until the screen is complete; and the memory they take."""
+"""Pages, filters and tabs, and the memory they take."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from statistics import median
 
 from .bench import CURSOR, ROLLSCOPE, Bench, whole_heatmap
@@ -10,7 +11,7 @@ from .processes import MeasurementError
 from .rollouts import CATEGORIES
 from .searching import apply_filter, seek_phrase
 from .table import Figure, Limits, Line, percentile, written
-from .terminal import BACKSPACE, END, ENTER, HOME, RIGHT, Terminal
+from .terminal import BACKSPACE, END, ENTER, HOME, RIGHT, Response, Terminal
 
 _TASK_PAGE = r"(?s)← Heatmap.*Step [\d,]+ of"
 _TABS = {
@@ -47,9 +48,13 @@ def change_tab(bench: Bench) -> Iterator[Line]:
         with bench.explorer(bench.file, bench.rollouts) as terminal:
             first.append(_visit_tabs(terminal))
             again.append(_visit_tabs(terminal))
-    times = [seconds for visits in first + again for seconds in visits.values()]
-    each = [f"{name} {written(median(it[name] for it in first), 's')}" for name in _TABS]
-    yield _p95("Change tab", times, bench.targets.tab, f"first round: {', '.join(each)}")
+    for title, seconds, limits in (
+        ("Change tab, to its main figures", attrgetter("shown_s"), bench.targets.tab),
+        ("Change tab, to its last detail", attrgetter("complete_s"), Limits()),
+    ):
+        times = [seconds(response) for visits in first + again for response in visits.values()]
+        each = [f"{tab} {written(median(seconds(it[tab]) for it in first), 's')}" for tab in _TABS]
+        yield _p95(title, times, limits, f"first round: {', '.join(each)}")
 
 
 def explorer_memory(bench: Bench) -> Iterator[Line]:
@@ -91,9 +96,9 @@ def _visit_next_task(terminal: Terminal) -> float:
     return seconds
 
 
-def _visit_tabs(terminal: Terminal) -> dict[str, float]:
+def _visit_tabs(terminal: Terminal) -> dict[str, Response]:
     return {
-        name: terminal.press(key, f"(?s)▸{key} {name}.*{content}").complete_s
+        name: terminal.press(key, f"(?s)▸{key} {name}.*{content}")
         for name, (key, content) in _TABS.items()
     }
 

@@ -23,6 +23,7 @@ ON_TASKS = (
 _PAUSE_S = 0.1
 _MOST_MOVES = 100
 _STEPS = MODELS - 1
+_COLUMNS_IN = 80  # where a repaint from the left edge would show
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class _Move:
 def cursor(bench: Bench) -> Iterator[Line]:
     keys = ([DOWN, RIGHT] * _STEPS + [UP, LEFT] * _STEPS) * 2
     with bench.explorer(bench.file, bench.rollouts, *ON_TASKS) as terminal:
+        terminal.press(RIGHT * _COLUMNS_IN, CURSOR)
         before = Frame(0, 0, terminal.text)
         presses = [(key, _press(terminal, key)) for key in keys]
         moves = list(_moves(presses, [before, *terminal.frames()]))

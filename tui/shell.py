@@ -5,10 +5,12 @@ from typing import Any, Protocol, cast
 
 from rich.segment import Segment
 from textual import events
+from textual._compositor import CompositorUpdate
 from textual.app import App
 from textual.color import Color
 from textual.dom import DOMNode
 from textual.filter import LineFilter
+from textual.screen import Screen
 from textual.theme import Theme
 from textual.worker import WorkerFailed
 
@@ -24,6 +26,7 @@ from .render.figures import Scale
 from .render.look import Look, in_ascii
 from .render.text import Piece
 from .state.place import Invocation, Place
+from .wire import Frugal
 
 _PATIENCE_S = 0.5
 
@@ -128,6 +131,10 @@ class Shell(App[RollscopeError | None], inherit_bindings=False):
 
     def panic(self, *renderables: Any) -> None:
         self._fatal_error()
+
+    def _display(self, screen: Screen[Any], renderable: Any) -> None:
+        is_update = isinstance(renderable, CompositorUpdate)
+        super()._display(screen, cast(Any, Frugal(renderable)) if is_update else renderable)
 
     def _handle_exception(self, error: Exception) -> None:
         self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)

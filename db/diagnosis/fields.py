@@ -17,7 +17,7 @@ from .answers import (
 )
 from .result import WRAPPED, Field, Shape
 from .targets import Attempt, attempt_at
-from .values import SAME, Outcome, canonical, compare, is_flat, is_set, parse, shown
+from .values import SAME, Numeral, Outcome, canonical, compare, is_flat, is_set, parse, shown
 
 ANSWER = "answer"
 """The name of the one field of a target that is not an object."""
@@ -110,6 +110,8 @@ def _compare_object(
 def _walk(comparison: Comparison, path: str, expected: Any, actual: Any, depth: int) -> None:
     if type(expected) is str and expected == actual:
         comparison.fields.append(Field(path, expected, expected, True))
+    elif type(expected) is float and type(actual) is Numeral and expected == float(actual):
+        comparison.fields.append(Field(path, shown(expected), str(actual), True))
     elif isinstance(expected, dict) and expected and depth < _DEEPEST_PATH:
         given = actual if isinstance(actual, dict) else {}
         for key, value in expected.items():

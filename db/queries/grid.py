@@ -81,8 +81,13 @@ class Grid(Struct):
 
 def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec:
     """By task, unless that would take many screens and there are categories to zoom in from."""
-    found = totals(store, selection)
-    if found.tasks * found.models > _MOST_CELLS_AT_FIRST:
+    whole = totals(store, Selection())
+    cells = whole.tasks * whole.models
+    if cells > _MOST_CELLS_AT_FIRST and selection != Selection():
+        query = Query(store)
+        product = "count(DISTINCT hash(env, task)) * count(DISTINCT hash(model))"
+        (cells,) = query.row(f"SELECT {product} {query.source(selection)}")
+    if cells > _MOST_CELLS_AT_FIRST:
         for columns in ("category", "env"):
             if len(names(store, columns)) > 1:
                 return replace(spec, columns=columns)

@@ -11,6 +11,8 @@ from .selection import Query, Selection, natural_key
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _CLAUSE_NAME = re.compile(r"[A-Za-z§]{0,4}-?\d+(?:\.\d+)*[a-z]?(?!\w)")
 _MOST_PROMPTS = 20
+# Few rollouts differ in these, or in their tools, and so equal ones are counted before unnesting.
+_OUTCOME = "list_transform(components, lambda it: {'clauses': it.clauses, 'lost': it.score < 1})"
 
 
 class Section(Struct):
@@ -66,10 +68,11 @@ def clause_losses(store: Store, selection: Selection) -> list[ClauseLoss]:
     source = query.source(selection)
     scored = dict(query.rows(f"SELECT env, count(score) {source} GROUP BY env"))
     losses = query.rows(
-        f"""SELECT env, clause, count(*) FILTER (list_contains(lost, clause) AND scored)
-            FROM (SELECT env, score IS NOT NULL AS scored,
-                         unnest(list_distinct({_clauses("true")})) AS clause,
-                         {_clauses("it.score < 1")} AS lost {source})
+        f"""SELECT env, clause, coalesce(sum(scored) FILTER (list_contains(lost, clause)), 0)
+            FROM (SELECT env, scored, unnest(list_distinct({_clauses("true")})) AS clause,
+                         {_clauses("it.lost")} AS lost
+                  FROM (SELECT env, {_OUTCOME} AS parts, count(score) AS scored
+                        {source} GROUP BY 1, 2))
             GROUP BY ALL"""
     )
     found: list[ClauseLoss] = []
@@ -97,13 +100,18 @@ def tool_use(store: Store, selection: Selection) -> list[ToolUse]:
     """Most called first."""
     query = Query(store)
     rows = query.rows(
-        f"""SELECT tool.name, count(*), count(*) FILTER (tool.is_error), count(DISTINCT id_hash)
-            FROM (SELECT hash(id) AS id_hash, unnest(tools) AS tool {query.source(selection)})
+        f"""SELECT name, sum(calls * alike), sum(errors * alike), sum(alike)
+            FROM (SELECT tool.name, kind, alike, count(*) AS calls,
+                         count(*) FILTER (tool.is_error) AS errors
+                  FROM (SELECT row_number() OVER () AS kind, count(*) AS alike,
+                               unnest(tools) AS tool
+                        {query.source(selection)} GROUP BY tools)
+                  GROUP BY ALL)
             GROUP BY 1 ORDER BY 2 DESC, 1"""
     )
     return [ToolUse(*row) for row in rows]
 
 
 def _clauses(condition: str) -> str:
-    parts = f"list_filter(components, lambda it: {condition})"
+    parts = f"list_filter(parts, lambda it: {condition})"
     return f"flatten(list_transform({parts}, lambda it: it.clauses))"

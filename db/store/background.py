@@ -29,7 +29,7 @@ class BackgroundImport:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            process_group=0,  # in a session of its own, Linux would ignore its niceness
         )
         assert self._process.stdin
         pickle.dump((request, follow), self._process.stdin)

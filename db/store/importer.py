@@ -115,5 +115,5 @@ def _exit_with_parent() -> None:
 
 
 if __name__ == "__main__":
-    os.nice(5)
+    os.nice(10)
     _serve()

@@ -1,5 +1,6 @@
 """Starting the explorer, and leaving the terminal as it was found."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -29,17 +30,25 @@ def launch(
     importer = None if is_current else BackgroundImport(request, follow=follow)
     for name in ("COLUMNS", "LINES"):
         os.environ.pop(name, None)  # Textual would hold to them through every resize
+    gc.disable()
 
     from rich.console import Console
+
+    colours = Console(stderr=True).color_system
+    if colours == "truecolor":  # the palettes need only 256, whose codes are half as long
+        os.environ["TEXTUAL_COLOR_SYSTEM"] = "256"
 
     from ...db.results import Results
     from ..app import Explorer
     from ..render.look import Look
 
     results = Results(request, choice.labels, choice.rules, strict=choice.strict)
-    look = Look.detect(Console(stderr=True).color_system, theme, ascii_only=ascii_only)
+    look = Look.detect(colours, theme, ascii_only=ascii_only)
     words = [*([command] if command else request.paths), *arguments_of(choice)]
     explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
+    # All that is loaded by now stays, and going through it again would stall a key for 60 ms.
+    gc.freeze()
+    gc.enable()
     try:
         error = explorer.run()
     finally:

@@ -54,9 +54,10 @@ def joined(pieces: list[Piece], separator: str = " · ") -> Text:
 
 def fitted(text: Text, width: int, *, right: bool = False) -> Text:
     """One line of exactly this width: cut with an ellipsis, or padded."""
-    line = text[: 4 * max(width, 0) + 1]
-    line.plain = line.plain.replace("\n", " ")
-    if line.cell_len > width:
+    line = text
+    if len(text) > width or "\n" in text.plain or text.cell_len > width:
+        line = text[: 4 * max(width, 0) + 1]
+        line.plain = line.plain.replace("\n", " ")
         line.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop")
     padding = " " * (width - cell_len(line.plain))
     return styled(padding, line) if right else styled(line, padding)

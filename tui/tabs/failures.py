@@ -58,6 +58,7 @@ class FailuresTab(Tab):
         def show_groups(groups: list[FailureGroup]) -> None:
             self._found.groups = {group.slice: group for group in groups}
             self._show()
+            self._show_group()
             audit = partial(suspect_counts, selection=selection)
             self.shell.asker.ask(self, "audit", audit, show_audit, holds_keys=False)
 
@@ -65,6 +66,8 @@ class FailuresTab(Tab):
             if suspects != self._found.suspects:
                 self._found.suspects = suspects
                 self._show()
+                if self._groups.target != self._listed:
+                    self._show_group()
 
         self.ask("groups", partial(failure_groups, selection=selection), show_groups)
 
@@ -89,7 +92,6 @@ class FailuresTab(Tab):
         self._groups.show(self._blocks(), keep_place=True)
         if self._found.suspects is not None and (stop := self.opening.take_number("group")):
             self._groups.go_to_stop(stop)
-        self._show_group()
 
     def _blocks(self) -> Iterator[Block]:
         rows = [

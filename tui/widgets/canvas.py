@@ -27,13 +27,17 @@ class Canvas(Widget, inherit_bindings=False):
     def is_active(self) -> bool:
         return self.screen.focused is self
 
+    @property
+    def _is_shown(self) -> bool:
+        return all(node.display for node in self.ancestors_with_self)
+
     def draw(self, width: int, height: int) -> Sequence[Text | Strip]:
         raise NotImplementedError
 
     def redraw(self) -> None:
         """Textual does not compare frames, and over SSH every byte is felt."""
         old, self._strips = self._strips, []
-        if not old or self._drawn_size != self.size:
+        if not old or self._drawn_size != self.size or not self._is_shown:
             self.refresh()
             return
         changes = (
