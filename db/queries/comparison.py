@@ -127,17 +127,19 @@ class Pairing:
         self._on_shared_tasks = f"""{self._rollouts} AND task_key IN (
             SELECT task_key FROM {self._rollouts}
             GROUP BY 1 HAVING bool_or(in_base) AND bool_or(in_head))"""
-        self._tasks = f"""(
-            SELECT env, task, min({self._dimension}) AS part, {_MEANS},
-                   count(*) FILTER (in_base AND in_head) AS in_both
-            FROM {self._rollouts} GROUP BY env, task)"""
 
     def comparison(self, most_flips: int | None = None) -> Comparison:
+        self._query.rows(
+            f"""CREATE OR REPLACE TEMP TABLE paired AS
+                SELECT env, task, min({self._dimension}) AS part, {_MEANS},
+                       count(*) FILTER (in_base AND in_head) AS in_both
+                FROM {self._rollouts} GROUP BY env, task"""
+        )
         *parts, whole = self._query.rows(
             f"""SELECT count(base) - count(change), count(head) - count(change),
                        count(*) FILTER (base IS NULL AND head IS NULL), coalesce(sum(in_both), 0),
                        part, {_CHANGE}
-                FROM {self._tasks} GROUP BY ROLLUP (part) ORDER BY grouping(part)"""
+                FROM paired GROUP BY ROLLUP (part) ORDER BY grouping(part)"""
         )
         overall = next(iter(_changes([whole[4:]], [self._bounds])), None)
         categories = _changes([row[4:] for row in parts], [self._bounds] * len(parts))
@@ -156,11 +158,10 @@ class Pairing:
         order = "round(abs(change), 9) DESC, env, length(task), task"
         most = "" if limit is None else f"LIMIT {self._query.bind(limit)}"
         picks = [
-            f"(FROM flips WHERE change {sign} 0 ORDER BY {order} {most})" for sign in ("<", ">")
+            f"(FROM paired WHERE change {sign} 0 ORDER BY {order} {most})" for sign in ("<", ">")
         ]
         rows = self._query.rows(
-            f"""WITH flips AS MATERIALIZED (FROM {self._tasks} WHERE change <> 0)
-                SELECT env, task, part, base, head FROM ({" UNION ALL ".join(picks)})
+            f"""SELECT env, task, part, base, head FROM ({" UNION ALL ".join(picks)})
                 ORDER BY {order}"""
         )
         flips = [Flip(*row) for row in rows]
@@ -171,7 +172,7 @@ class Pairing:
         if tasks > MOST_TASKS_MAPPED:
             places = [(at + 0.5) / _SAMPLED_CHANGES for at in range(_SAMPLED_CHANGES)]
             changes = f"quantile_disc(change, {places})"
-        sql = f"SELECT part, {changes} FROM {self._tasks} WHERE change IS NOT NULL GROUP BY part"
+        sql = f"SELECT part, {changes} FROM paired WHERE change IS NOT NULL GROUP BY part"
         return dict(self._query.rows(sql))
 
     def _components(self) -> list[Change]:

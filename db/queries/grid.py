@@ -79,6 +79,12 @@ class Grid(Struct):
         return self.rows[row].slice + self.columns[column].slice
 
 
+def prepare(store: Store) -> None:
+    """Work out what every first grid needs, for the store to remember."""
+    opening_spec(store, Selection(), GridSpec())
+    _keys(Query(store), "model")
+
+
 def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec:
     """By task, unless that would take many screens and there are categories to zoom in from."""
     whole = totals(store, Selection())

@@ -66,13 +66,15 @@ def clause_losses(store: Store, selection: Selection) -> list[ClauseLoss]:
     """Each rulebook's sections, then any clause that components cite and no rulebook defines."""
     query = Query(store)
     source = query.source(selection)
-    scored = dict(query.rows(f"SELECT env, count(score) {source} GROUP BY env"))
+    query.rows(
+        f"""CREATE OR REPLACE TEMP TABLE outcomes AS
+            SELECT env, {_OUTCOME} AS parts, count(score) AS scored {source} GROUP BY 1, 2"""
+    )
+    scored = dict(query.rows("SELECT env, sum(scored) FROM outcomes GROUP BY env"))
     losses = query.rows(
         f"""SELECT env, clause, coalesce(sum(scored) FILTER (list_contains(lost, clause)), 0)
             FROM (SELECT env, scored, unnest(list_distinct({_clauses("true")})) AS clause,
-                         {_clauses("it.lost")} AS lost
-                  FROM (SELECT env, {_OUTCOME} AS parts, count(score) AS scored
-                        {source} GROUP BY 1, 2))
+                         {_clauses("it.lost")} AS lost FROM outcomes)
             GROUP BY ALL"""
     )
     found: list[ClauseLoss] = []

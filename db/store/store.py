@@ -40,6 +40,7 @@ class _Shared:
 
     parts: dict[tuple[Path, Stamp], tuple[str, Findings]] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
+    joined: tuple[list[str], bool] | None = None
     hidden: dict[str, int] = field(default_factory=dict)
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
@@ -64,6 +65,8 @@ class Store:
             + "; CREATE VIEW rollout_data AS FROM no_rollouts"
             + "; CREATE TABLE label_data (label_key VARCHAR, label VARCHAR, note VARCHAR)"
             + "; CREATE TABLE seen (id_hash UBIGINT)"
+            # For our small aggregates it costs more to plan than it saves.
+            + "; SET disabled_optimizers = 'compressed_materialization'"
         )
 
     def __enter__(self) -> "Store":
@@ -159,9 +162,11 @@ class Store:
                 if part[0] in databases:
                     shared.parts[part] = (alias, checked_findings(self.connection, part[0], alias))
         aliases = [shared.parts[part][0] for part in wanted]
-        self._join(aliases, may_repeat_ids or (bool(databases) and len(aliases) > 1))
+        may_repeat_ids |= bool(databases) and len(aliases) > 1
+        if shared.joined != (aliases, may_repeat_ids):
+            self._join(aliases, may_repeat_ids)
+            shared.joined, shared.memo = (aliases, may_repeat_ids), {}
         self._detach([part for part in gone if part in shared.parts])
-        shared.memo = {}
         return sum((shared.parts[part][1] for part in wanted), Findings())
 
     def mark_seen(self) -> None:

@@ -2,7 +2,10 @@
 
 import gc
 import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -11,6 +14,12 @@ from ...db.store.background import BackgroundImport
 from ..state.place import Invocation, Place
 from .options import Choice
 from .requesting import arguments_of, filter_of, request_of
+
+if TYPE_CHECKING:
+    from ...db.results import Results
+
+# A query needs the interpreter several times, and would wait 5 ms for it each time.
+_SWITCH_S = 0.001
 
 
 def launch(
@@ -39,10 +48,16 @@ def launch(
         os.environ["TEXTUAL_COLOR_SYSTEM"] = "256"
 
     from ...db.results import Results
-    from ..app import Explorer
-    from ..render.look import Look
 
     results = Results(request, choice.labels, choice.rules, strict=choice.strict)
+    # DuckDB lets go of the interpreter, so the first queries run while Textual loads.
+    sys.setswitchinterval(_SWITCH_S)
+    with ThreadPoolExecutor(1) as thread:
+        if is_current:
+            thread.submit(_ask_ahead, results)
+        from ..app import Explorer
+        from ..render.look import Look
+
     look = Look.detect(colours, theme, ascii_only=ascii_only)
     words = [*([command] if command else request.paths), *arguments_of(choice)]
     explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
@@ -57,3 +72,11 @@ def launch(
     if failure := explorer.crash or error:
         raise failure
     raise typer.Exit(explorer.return_code or 0)
+
+
+def _ask_ahead(results: "Results") -> None:
+    """The store remembers the answers. An error is left for the explorer to meet, and tell."""
+    from ...db.queries.grid import prepare
+
+    results.reload(results.store)
+    prepare(results.store)
