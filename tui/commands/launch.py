@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # A query needs the interpreter several times, and would wait 5 ms for it each time.
 _SWITCH_S = 0.001
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def launch(
@@ -63,6 +64,7 @@ def launch(
     explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
     # All that is loaded by now stays, and going through it again would stall a key for 60 ms.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.enable()
     try:
         error = explorer.run()

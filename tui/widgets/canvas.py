@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from os.path import commonprefix
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
@@ -18,6 +19,7 @@ class Canvas(Widget, inherit_bindings=False):
         super().__init__(id=id)
         self._strips: list[Strip] = []
         self._drawn_size = (0, 0)
+        self._base: Style | None = None
 
     @property
     def shell(self) -> Shell:
@@ -48,11 +50,21 @@ class Canvas(Widget, inherit_bindings=False):
 
     def render_line(self, y: int) -> Strip:
         strips = self._drawn()
-        return strips[y] if y < len(strips) else Strip.blank(self.size.width, self.rich_style)
+        return strips[y] if y < len(strips) else Strip.blank(self.size.width, self.base_style)
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._base = None
+
+    @property
+    def base_style(self) -> Style:
+        """Textual works `rich_style` out afresh from every ancestor."""
+        self._base = self._base or self.rich_style
+        return self._base
 
     def strip(self, text: Text, width: int) -> Strip:
         """Every segment gets a style, as Textual's NO_COLOR filter fails on one without."""
-        base = self.rich_style
+        base = self.base_style
         segments = Segment.apply_style(text.render(self.app.console), base)
         return Strip(segments).adjust_cell_length(width, base)
 
@@ -74,7 +86,7 @@ class Canvas(Widget, inherit_bindings=False):
             width, height = self._drawn_size = self.size
             lines = self.draw(width, height)[:height] if width > 0 and height > 0 else []
             self._strips = [it if isinstance(it, Strip) else self.strip(it, width) for it in lines]
-            self._strips += [Strip.blank(width, self.rich_style)] * (height - len(lines))
+            self._strips += [Strip.blank(width, self.base_style)] * (height - len(lines))
         return self._strips
 
 

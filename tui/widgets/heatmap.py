@@ -172,7 +172,7 @@ class _Layout:
             margin = styled(
                 " ", set_cell_size(shortened(name, self._name_width), self._name_width), " ", mean
             )
-        base, style_named = canvas.rich_style, canvas.app.console.get_style
+        base, style_named = canvas.base_style, canvas.app.console.get_style
         segments, x = list(canvas.strip(margin, self.margin)), 0
         for stretch in band.stretches:
             segments.append(Segment(" " * (stretch.x - x), base))
