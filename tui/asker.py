@@ -46,6 +46,7 @@ class Asker:
         *,
         failed: OnError | None = None,
         holds_keys: bool = True,
+        after_s: float = 0,
     ) -> None:
         """Run `work`, then `done` with its result. A node's former question on a topic is dropped.
 
@@ -53,6 +54,8 @@ class Asker:
         """
 
         async def answer() -> None:
+            if after_s:
+                await asyncio.sleep(after_s)
             cursor = self._store.cursor()
             try:
                 result = await asyncio.wrap_future(self._readers.submit(cursor.closing, work))

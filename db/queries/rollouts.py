@@ -99,9 +99,8 @@ def summaries(store: Store, ids: Sequence[str]) -> list[Summary]:
 
 
 def transcript(store: Store, id: str) -> list[Message]:
-    found = store.rows(
-        f"SELECT outline, {', '.join(TEXT_COLUMNS)} FROM rollout_data WHERE id = ? LIMIT 1", [id]
-    )
+    sql = f"SELECT outline, {', '.join(TEXT_COLUMNS)} FROM rollout_data WHERE id = ? LIMIT 1"
+    found = store.remembered("transcript", lambda: store.rows(sql, [id]), of=id)
     return unpack_messages(*found[0]) if found else []
 
 

@@ -191,12 +191,12 @@ class Store:
         sql = f"SELECT {', '.join(WHOLE_ROLLOUT)} FROM rollout_data WHERE {where}"
         return map(from_row, self.stream(sql, parameters))
 
-    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
-        """A result that holds until the store's rollouts change."""
+    def remembered(self, key: Hashable, work_out: Callable[[], T], of: Hashable = None) -> T:
+        """A result that holds until the store's rollouts change, or it is asked `of` another."""
         memo = self._shared.memo
-        if key not in memo:
-            memo[key] = work_out()
-        return memo[key]
+        if (kept := memo.get(key)) is None or kept[0] != of:
+            kept = memo[key] = (of, work_out())
+        return kept[1]
 
     def kept_table(self, key: Hashable, sql: str, parameters: Parameters) -> str:
         """The name of a table that holds a slow query's result. The latest few are kept."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from textual.app import ComposeResult
+from textual.geometry import Size
 from textual.screen import Screen
 from textual.widget import Widget
 
@@ -116,6 +117,11 @@ class Page(Screen[None], inherit_bindings=False):
     def cycle(self, panes: list[Canvas], by: int) -> None:
         at = next((at for at, pane in enumerate(panes) if pane is self.focused), 0)
         self.set_focus(panes[(at + by) % len(panes)], scroll_visible=False)
+
+    def _screen_resized(self, size: Size) -> None:
+        # Textual lays a new screen out twice.
+        if size != self.outer_size:
+            super()._screen_resized(size)
 
     def on_screen_resume(self) -> None:
         self.show_keys()

@@ -15,7 +15,7 @@ from textual.widget import Widget
 from ...db.queries.catalog import dimensions, names
 from ...db.queries.failures import FailureGroup, failure_groups
 from ...db.queries.grid import METRICS, Grid, GridSpec, Order, grid, opening_spec
-from ...db.queries.rollouts import Summary, cell_rollouts, ids_of
+from ...db.queries.rollouts import Summary, cell_rollouts, ids_of, transcript
 from ...db.queries.selection import Selection, Slice
 from ...db.store.store import Store
 from .. import keys
@@ -36,6 +36,8 @@ from ..widgets.pane import Pane
 from .base import Tab
 
 _MOST_ON_A_PAGE = 200
+_CURSOR_DRAWN_S = 0.015
+_AT_REST_S = 0.1
 _ORDERS: tuple[Order, ...] = get_args(Order)
 
 
@@ -190,7 +192,10 @@ class HeatmapTab(Tab):
                 groups=failure_groups(store, selection) if cell and cell.failing else ()
             )
 
-        self.shell.asker.ask(self, "preview", work, self._show_preview, holds_keys=False)
+        self.workers.cancel_group(self, "ahead")
+        self.shell.asker.ask(
+            self, "preview", work, self._show_preview, holds_keys=False, after_s=_CURSOR_DRAWN_S
+        )
 
     def _show_preview(self, preview: _Preview) -> None:
         view, scale, rollouts = self._view, self.shell.scale, preview.rollouts
@@ -209,6 +214,11 @@ class HeatmapTab(Tab):
             title = cell_title(rollouts, shows_mode=self.page.is_wide)
             outcome = cell_outcome(rollouts, worst, scale)
             self._side.show(partial(cell_preview, rollouts, worst, scale))
+            # The store keeps the last transcript, so Enter finds it ready.
+            ahead = partial(transcript, id=worst.id)
+            self.shell.asker.ask(
+                self, "ahead", ahead, lambda _: None, holds_keys=False, after_s=_AT_REST_S
+            )
         else:
             title = one_line(slice_name(view.slice)) if view.grid and view.grid.columns else ""
             nothing = f"{counted(cell.rollouts, 'rollout')}, none failing" if cell else "No rollout"
