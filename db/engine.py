@@ -30,6 +30,10 @@ def connect(memory_limit: str = "256MB") -> Connection:
     return connection
 
 
+def most_memory_mb() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2_000_000
+
+
 def seal(connection: Connection) -> None:
     """Cut an instance off from the file system for good. What is attached stays readable."""
     # Without the second setting, COPY can still write over an attached read-only database.

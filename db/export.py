@@ -23,11 +23,12 @@ from .rollout import Label, Rollout
 from .store.drafts import scratch_beside
 from .store.schema import PUBLIC_COLUMNS
 from .store.store import Store
-from .store.writer import editing, finish, put_in_place
+from .store.writer import editing, finish, put_in_place, with_enough_memory
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
+@with_enough_memory
 def export(results: Results, store: Store, selection: Selection, out: Path) -> int:
     """Returns how many rollouts were written."""
     write = _WRITERS.get(out.suffix.lower())

@@ -23,7 +23,7 @@ from .store.manifest import Segment
 from .store.segments import new_segment
 from .store.store import Store
 from .store.update import OnProgress, Update
-from .store.writer import editing, finish, put_in_place
+from .store.writer import editing, finish, put_in_place, with_enough_memory
 
 _ONE_SEGMENT = 1 << 40
 _SIFTED_ROWS = 16_384
@@ -41,6 +41,7 @@ class Imported(Struct):
     total: int
 
 
+@with_enough_memory
 def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Imported:
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))

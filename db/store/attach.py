@@ -6,7 +6,7 @@ import duckdb
 import msgspec
 
 from ..diagnosis.result import CAUSES
-from ..engine import Connection, literal, reason_for
+from ..engine import Connection, literal, most_memory_mb, reason_for
 from ..errors import RollscopeError
 from ..findings import Findings
 from ..rollout import STATUSES
@@ -73,12 +73,17 @@ def checked_findings(connection: Connection, path: Path | str, alias: str) -> Fi
 def check_values(connection: Connection, path: Path | str, alias: str) -> None:
     """Refuse rows that rollscope cannot have written, as another client may have edited them."""
     missing = " OR ".join(f'"{name}" IS NULL' for name in _NEVER_NULL)
+    sql = f"""SELECT 1 FROM {alias}.main.rollout_data
+              WHERE {missing} OR status NOT IN {STATUSES!r} OR cause NOT IN {CAUSES!r}
+                    OR NOT isfinite(score) OR NOT json_valid(metadata) LIMIT 1"""
     try:
-        odd = connection.execute(
-            f"""SELECT 1 FROM {alias}.main.rollout_data
-                WHERE {missing} OR status NOT IN {STATUSES!r} OR cause NOT IN {CAUSES!r}
-                      OR NOT isfinite(score) OR NOT json_valid(metadata) LIMIT 1"""
-        ).fetchall()
+        try:
+            odd = connection.execute(sql).fetchall()
+        except duckdb.OutOfMemoryException:
+            connection.execute(f"SET memory_limit = '{most_memory_mb()}MB'")
+            odd = connection.execute(sql).fetchall()
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
     except duckdb.Error as error:
         raise damaged(path, reason_for(error)) from None
     if odd:

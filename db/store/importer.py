@@ -19,6 +19,7 @@ from .background import News
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
 from .update import OnProgress, Progress, Update
+from .writer import with_enough_memory
 
 _POLL_S = 0.4
 # A folder that is slow to list is polled less often, so that following stays cheap.
@@ -26,6 +27,7 @@ _REST_PER_WORK = 10
 _NEWS_INTERVAL_S = 0.2
 
 
+@with_enough_memory
 def update_cache(request: Request, on_progress: OnProgress, *, verify: bool = False) -> Path:
     """With `verify`, a cache whose segments are damaged inside is built again."""
     folder = cache.folder_for(request)

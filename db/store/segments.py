@@ -22,7 +22,7 @@ _SMALL_BYTES = 16 << 20
 def new_segment(folder: Path) -> Iterator[tuple[Connection, Segment]]:
     """A draft that becomes a segment when the block ends. Its name is never used again."""
     segment = Segment(f"{secrets.token_hex(6)}.duckdb", None, 0, 0)
-    draft = folder / f"{segment.name}.draft"
+    draft = _draft_of(folder, segment)
     with editing(draft) as connection:
         yield connection, segment
     put_in_place(draft, folder / segment.name)
@@ -31,7 +31,10 @@ def new_segment(folder: Path) -> Iterator[tuple[Connection, Segment]]:
 
 @contextmanager
 def new_rows(folder: Path) -> Iterator[tuple[RowWriter, Segment]]:
-    with new_segment(folder) as (connection, segment), RowWriter(connection) as writer:
+    with (
+        new_segment(folder) as (connection, segment),
+        RowWriter(connection, _draft_of(folder, segment)) as writer,
+    ):
         yield writer, segment
         segment.rows, segment.text_bytes = writer.rows, writer.text_bytes
 
@@ -78,6 +81,10 @@ def sweep(folder: Path, manifest: Manifest) -> None:
             shutil.rmtree(path, ignore_errors=True)
         elif not is_listed(path.name, manifest) and path.name != LOCK:
             path.unlink(missing_ok=True)
+
+
+def _draft_of(folder: Path, segment: Segment) -> Path:
+    return folder / f"{segment.name}.draft"
 
 
 def _is_small(segment: Segment) -> bool:

@@ -1,7 +1,6 @@
 """The rollouts of any number of databases, read as one."""
 
 import copy
-import os
 import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from ..engine import Connection, connect, reason_for
+from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..findings import Findings
 from ..readers.source import Stamp, stamp_of
 from ..rollout import Rollout
@@ -217,7 +216,7 @@ class Store:
 
     def allow_all_memory(self) -> None:
         """For a query that cannot be tried again."""
-        self._set_memory(_most_memory_mb())
+        self._set_memory(most_memory_mb())
 
     def _attempt(self, query: Callable[[], T]) -> T:
         """Run a query. The memory limit keeps DuckDB's cache small, and gives way at need."""
@@ -229,9 +228,9 @@ class Store:
             except duckdb.InterruptException:
                 raise InterruptedQuery from None
             except duckdb.OutOfMemoryException:
-                if self._shared.memory_mb >= _most_memory_mb():
+                if self._shared.memory_mb >= most_memory_mb():
                     raise MemoryError from None
-                self._set_memory(min(self._shared.memory_mb * 2, _most_memory_mb()))
+                self._set_memory(min(self._shared.memory_mb * 2, most_memory_mb()))
             except duckdb.Error as error:
                 self._raise_if_damaged(error)
                 raise
@@ -285,7 +284,3 @@ class Store:
                                            shape = 'none', rank DESC, row DESC) > 1"""
         )
         return dict(self.rows("SELECT part, count(*) FROM twins GROUP BY part"))
-
-
-def _most_memory_mb() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2_000_000

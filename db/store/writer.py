@@ -1,13 +1,19 @@
 """The one place where a database is opened for writing."""
 
 import os
+import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import wraps
 from pathlib import Path
+from typing import ParamSpec, TypeVar
 
-from ..engine import Connection, connect, literal
+import duckdb
+
+from ..engine import Connection, connect, literal, most_memory_mb
 from ..findings import Findings
 from ..jsontext import encode
 from . import schema
@@ -15,29 +21,62 @@ from .rows import Row
 
 ROW_GROUP_ROWS = 2048
 _BATCH_BYTES = 16 << 20
+# DuckDB keeps notes on every row group that it has written, until the file is detached.
+_BATCHES_HELD = 80
+_NO_MEMORY = re.compile("could not allocate block|failed to (allocate|pin)")
+# DuckDB fills whatever it is allowed with blocks that it has written.
+_memory_mb = ContextVar("memory_mb", default=128)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def with_enough_memory(write: Callable[P, T]) -> Callable[P, T]:
+    """Where a huge rollout does not fit the usual limit, write again with all that is allowed."""
+
+    @wraps(write)
+    def attempts(*arguments: P.args, **options: P.kwargs) -> T:
+        with suppress(MemoryError):
+            return write(*arguments, **options)
+        usual = _memory_mb.set(most_memory_mb())
+        try:
+            return write(*arguments, **options)
+        finally:
+            _memory_mb.reset(usual)
+
+    return attempts
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[Connection]:
     """A connection with `path`, a file that nobody else can see yet, attached as `draft`."""
     is_new = not path.exists()
-    connection = connect()
+    connection = connect(f"{_memory_mb.get()}MB")
     spill = path.with_name(path.name + ".spill")
     try:
         connection.execute(f"SET temp_directory = {literal(spill)}")
-        # Small row groups make fetching one transcript cheap, and DuckDB does not remember their
-        # size. The storage version lets older clients read the file.
-        options = f"ROW_GROUP_SIZE {ROW_GROUP_ROWS}, STORAGE_VERSION 'v1.4.0'"
-        connection.execute(f"ATTACH {literal(path)} AS draft (TYPE duckdb, {options})")
-        connection.execute("BEGIN")
+        _begin(connection, path)
         if is_new:
             _create(connection)
         yield connection
         connection.execute("COMMIT")
         connection.execute("CHECKPOINT draft")
+    except duckdb.Error as error:
+        # In a commit or a checkpoint it comes wrapped in another error.
+        if isinstance(error, duckdb.OutOfMemoryException) or _NO_MEMORY.search(str(error)):
+            raise MemoryError from None
+        raise
     finally:
         connection.close()
         shutil.rmtree(spill, ignore_errors=True)
+
+
+def _begin(connection: Connection, path: Path) -> None:
+    # Small row groups make fetching one transcript cheap, and DuckDB does not remember their
+    # size. The storage version lets older clients read the file.
+    options = f"ROW_GROUP_SIZE {ROW_GROUP_ROWS}, STORAGE_VERSION 'v1.4.0'"
+    connection.execute(f"ATTACH {literal(path)} AS draft (TYPE duckdb, {options})")
+    connection.execute("BEGIN")
 
 
 def _create(connection: Connection) -> None:
@@ -67,10 +106,12 @@ def put_in_place(draft: Path, path: Path) -> None:
 class RowWriter:
     """Appends rows to a draft. DuckDB compresses each batch while Python makes the next."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, draft: Path) -> None:
         self.rows = 0
         self.text_bytes = 0
         self._connection = connection
+        self._draft = draft
+        self._batches = 0
         self._batch: list[Row] = []
         self._flushed_bytes = 0
         self._thread = ThreadPoolExecutor(1)
@@ -117,3 +158,7 @@ class RowWriter:
             f"INSERT INTO draft.rollout_data SELECT * REPLACE ({parsed}) FROM staged;"
             "CREATE OR REPLACE TEMP TABLE staged AS FROM staged LIMIT 0"
         )
+        self._batches += 1
+        if self._batches % _BATCHES_HELD == 0:
+            self._connection.execute("COMMIT; CHECKPOINT draft; DETACH draft")
+            _begin(self._connection, self._draft)

@@ -2,6 +2,7 @@ import csv
 import os
 import shutil
 import subprocess
+from contextvars import ContextVar
 
 import duckdb
 import pytest
@@ -11,7 +12,7 @@ from readers.test_round_trip import rollouts
 
 from rollscope.db import importing
 from rollscope.db.native_rows import to_row
-from rollscope.db.store import schema
+from rollscope.db.store import schema, writer
 from support import attempt, invoke, program, query, write_lines
 
 CALLS = [
@@ -159,6 +160,24 @@ def test_exports_of_like_runs_under_one_name_do_not_replace_each_other(run, db, 
 def test_a_very_long_transcript_fits_in_parquet(tmp_path):
     run = write_lines(tmp_path / "long.jsonl", [attempt(1, metadata={"log": "x" * (34 << 20)})])
     assert invoke("export", run, "--out", tmp_path / "out.parquet").status == 0
+
+
+def test_a_transcript_beyond_the_writers_usual_memory_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_memory_mb", ContextVar("memory_mb", default=24))
+    size = 20 << 20
+    run = write_lines(tmp_path / "long.jsonl", [attempt(1, "x" * size), attempt(2)])
+    assert imported(tmp_path / "runs.duckdb", run)[0] == 2
+    assert invoke("export", run, "--out", tmp_path / "out.duckdb").status == 0
+    for name in ("runs.duckdb", "out.duckdb"):
+        assert query("SELECT max(strlen(content)) FROM messages", tmp_path / name) == [(size,)]
+
+
+def test_reopening_the_draft_on_the_way_loses_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_BATCHES_HELD", 1)
+    run = write_lines(tmp_path / "many.jsonl", [{"task": n, "score": n} for n in range(5000)])
+    imported(tmp_path / "runs.duckdb", run)
+    found = query("SELECT count(*), sum(score) FROM rollouts", tmp_path / "runs.duckdb")
+    assert found == [(5000, sum(range(5000)))]
 
 
 def test_csv_holds_no_formula(run, tmp_path):
