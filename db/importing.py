@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -41,7 +42,6 @@ class Imported(Struct):
     total: int
 
 
-@with_enough_memory
 def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Imported:
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))
@@ -49,8 +49,8 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         old = _findings_of(db) if db.exists() and db.stat().st_size else None
         sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
         first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT
-        update = Update(scratch, results.request, on_progress, first_rows=first_rows, sift=sift)
-        manifest = update.run()
+        update = partial(Update, scratch, results.request, on_progress, first_rows=first_rows)
+        manifest = with_enough_memory(lambda: update(sift=sift).run())()
         results.folder = scratch
         results.reload(results.store)
         if not any(state.rollouts for state in manifest.sources.values()):
@@ -71,14 +71,21 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
                 finish(connection, _merged_findings(None, store.findings, set(), {}))
             put_in_place(draft, db)
             return Imported(rows, 0, 0, rows)
-        if old is not None:
-            shutil.copyfile(db, draft)
-        with store.naming_damage(), editing(draft) as connection:
-            define_incoming(connection, store, Selection(filter))
-            renamed = _rename_clashing_runs(connection)
-            imported = _merge(connection)
-            findings = _merged_findings(old, store.findings, set(manifest.sources), renamed)
-            finish(connection, findings)
+
+        @with_enough_memory
+        def merge() -> tuple[Imported, Findings]:
+            draft.unlink(missing_ok=True)
+            if old is not None:
+                shutil.copyfile(db, draft)
+            with store.naming_damage(), editing(draft) as connection:
+                define_incoming(connection, store, Selection(filter))
+                renamed = _rename_clashing_runs(connection)
+                imported = _merge(connection)
+                findings = _merged_findings(old, store.findings, set(manifest.sources), renamed)
+                finish(connection, findings)
+            return imported, findings
+
+        imported, findings = merge()
         if imported.added or imported.updated or findings != old:
             put_in_place(draft, db)
         return imported

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..jsontext import decode_or
 from ..rollout import Check, Message, Rollout
-from .native import turns_in
+from .messages import turns_in
 from .values import as_dict, as_list, as_number, as_text, dig
 
 _NOTHING_EXTRACTED = "[invalid]"

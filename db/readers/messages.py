@@ -56,6 +56,15 @@ def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
     return messages
 
 
+def turns_in(value: Any, role: Any) -> list[Message]:
+    """A prompt or completion: text, messages, or messages as JSON text."""
+    if isinstance(value, str) and value.startswith("["):
+        listed = decode_or(value)
+        if listed and isinstance(listed, list) and all("role" in as_dict(m) for m in listed):
+            value = listed
+    return to_messages(value, role)
+
+
 def text_of(content: Any) -> str:
     """Content as text, whether it is a string or a list of parts."""
     if isinstance(content, str):

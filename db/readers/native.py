@@ -15,7 +15,7 @@ from ..native_rows import FORMAT
 from ..rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
 from .cells import Numbers, OddValueError, is_blank, truth_of
 from .columns import ABSENT, VERDICTS, at_path, claims, key_like
-from .messages import to_messages
+from .messages import to_messages, turns_in
 from .tables import Table
 from .values import (
     as_dict,
@@ -242,15 +242,6 @@ def prompt_of(messages: list[Message]) -> list[str]:
         if message.role == "user":
             said.append(message.content)
     return said
-
-
-def turns_in(value: Any, role: Any) -> list[Message]:
-    """A prompt or completion: text, messages, or messages as JSON text."""
-    if isinstance(value, str) and value.startswith("["):
-        listed = decode_or(value)
-        if listed and isinstance(listed, list) and all("role" in as_dict(m) for m in listed):
-            value = listed
-    return to_messages(value, role)
 
 
 def _is_export(record: dict[str, Any]) -> bool:

@@ -9,8 +9,7 @@ from ..errors import UnreadableError
 from ..findings import Headline
 from ..rollout import Check, Component, Message, Rollout
 from .cells import truth_of
-from .messages import to_messages
-from .native import turns_in
+from .messages import to_messages, turns_in
 from .source import Reader, Record, Source
 from .values import (
     as_dict,

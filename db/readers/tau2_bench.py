@@ -61,6 +61,8 @@ def _read(source: Source) -> Iterator[Rollout]:
         warn_of_uneven_trials(source, (rollout.task for rollout in rollouts))
         if not rollouts and source.path.name == _HEADER:
             rollouts = _simulations_outside_the_scan(source, run)
+        elif not rollouts and not source.problems:
+            source.warn("a tau2-bench run with no simulations")
         yield from rollouts
 
 

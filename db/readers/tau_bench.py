@@ -19,7 +19,7 @@ from .tau_actions import (
     warn_of_uneven_trials,
     writes,
 )
-from .values import as_dict, as_integer, as_list, as_number, as_text, content_name, dig
+from .values import as_dict, as_integer, as_list, as_name, as_number, as_text, content_name, dig
 
 _DEFAULT_NAME = re.compile(
     r"(?:(?P<strategy>tool-calling|act|react|few-shot)-)?(?P<model>.+?)-\d+(?:\.\d+)?_range_"
@@ -58,13 +58,13 @@ class _Run:
         self.from_path = ("model", "mode") if stated else ("model", "mode", "env")
         # An episode that crashed does not carry its task.
         self.tasks = {
-            as_text(row.get("task_id")): task
+            as_name(row.get("task_id")): task
             for row in rows
             if (task := as_dict(dig(row, "info", "task")))
         }
 
     def rollout(self, row: dict[str, Any]) -> Rollout:
-        name = as_text(row.get("task_id"))
+        name = as_name(row.get("task_id"))
         if name is None:
             raise UnreadableError("not an episode: it has no task_id")
         info, task = as_dict(row.get("info")), self.tasks.get(name, {})

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UnreadableError
 from ..rollout import Component, Rollout
 from .columns import key_like
-from .native import turns_in
+from .messages import turns_in
 from .source import Reader, Source
 from .tables import Table
 from .values import as_integer, as_number, category_in, content_name, facets_in, is_counter, total

@@ -69,6 +69,7 @@ def editing(path: Path) -> Iterator[Connection]:
     finally:
         connection.close()
         shutil.rmtree(spill, ignore_errors=True)
+        path.with_name(path.name + ".wal").unlink(missing_ok=True)  # only a failure leaves one
 
 
 def _begin(connection: Connection, path: Path) -> None:

@@ -112,3 +112,9 @@ def test_the_published_toolorchestra_figure():
     passed = [rollout for rollout in rollouts if rollout.status == "passed"]
     assert (len(passed), len(rollouts)) == (28, 50)
     assert not any(check.matches is False for rollout in passed for check in rollout.checks)
+
+
+def test_a_run_with_no_simulations_is_named(tmp_path):
+    header = {"info": {"agent_info": {}, "environment_info": {}}, "simulations": None}
+    _, [source] = read_with(READER, write_json(tmp_path / "run.json", header))
+    assert [it.reason for it in source.problems] == ["a tau2-bench run with no simulations"]

@@ -101,3 +101,8 @@ def test_the_published_pass_hat_k():
     assert [round(figure, 3) for figure in figures] == [0.420, 0.273, 0.220, 0.200]
     assert set(Counter(rollout.task for rollout in rollouts).values()) == {4}
     assert sum(rollout.limit == "turn" for rollout in rollouts) == 5
+
+
+def test_a_task_id_that_became_a_float_is_the_same_task(tmp_path):
+    [one] = read(tmp_path, episode() | {"task_id": 7.0})
+    assert one.task == "7"
