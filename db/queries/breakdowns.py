@@ -1,16 +1,19 @@
 """The report's detail: scores by category and by component, and how they are distributed."""
 
+from collections import Counter, defaultdict
 from typing import Any
 
 from msgspec import Struct
 
 from ..filters.syntax import Filter, parse
 from ..store.store import Store
-from .catalog import Totals
+from .catalog import Totals, totals
 from .groups import TASK_KEY, Grouping
 from .selection import Query, Selection, Slice, natural_key
 
 _BINS = 10
+# Task means are held in memory, so a large run is taken a share of its tasks at a time.
+_ROLLOUTS_A_PASS = 300_000
 
 
 class Breakdown(Struct):
@@ -57,13 +60,13 @@ def by_component(store: Store, selection: Selection, by: str | None = None) -> B
     return _breakdown(query, grouping, "component", scores)
 
 
-def histogram(store: Store, selection: Selection, totals: Totals) -> list[Bin]:
+def histogram(store: Store, selection: Selection, of: Totals) -> list[Bin]:
     """Tenths of the range, lowest first. Its two ends stand apart, and empty bins are left out."""
-    if totals.lowest_score is None or totals.highest_score is None:
+    if of.lowest_score is None or of.highest_score is None:
         return []
     query = Query(store)
-    low, high = query.bind(totals.lowest_score), query.bind(totals.highest_score)
-    step = query.bind(totals.highest_score / _BINS - totals.lowest_score / _BINS)
+    low, high = query.bind(of.lowest_score), query.bind(of.highest_score)
+    step = query.bind(of.highest_score / _BINS - of.lowest_score / _BINS)
     rows = query.rows(
         f"""SELECT min(score), max(score), count(*) {query.source(selection)} AND score IS NOT NULL
             GROUP BY score = {low}, score = {high}, floor((score - {low}) / nullif({step}, 0))
@@ -74,10 +77,18 @@ def histogram(store: Store, selection: Selection, totals: Totals) -> list[Bin]:
 
 def _breakdown(query: Query, grouping: Grouping, dimension: str, scores: str) -> Breakdown:
     names = grouping.names
-    rows = query.rows(
-        f"""SELECT {names}, part, avg(mean)
-            FROM (SELECT {names}, part, task_key, avg(score) AS mean FROM ({scores}) GROUP BY ALL)
-            GROUP BY ALL"""
-    )
-    means: dict[Any, float | None] = {(grouping.slice(it[:-2]), it[-2]): it[-1] for it in rows}
+    passes = 1 + totals(query.store, Selection()).rollouts // _ROLLOUTS_A_PASS
+    sums: defaultdict[Any, float] = defaultdict(float)
+    tasks: Counter[Any] = Counter()
+    for number in range(passes):
+        for *group, part, total, count in query.rows(
+            f"""SELECT {names}, part, coalesce(sum(mean), 0), count(mean)
+                FROM (SELECT {names}, part, task_key, avg(score) AS mean FROM ({scores})
+                      WHERE task_key % {passes} = {number} GROUP BY ALL)
+                GROUP BY ALL"""
+        ):
+            key = (grouping.slice(tuple(group)), part)
+            sums[key] += total
+            tasks[key] += count
+    means = {key: sums[key] / count if count else None for key, count in tasks.items()}
     return Breakdown(dimension, sorted({part for _, part in means}, key=natural_key), means)

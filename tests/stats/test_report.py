@@ -6,7 +6,7 @@ from rollscope.db.findings import Findings, Headline
 from rollscope.db.queries.headlines import disagreements
 from rollscope.tui.commands.opening import opened
 from rollscope.tui.commands.options import Choice
-from support import CORPUS, needs_corpus, write_lines
+from support import CORPUS, invoke, needs_corpus, write_lines
 
 A = [[1, 1, 1], [1, 0, 1], [0, 0, 0], [1, 0, 0]]
 
@@ -154,3 +154,13 @@ def test_tau_bench_gives_its_published_figures(command):
 def test_both_figures_are_printed(command):
     out = command("report", CORPUS / "verifiers/gen-0.1.14-two-models").out
     assert "avg_reward is 0.4952, our mean 0.5143" in out
+
+
+def test_a_large_run_taken_in_passes_has_the_same_means(demo_file, monkeypatch):
+    def means():
+        groups = invoke("report", demo_file, "--json").json["groups"]
+        return [it["categories"] | it["components"] for it in groups]
+
+    whole = means()
+    monkeypatch.setattr("rollscope.db.queries.breakdowns._ROLLOUTS_A_PASS", 500)
+    assert means() == [approx(it) for it in whole]
