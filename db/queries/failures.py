@@ -32,7 +32,7 @@ def failure_groups(store: Store, selection: Selection) -> list[FailureGroup]:
     query = Query(store)
     groups: dict[tuple[Cause, str | None], FailureGroup] = {}
     for cause, subject, model, category, example, count, recovered, labelled in query.rows(
-        f"""SELECT cause, subject, model, category, min(why), count(*),
+        f"""SELECT cause, subject, model, category, max(why), count(*),
                    count(*) FILTER (recovered), count(*) FILTER ({IS_LABELLED})
             {query.source(selection)} AND cause IS NOT NULL
             GROUP BY ALL ORDER BY 6 DESC, 3, 4"""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW, component_score
 from ..store.store import Store
 from .catalog import names, totals
+from .groups import TOOL_CALLS
 from .selection import SERIES, Query, Selection, Slice, natural_order
 
 Order = Literal["name", "worst", "disagreement"]
@@ -20,7 +21,7 @@ METRICS = {
     "pass_rate": PASSED,
     "cost_usd": "cost_usd",
     "latency_s": "latency_s",
-    "tool_calls": "tool_calls",
+    "tool_calls": TOOL_CALLS,
 }
 """Besides these, `component.NAME` is a metric."""
 EXPENSES = ("cost_usd", "latency_s", "tool_calls")

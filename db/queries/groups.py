@@ -10,6 +10,7 @@ from .catalog import totals
 from .selection import SERIES, TASK, Query, Selection, Slice, natural_order
 
 TASK_KEY = f"hash({', '.join(TASK)})"
+TOOL_CALLS = "CASE WHEN has_transcript THEN tool_calls END"
 SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
 
 
@@ -46,6 +47,8 @@ class Group(Struct):
     errors: int
     unscored: int
     """With neither a score nor an error."""
+    scored_errors: int
+    """With both."""
     expenses: Expenses
     tasks: int = 0
     scored_tasks: int = 0
@@ -82,7 +85,8 @@ def expenses_sql(only: str = "true") -> str:
     cost = f"sum(cost_usd) FILTER ({only})"
     return f"""{cost}, count(cost_usd) FILTER ({only}),
         {cost} / nullif(count(cost_usd) FILTER ({only} AND {SCORED_PASS}), 0),
-        quantile_cont(latency_s, [0.5, 0.95]) FILTER ({only}), avg(tool_calls) FILTER ({only})"""
+        quantile_cont(latency_s, [0.5, 0.95]) FILTER ({only}),
+        avg({TOOL_CALLS}) FILTER ({only})"""
 
 
 def expenses_of(row: tuple[Any, ...]) -> Expenses:
@@ -117,7 +121,8 @@ def groups(store: Store, selection: Selection, by: str | None = None) -> list[Gr
         for row in query.rows(
             f"""SELECT {grouping.selected}, count(*), count(score), count(*) FILTER ({SCORED_PASS}),
                        count(*) FILTER (status = 'malformed'), count(*) FILTER (status = 'error'),
-                       count(*) FILTER (score IS NULL AND status <> 'error'), {expenses_sql()}
+                       count(*) FILTER (score IS NULL AND status <> 'error'),
+                       count(score) FILTER (error IS NOT NULL), {expenses_sql()}
                 {source} GROUP BY ALL"""
         )
     }

@@ -248,7 +248,8 @@ def _assertion(name: str, claim: str | None, subject: str, entry: Any, graded: b
     if met:
         return Check(name, claim, "met", True, subject)
     reason = as_text(dig(entry, "justification")) or f"Not met: {claim}"
-    return Check(name, claim, "not met", False if graded else None, subject, reason)
+    given = "not met" if graded else "not met, but does not count"
+    return Check(name, claim, given, False if graded else None, subject, reason)
 
 
 def _explanation(part: str, grades: dict[str, Any]) -> str | None:

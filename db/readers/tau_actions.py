@@ -91,7 +91,8 @@ def state_check(state_ok: bool | None, *, graded: bool = True) -> list[Check]:
     if state_ok:
         return [Check("database", "as expected", "as expected", True)]
     reason = "The database did not end in the expected state."
-    return [Check("database", "as expected", "differs", False if graded else None, None, reason)]
+    given = "differs" if graded else "differs, but does not count"
+    return [Check("database", "as expected", given, False if graded else None, None, reason)]
 
 
 def said_check(text: str, said: bool | None, *, graded: bool = True) -> Check:

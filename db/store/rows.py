@@ -88,6 +88,7 @@ def to_row(rollout: Rollout, identity: Identity, file: str, run_from_file: bool)
         file,
         rollout.identity is not None,
         run_from_file,
+        bool(rollout.messages),
         rollout.pass_at,
         diagnosis.subject,
         diagnosis.why,

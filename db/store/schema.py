@@ -38,6 +38,7 @@ COLUMNS = {
     # Whether it came from an export. Of two rollouts with one id, the original is preferred.
     "exported": "BOOLEAN",
     "run_from_file": "BOOLEAN",
+    "has_transcript": "BOOLEAN",
     "pass_at": "DOUBLE",
     "subject": "VARCHAR",
     "why": "VARCHAR",

@@ -163,3 +163,18 @@ async def test_each_reference_page_is_shown(task):
     title = next(line for line in lines if " · Tool use · " in line)
     for line in (*title.partition(" Mean "), *headings, *rows):
         assert " ".join(line.replace("|", " ").replace("_", " ").split()) in shown
+
+
+async def test_what_matters_in_long_text_is_in_sight(tmp_path):
+    same = "book(user=mia, origin=JFK, destination=SEA, cabin=economy, " * 3
+    messages = [
+        {"role": "user", "content": "An example. " * 100 + "How many eggs?"},
+        {"role": "assistant", "content": "Done."},
+    ]
+    checks = [{"name": "book", "expected": same + "one", "actual": same + "two", "matches": False}]
+    row = {"task": 1, "model": "sim", "score": 0, "checks": checks, "messages": messages}
+    path = write_lines(tmp_path / "run.jsonl", [row | {"run": "early"}, row | {"run": "late"}])
+    async with exploring(path, size=(100, 30)) as user:
+        screen = await user.press("2", "enter")
+    for text in ("How many eggs?", "economy, one", "economy, two", "#1 (0%) early", "#1 (0%) late"):
+        assert text in screen

@@ -186,7 +186,8 @@ def test_a_crash_names_its_log_and_prints_no_transcript(run, tmp_path):
         assert terminal.is_restored
     [log] = tmp_path.glob("rollscope-crash-*.log")
     assert str(log).encode() in terminal.raw
-    assert b"Work out payslip" not in terminal.raw
+    _, after_the_explorer = terminal.raw.rsplit(b"\x1b[?1049l", 1)
+    assert b"Work out payslip" not in after_the_explorer
 
 
 def test_with_no_terminal_it_prints_the_report(run):

@@ -164,3 +164,10 @@ def test_a_large_run_taken_in_passes_has_the_same_means(demo_file, monkeypatch):
     whole = means()
     monkeypatch.setattr("rollscope.db.queries.breakdowns._ROLLOUTS_A_PASS", 500)
     assert means() == [approx(it) for it in whole]
+
+
+def test_a_missing_transcript_is_not_zero_calls_and_a_scored_error_is_counted(tmp_path):
+    turn = {"role": "assistant", "tool_calls": [{"function": {"name": "look"}}] * 4}
+    rows = [{"task": 1, "score": 1, "messages": [turn]}, {"task": 2, "score": 0, "error": "OOM"}]
+    [group] = invoke("report", write_lines(tmp_path / "run.jsonl", rows), "--json").json["groups"]
+    assert (group["mean_tool_calls"], group["errors"], group["scored_errors"]) == (4, 0, 1)

@@ -138,6 +138,7 @@ def _group_json(group: "Group", by: str | None, typed_by: str | None) -> dict[st
         "malformed": group.malformed,
         "errors": group.errors,
         "unscored": group.unscored,
+        "scored_errors": group.scored_errors,
         **asdict(group.expenses),
         "repeats": group.spread,
     }

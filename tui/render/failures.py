@@ -46,7 +46,8 @@ def failure_report(groups: Sequence[FailureGroup], rollouts: int) -> Iterator[Bl
 def audit_report(suspicions: Sequence[Suspicion]) -> Iterator[Block]:
     if not suspicions:
         yield Paragraph(
-            "Nothing suspect: no structured field or identical answer faults the grader."
+            "Nothing suspect: no structured field or identical answer faults the grader. "
+            "Free text is not judged; `rollscope failures` shows why it failed."
         )
     envs = {it.env for it in suspicions}
     columns = [Column("Env")] * (len(envs) > 1) + [*map(Column, ("Task", "Model", "Detail"))]

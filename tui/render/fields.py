@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from os.path import commonprefix
 
 from rich.text import Text
 
@@ -16,6 +17,7 @@ _GAP = 2
 _LEAST, _ENOUGH = 11, 24
 _ARROWS = 6
 _LONGEST_VALUE = 300
+_LONG_START, _CONTEXT = 30, 16
 _LONGEST_IN_FULL = 20_000
 _WRAPPED_SHAPES = ("fenced", "surrounded")
 
@@ -35,20 +37,20 @@ def field_table(
     expected: dict[str, str | None] = {}
     for rollout in rollouts:
         expected |= {it.name: it.expected for it in rollout.fields if it.name not in expected}
+    alike = _alike_starts(rollouts[current or 0]) if rollouts else {}
     fixed = [[styled(("Field", "quiet")), *(styled((_name(it), "quiet")) for it in expected)]]
     if any(value is not None for value in expected.values()):
-        fixed.append(
-            [styled(("Expected", "quiet")), *(styled(_value(v)) for v in expected.values())]
-        )
+        values = (styled(_value(value, alike.get(name, ""))) for name, value in expected.items())
+        fixed.append([styled(("Expected", "quiet")), *values])
     fixed = fixed if expected else []
     enough = min(_ENOUGH, max(_LEAST, width // 7))
     room = width - sum(min(_width(it), enough + 4) + _GAP for it in fixed) + _GAP
-    titles = _titles(rollouts)
+    origins = _origins(rollouts)
 
     @cache
     def column(at: int, word: str = "") -> list[Text]:
-        header = _header(rollouts[at], word + titles[at], scale, at == current)
-        return [header, *_cells(rollouts[at], list(expected), unwrap)]
+        header = _header(rollouts[at], word, origins[at], scale, at == current)
+        return [header, *_cells(rollouts[at], list(expected), alike, unwrap)]
 
     def window(count: int) -> range:
         first = max(0, min((current or 0) - (count - 1) // 2, len(rollouts) - count))
@@ -109,38 +111,43 @@ def is_wrapped(rollout: Summary) -> bool:
     return rollout.status == "malformed" and rollout.shape in _WRAPPED_SHAPES
 
 
-def _titles(rollouts: Sequence[Summary]) -> list[str]:
+def _origins(rollouts: Sequence[Summary]) -> list[str]:
+    """What tells the rollouts apart, where their numbers do not."""
     if len({it.cell for it in rollouts}) == 1:
-        return [f"#{it.rollout}" for it in rollouts]
+        if len({it.rollout for it in rollouts}) < len({(it.run, it.rollout) for it in rollouts}):
+            shared = len(commonprefix([it.run for it in rollouts]))
+            return [_after(it.run, shared - _CONTEXT // 4) for it in rollouts]
+        return [""] * len(rollouts)
     varying = [at for at in range(5) if len({it.cell[at] for it in rollouts}) > 1]
     names = slice_names([tuple(it.cell[at] for at in varying) for it in rollouts])
-    return [f"#{it.rollout} {one_line(name)}" for it, name in zip(rollouts, names, strict=True)]
+    return [one_line(name) for name in names]
 
 
-def _header(rollout: Summary, title: str, scale: Scale, is_current: bool) -> Text:
+def _header(rollout: Summary, word: str, origin: str, scale: Scale, is_current: bool) -> Text:
     score = rollout.status if rollout.score is None else scale.score(rollout.score, 0)
     header = styled(
         ("▸" * is_current, "key"),
-        (title, "key" if is_current else ""),
+        (f"{word}#{rollout.rollout}", "key" if is_current else ""),
         (f" ({score})", status_style(rollout)),
         ("•" * bool(rollout.labels), "accent"),
+        f" {origin}" * bool(origin),
     )
     return header if rollout.matches else styled((header.plain, "quiet"))
 
 
-def _cells(rollout: Summary, names: list[str], unwrap: bool) -> list[Text]:
+def _cells(rollout: Summary, names: list[str], alike: dict[str, str], unwrap: bool) -> list[Text]:
     given = {field.name: field for field in rollout.fields}
     if rollout.status == "malformed" and not (unwrap and is_wrapped(rollout)):
         cells = [styled(("(malformed)", "bad")) for _ in names]
     else:
-        cells = [_cell(given.get(name), rollout) for name in names]
+        cells = [_cell(given.get(name), rollout, alike.get(name, "")) for name in names]
     return cells if rollout.matches else [styled((cell.plain, "quiet")) for cell in cells]
 
 
-def _cell(field: Field | None, rollout: Summary) -> Text:
+def _cell(field: Field | None, rollout: Summary, alike: str) -> Text:
     if field is None or (field.actual is None and rollout.status == "error"):
         return styled(("(error)" if rollout.status == "error" else "–", "quiet"))
-    value = "(missing)" if field.actual is None else _value(field.actual)
+    value = "(missing)" if field.actual is None else _value(field.actual, alike)
     if field.matches is not False:
         return styled(value if field.actual is not None else ("–", "quiet"))
     cell = styled((f"✗ {value}", "bad"))
@@ -157,5 +164,21 @@ def _name(name: str) -> str:
     return one_line(name, _LONGEST_VALUE)
 
 
-def _value(value: str | None) -> str:
-    return "–" if value is None else one_line(value, _LONGEST_VALUE) or '""'
+def _value(value: str | None, alike: str) -> str:
+    if value is None:
+        return "–"
+    return _after(value, len(alike) * value.startswith(alike)) or '""'
+
+
+def _after(text: str, start: int) -> str:
+    return "…" * (start > 0) + one_line(text[max(start, 0) :], _LONGEST_VALUE)
+
+
+def _alike_starts(rollout: Summary) -> dict[str, str]:
+    """By field: a long start that is as expected, and would push the difference out of sight."""
+    starts = {
+        it.name: commonprefix([it.expected, it.actual])
+        for it in rollout.fields
+        if it.matches is False and it.expected and it.actual
+    }
+    return {name: it[:-_CONTEXT] for name, it in starts.items() if len(it) > _LONG_START}

@@ -89,9 +89,11 @@ def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tu
     note = "•" if cell.labelled else "+" if cell.new else ""
     sign = "!" if cell.value is None and cell.failing else SHADE_SIGNS[shade]
     if width < _FIGURE_WIDTH:
-        if note or sign in "✗?!":
-            return (note + sign)[:width].ljust(width), f"shade.{shade}"
-        return (_TILE if look.has_tiles and not look.is_ascii else sign) * width, f"tile.{shade}"
+        is_tiled, is_special = look.has_tiles and not look.is_ascii, sign in "✗?!"
+        if note or is_special:
+            text = note + sign * (is_special or not is_tiled)
+            return text[:width].ljust(width), f"shade.{shade}"
+        return (_TILE if is_tiled else sign) * width, f"tile.{shade}"
     figure = sign if cell.value is None else shading.written(cell.value)
     if shade == "best" and shading.is_share and width < 5:
         figure = sign

@@ -123,15 +123,16 @@ class _Sections:
         yield Heading(
             "Rollouts", "those without a score are left out of the figures" * has_scoreless
         )
-        yield self._table(
-            {
-                "rollouts": lambda it: f"{it.rollouts:,}",
-                "passed": lambda it: f"{it.passed:,}",
-                "malformed": lambda it: trouble(it.malformed),
-                "errors": lambda it: trouble(it.errors),
-                "unscored": lambda it: trouble(it.unscored),
-            }
-        )
+        figures: dict[str, Figure] = {
+            "rollouts": lambda it: f"{it.rollouts:,}",
+            "passed": lambda it: f"{it.passed:,}",
+            "malformed": lambda it: trouble(it.malformed),
+            "errors": lambda it: trouble(it.errors),
+            "unscored": lambda it: trouble(it.unscored),
+        }
+        if any(it.scored_errors for it in self.groups):
+            figures["scored despite error"] = lambda it: trouble(it.scored_errors)
+        yield self._table(figures)
 
     def curves(self) -> Iterator[Block]:
         def line_of(group: Group) -> Slice:

@@ -9,7 +9,7 @@ from ...db.jsontext import encode
 from ...db.queries.rollouts import Summary
 from .document import Block, Column, Heading, Paragraph, Row, Table
 from .figures import Scale, counted, dollars, number, percent, seconds, slice_name
-from .text import Piece, joined, one_line, styled
+from .text import Piece, both_ends, joined, one_line, styled
 
 _SIGNS = {"passed": "✓", "failed": "✗", "malformed": "✗", "error": "!", "unscored": "?"}
 _LONGEST_NOTE = 20_000
@@ -119,22 +119,18 @@ def particulars(rollout: Summary) -> Iterator[Block]:
 
 
 def details(rollout: Summary, scale: Scale, prompt: str = "") -> list[Block]:
+    prompt = both_ends(prompt.strip(), _LONGEST_PROMPT)
     return [
         Paragraph(verdict(rollout, scale)),
         *explanation(rollout),
         *components(rollout),
-        *([Heading("Prompt"), Paragraph(_start_of(prompt))] if prompt else []),
+        *([Heading("Prompt"), Paragraph(prompt)] if prompt else []),
         *particulars(rollout),
     ]
 
 
 def _note(name: str, text: Piece, width: int = _LABEL_WIDTH) -> Paragraph:
     return Paragraph(text, lead=(name.ljust(width), "quiet"))
-
-
-def _start_of(prompt: str) -> str:
-    """The transcript has the rest."""
-    return prompt.strip()[:_LONGEST_PROMPT] + "…" * (len(prompt.strip()) > _LONGEST_PROMPT)
 
 
 def _cut(text: str) -> str:

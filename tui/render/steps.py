@@ -6,11 +6,13 @@ from rich.text import Text
 
 from ...db.transcript import Exchange, Step, call_text
 from .document import shared_out
-from .text import fitted, one_line, styled
+from .text import both_ends, fitted, one_line, styled
 
 _ROLES = {"system": "System", "user": "Prompt", "assistant": "Assistant", "tool": "Tool"}
 _ARROW = "  → "
 INDENT = 5
+_LONG_PROMPT = 600
+_LEAST_ROOM = 12
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ def passages(step: Step) -> list[Passage]:
 def folded(step: Step, width: int) -> list[Text]:
     longest = max(width, 1) * 4
     if not step.exchanges:
-        text = one_line(step.message.content or step.message.reasoning, longest)
-        role = _ROLES[step.message.role]
+        text, role = step.message.content or step.message.reasoning, _ROLES[step.message.role]
+        if step.message.role == "user" and len(text) > _LONG_PROMPT:
+            room = max(width - INDENT - len(role) - 2, _LEAST_ROOM)
+            text = both_ends(one_line(both_ends(text, 4 * room), 4 * room), room)
+        text = one_line(text, longest)
         return [fitted(styled(_margin(step), role, "  ", (text, "quiet")), width)]
     lines: list[Text] = []
     for exchange in step.exchanges:

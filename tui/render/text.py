@@ -25,6 +25,12 @@ def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
     return inert(" ".join(text[:longest].split())) + "…" * (len(text) > longest)
 
 
+def both_ends(text: str, length: int) -> str:
+    """For a prompt: after its examples or documents, the question comes last."""
+    start = length // 3
+    return text if len(text) <= length else f"{text[:start]} … {text[start + 3 - length :]}"
+
+
 def styled(*pieces: Piece) -> Text:
     line = Text(end="")
     for piece in pieces:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from rich.cells import cell_len
 from textual.widget import Widget
 
 from ...db.filters.syntax import Filter
@@ -227,7 +228,8 @@ class TaskScreen(Page):
             styled(),
         )
         if self._rollouts:
-            title = (cell_title(self._rollouts), "heading")
+            has_room = cell_len(cell_title(self._rollouts)) <= self.app.size.width
+            title = (cell_title(self._rollouts, shows_mode=has_room), "heading")
             figures = joined(
                 [(self._route.position, "key"), cell_mean(self._rollouts, self.shell.scale)]
             )
