@@ -11,7 +11,7 @@ from textual.widget import Widget
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
 from ..db.findings import Findings
-from ..db.queries.catalog import Totals, totals
+from ..db.queries.catalog import count_of
 from ..db.store.store import Store
 from . import keys
 from .render.document import Paragraph
@@ -37,7 +37,7 @@ class Home(Page):
         self._opening = opening
         self._tab_name = opening.name if opening.name in TABS else TABS[0]
         self._tabs = {self._tab_name: self._new_tab(self._tab_name)}
-        self._matching: Totals | None = None
+        self._matching: int | None = None
         self._bar, self._status = Bar(), Bar()
 
     @property
@@ -52,16 +52,16 @@ class Home(Page):
         self.show_progress()
 
     def load(self) -> None:
-        def show(matching: Totals) -> None:
+        def show(matching: int) -> None:
             self._matching = matching
             self.show_progress()
 
-        self._matching = None if self.shell.filter else self.shell.whole
+        self._matching = None if self.shell.filter else self.shell.whole.rollouts
         for tab in self._tabs.values():
             tab.is_stale = True
         self._load_tab()
         if self.shell.filter:
-            self.ask("totals", partial(totals, selection=self.shell.selection), show)
+            self.ask("totals", partial(count_of, selection=self.shell.selection), show)
         else:
             self.workers.cancel_group(self, "totals")
         self.show_progress()

@@ -66,6 +66,11 @@ def totals(store: Store, selection: Selection) -> Totals:
     return work_out() if selection != Selection() else store.remembered("totals", work_out)
 
 
+def count_of(store: Store, selection: Selection) -> int:
+    query = Query(store)
+    return query.row(f"SELECT count(*) {query.source(selection)}")[0]
+
+
 def tallies(store: Store, selection: Selection, dimension: str) -> list[Tally]:
     query = Query(store)
     rows = query.rows(

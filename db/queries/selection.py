@@ -118,6 +118,7 @@ class Query:
 
     def _search(self, term: Term) -> str:
         """A screen asks several questions under one filter, so a search is run once and kept."""
-        sql = f"SELECT id FROM rollout_data WHERE {condition(term, self.bind)}"
+        # Without DISTINCT, DuckDB keeps the rows in order by scanning on one thread.
+        sql = f"SELECT DISTINCT id FROM rollout_data WHERE {condition(term, self.bind)}"
         table = self.store.kept_table((term.name, term.values), sql, self.parameters_in(sql))
         return f"id IN (FROM {table})"

@@ -40,6 +40,7 @@ def launch(
     importer = None if is_current else BackgroundImport(request, follow=follow)
     for name in ("COLUMNS", "LINES"):
         os.environ.pop(name, None)  # Textual would hold to them through every resize
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # at 60, a key can wait 16 ms for its frame
     gc.disable()
 
     from rich.console import Console

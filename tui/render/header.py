@@ -22,10 +22,10 @@ def tab_bar(names: Sequence[str], current: str) -> Text:
     return styled(joined([tab(*it) for it in enumerate(names, 1)], " "), " ")
 
 
-def counts_line(whole: Totals, matching: Totals | None, filter: Filter, remark: str) -> Text:
+def counts_line(whole: Totals, matching: int | None, filter: Filter, remark: str) -> Text:
     """`matching` is None while the filter is still being run."""
     if filter:
-        left = "…" if matching is None else f"{matching.rollouts:,}"
+        left = "…" if matching is None else f"{matching:,}"
         parts: list[Piece] = [
             f"{left} of {counted(whole.rollouts, 'rollout')}",
             (one_line(str(filter)), "key"),

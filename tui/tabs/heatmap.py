@@ -54,7 +54,7 @@ class HeatmapTab(Tab):
         super().__init__(opening)
         self._view = HeatView(_spec_in(opening), _zoom_in(opening))
         self._is_chosen = self._view.spec is not None
-        self._heatmap = Heatmap(self._view, self._preview)
+        self._heatmap = Heatmap(self._view, partial(self._preview, _CURSOR_DRAWN_S))
         self._side = Pane("Cell", "side")
         self._side.can_focus = False
         self._title, self._outcome, self._legend = Bar("cell"), Bar(), Bar()
@@ -181,7 +181,7 @@ class HeatmapTab(Tab):
         self.page.show_progress()
         self.returned()
 
-    def _preview(self) -> None:
+    def _preview(self, after_s: float = 0) -> None:
         selection, cell = self._selected, self._view.cell
         is_task = self._holds_one_task
 
@@ -194,7 +194,7 @@ class HeatmapTab(Tab):
 
         self.workers.cancel_group(self, "ahead")
         self.shell.asker.ask(
-            self, "preview", work, self._show_preview, holds_keys=False, after_s=_CURSOR_DRAWN_S
+            self, "preview", work, self._show_preview, holds_keys=False, after_s=after_s
         )
 
     def _show_preview(self, preview: _Preview) -> None:
