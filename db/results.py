@@ -5,17 +5,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .annotations.labels import LabelFile
 from .errors import RollscopeError
 from .findings import Findings, Problem, Rulebook
-from .labels import LabelFile
-from .store import cache
+from .ingest import cache
+from .ingest.manifest import Contents, Manifest, load, manifest_stamp
+from .ingest.request import Request, read_rules
 from .store.attach import DamagedError
-from .store.manifest import Contents, Manifest, load, manifest_stamp
-from .store.request import Request, read_rules
 from .store.store import Store
 
 if TYPE_CHECKING:
-    from .store.update import Progress
+    from .ingest.update import Progress
 
 
 class Results:
@@ -48,7 +48,7 @@ class Results:
         """
         is_damaged = load(self.folder, Contents).is_damaged(self.folder)
         if is_damaged or not cache.is_current(self.folder, self.request):
-            from .store.importer import update_cache  # loads every reader
+            from .ingest.worker import update_cache  # loads every reader
 
             update_cache(self.request, on_progress, verify=is_damaged)
         self.reload(self.store)

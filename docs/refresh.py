@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rollscope.db.export import write_lines
 from rollscope.db.filters.syntax import Filter
+from rollscope.db.ingest.request import Request
+from rollscope.db.outputs.export import write_lines
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
-from rollscope.db.store.request import Request
 from rollscope.sample_runs.demo import demo_rollouts
 from rollscope.tui.app import Explorer
 from rollscope.tui.keys import SCOPES

@@ -1,6 +1,6 @@
 import pytest
 
-from rollscope.db.export import write_lines
+from rollscope.db.outputs.export import write_lines
 from rollscope.sample_runs.demo import demo_rollouts
 
 

@@ -8,10 +8,10 @@ from functools import partial
 
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter, parse
+from ..db.ingest.background import BackgroundImport
 from ..db.queries.catalog import Totals, check_names
 from ..db.queries.selection import Selection
 from ..db.results import Results
-from ..db.store.background import BackgroundImport
 from . import keys
 from .home import Home
 from .render.document import Block, Heading, Paragraph

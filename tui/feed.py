@@ -8,11 +8,11 @@ from contextlib import suppress
 from textual.dom import DOMNode
 
 from ..db.errors import RollscopeError
+from ..db.ingest.background import BackgroundImport, News
 from ..db.queries.catalog import Totals, totals
 from ..db.queries.selection import Selection
 from ..db.results import Results
 from ..db.store.attach import DamagedError
-from ..db.store.background import BackgroundImport, News
 from ..db.store.store import Store
 from .asker import Asker
 

@@ -128,7 +128,7 @@ class Home(Page):
             self.say("Every file and record was read.")
 
     async def action_export(self) -> None:
-        from ..db.export import export  # loads the writers
+        from ..db.outputs.export import export  # loads the writers
 
         shell, selection = self.shell, self.shell.selection
 

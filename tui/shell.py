@@ -14,9 +14,9 @@ from textual.screen import Screen
 from textual.theme import Theme
 from textual.worker import WorkerFailed
 
+from ..db.annotations.labels import Change
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
-from ..db.labels import Change
 from ..db.queries.catalog import Totals
 from ..db.queries.selection import Selection
 from ..db.results import Results

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from ..errors import UnreadableError
 from ..rollout import Message
+from .equality import parse
 from .result import Shape
-from .values import parse
 
 _THINK_START = re.compile(r"\s*<think(?:ing)?>")
 _THINK_END = re.compile(r"</think(?:ing)?>")

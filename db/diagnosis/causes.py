@@ -10,10 +10,10 @@ from ..rollout import FAILING, Rollout, ToolCall
 from ..transcript import Exchange, call_text
 from . import evidence
 from .answers import Reply, last_reply, last_turn, object_in
+from .equality import brief
 from .fields import Comparison, check_fields, compare_answer
 from .result import WRAPPED, Cause, Diagnosis, Field
 from .sentences import as_clause, describe, describe_all, gist_of_error, gist_of_explanation
-from .values import brief
 
 _LOOP_TURNS = 3
 _CALLS_THAT_MOVE_ON = 3

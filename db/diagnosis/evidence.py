@@ -5,8 +5,8 @@ from hashlib import blake2b
 from ..rollout import Rollout
 from ..transcript import Exchange
 from .answers import Reply
+from .equality import shown
 from .fields import Comparison
-from .values import shown
 
 _NOT_OF_THE_ANSWER = ("latency", "cost", "perplexity", "perplexity-score")
 

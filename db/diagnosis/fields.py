@@ -15,9 +15,9 @@ from .answers import (
     submitted,
     without_thinking,
 )
+from .equality import SAME, Numeral, Outcome, canonical, compare, is_flat, is_set, parse, shown
 from .result import WRAPPED, Field, Shape
 from .targets import Attempt, attempt_at
-from .values import SAME, Numeral, Outcome, canonical, compare, is_flat, is_set, parse, shown
 
 ANSWER = "answer"
 """The name of the one field of a target that is not an object."""

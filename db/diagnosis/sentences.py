@@ -2,8 +2,8 @@
 
 import re
 
+from .equality import brief, number_in
 from .result import Field
-from .values import brief, number_in
 
 _QUOTED = 140
 _NAMED = 3

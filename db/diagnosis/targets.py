@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from .answers import without_thinking
-from .values import (
+from .equality import (
     DIFFERS,
     DOUBTFUL,
     SAME,

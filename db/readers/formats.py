@@ -9,7 +9,6 @@ from . import (
     mini_swe_agent,
     nemo_gym,
     promptfoo,
-    rows,
     tau2_bench,
     tau_bench,
     trl,
@@ -18,6 +17,7 @@ from . import (
     verl,
 )
 from .source import Reader, Source
+from .tables import reader as tables
 
 READERS: tuple[Reader, ...] = (
     inspect_ai.READER,
@@ -33,7 +33,7 @@ READERS: tuple[Reader, ...] = (
     verifiers_results.READER,
     verl.READER,
     trl.READER,
-    rows.READER,  # last, since it takes any table with a task
+    tables.READER,  # last, since it takes any table with a task
 )
 
 _LFS_POINTER = b"version https://git-lfs"
@@ -49,9 +49,9 @@ def reader_for(source: Source) -> Reader | None:
     if not source.head.strip():
         return None
     # A mapping describes the user's own rows, though they may look like a harness's.
-    readers = (rows.READER,) * (source.named and bool(source.scan.options.mapping)) + READERS
+    readers = (tables.READER,) * (source.named and bool(source.scan.options.mapping)) + READERS
     return next((reader for reader in readers if reader.recognises(source)), None)
 
 
 def why_unknown(source: Source) -> str:
-    return rows.why_unknown(source) if source.head.strip() else "the file is empty"
+    return tables.why_unknown(source) if source.head.strip() else "the file is empty"

@@ -8,9 +8,9 @@ from typing import Any
 from ..errors import UnreadableError
 from ..findings import Headline
 from ..rollout import Check, Component, Message, Rollout
-from .cells import truth_of
 from .messages import to_messages, turns_in
 from .source import Reader, Record, Source
+from .tables.numbers import truth_of
 from .values import (
     as_dict,
     as_integer,

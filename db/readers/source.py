@@ -14,6 +14,7 @@ from .. import limits
 from ..errors import UnreadableError
 from ..findings import Headline, Problem
 from ..jsontext import decode, without_surrogates
+from ..locations import Stamp, stamp_of
 from ..rollout import Rollout
 from .streams import COMPRESSED, open_bytes
 from .values import as_dict, dig
@@ -21,8 +22,6 @@ from .values import as_dict, dig
 T = TypeVar("T")
 Record = tuple[str, Any]
 """A decoded value and its place in the file."""
-Stamp = tuple[int, int] | None
-"""A file's size and time of change; None where there is no such file."""
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -47,14 +46,6 @@ class Bookmark(Struct, frozen=True):
 
     offset: int = 0
     lines: int = 0
-
-
-def stamp_of(path: Path | str) -> Stamp:
-    try:
-        status = Path(path).stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 def explain(error: Exception) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..errors import UnreadableError
 from ..rollout import Component, Rollout
-from .columns import key_like
 from .messages import turns_in
 from .source import Reader, Source
-from .tables import Table
+from .tables.names import key_like
+from .tables.table import Table
 from .values import as_integer, as_number, category_in, content_name, facets_in, is_counter, total
 
 _CORE = {"step", "prompt", "completion", "advantage"}
@@ -19,7 +19,7 @@ _STEP_FILE = re.compile(r"completions_(\d+)\.parquet")
 
 
 def _table(source: Source) -> Table:
-    from .columnar import parquet_table  # DuckDB is slow to import
+    from .tables.columnar import parquet_table  # DuckDB is slow to import
 
     return parquet_table(source)
 

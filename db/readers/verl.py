@@ -7,9 +7,9 @@ from typing import Any
 from ..errors import UnreadableError
 from ..jsontext import decode_or
 from ..rollout import Component, Message, Rollout
-from .columns import claims
 from .messages import to_messages
 from .source import Reader, Source
+from .tables.names import claims
 from .values import (
     as_integer,
     as_number,

@@ -6,11 +6,11 @@ import msgspec
 from msgspec import Struct
 
 from .. import limits
-from ..diagnosis.causes import diagnose
+from ..diagnosis.result import Diagnosis
 from ..errors import UnreadableError
 from ..jsontext import encode
 from ..rollout import Check, Component, Identity, Label, Message, Role, Rollout, ToolCall
-from ..transcript import Exchange, call_text, pair_calls
+from ..transcript import Exchange, call_text
 from .schema import ESCAPE, PARTS, SEPARATOR, TEXT_COLUMNS
 
 Row = tuple[Any, ...]
@@ -52,14 +52,19 @@ class _Tool(Struct, gc=False):
     is_error: bool
 
 
-def to_row(rollout: Rollout, identity: Identity, file: str, run_from_file: bool) -> Row:
+def to_row(
+    rollout: Rollout,
+    identity: Identity,
+    exchanges: list[Exchange],
+    diagnosis: Diagnosis,
+    file: str,
+    run_from_file: bool,
+) -> Row:
     """A settled rollout's values in the order of `schema.COLUMNS`, the nested ones as JSON."""
-    exchanges = pair_calls(rollout.messages)
     details = _Details(
         rollout.expected, rollout.answer, rollout.checks, rollout.limit, rollout.trial_id
     )
     details_text = _within_nesting(encode(details), [rollout.expected, rollout.answer])
-    diagnosis = diagnose(rollout, exchanges)
     return (
         identity.id,
         rollout.run,

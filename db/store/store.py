@@ -13,7 +13,7 @@ import duckdb
 
 from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..findings import Findings
-from ..readers.source import Stamp, stamp_of
+from ..locations import Stamp, stamp_of
 from ..rollout import Rollout
 from . import schema
 from .attach import attach, checked_findings, damaged

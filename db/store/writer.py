@@ -1,6 +1,5 @@
 """The one place where a database is opened for writing."""
 
-import os
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -93,15 +92,6 @@ def finish(connection: Connection, findings: Findings) -> None:
     connection.execute("UPDATE draft.about SET findings = ?", [encode(findings)])
     for name, query in schema.VIEWS.items():
         connection.execute(f"CREATE OR REPLACE VIEW draft.{name} AS {query}")
-
-
-def put_in_place(draft: Path, path: Path) -> None:
-    """Rename a finished file, so that a kill or a power cut leaves the old one or the new."""
-    with draft.open("rb") as stream:
-        os.fsync(stream.fileno())
-    with suppress(FileNotFoundError):
-        shutil.copymode(path, draft)
-    draft.replace(path)
 
 
 class RowWriter:

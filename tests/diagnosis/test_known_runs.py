@@ -1,7 +1,7 @@
 from collections import Counter
 
 from rollscope.db.diagnosis.causes import diagnose
-from rollscope.db.readers import rows
+from rollscope.db.readers.tables.reader import READER
 from rollscope.db.transcript import pair_calls
 from rollscope.sample_runs.demo import demo_episodes
 from rollscope.sample_runs.profiles import Mistake
@@ -42,7 +42,7 @@ def test_causes_agree_with_the_mistakes_that_the_demo_policies_made():
 
 @needs_corpus
 def test_the_malformed_payroll_pages_hold_the_right_answer():
-    rollouts, _ = read_with(rows.READER, CORPUS / "native" / "payroll-pages")
+    rollouts, _ = read_with(READER, CORPUS / "native" / "payroll-pages")
     found = [diagnose(rollout, pair_calls(rollout.messages)) for rollout in rollouts]
     assert Counter((it.cause, it.recovered) for it in found) == {
         (None, False): 12,

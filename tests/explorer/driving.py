@@ -8,10 +8,10 @@ from textual import events
 from textual.keys import _character_to_key
 
 from rollscope.db.filters.syntax import parse
+from rollscope.db.ingest.background import BackgroundImport
+from rollscope.db.ingest.request import Request
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
-from rollscope.db.store.background import BackgroundImport
-from rollscope.db.store.request import Request
 from rollscope.tui.app import Explorer
 from rollscope.tui.render.look import Look
 from rollscope.tui.state.place import Invocation, Place

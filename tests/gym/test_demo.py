@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from rollscope.db.native_rows import to_row
-from rollscope.db.readers.rows import READER
+from rollscope.db.readers.tables.reader import READER
 from rollscope.sample_runs.demo import demo_episodes
 from rollscope.sample_runs.episode import RULEBOOK
 from rollscope.sample_runs.profiles import Mistake

@@ -10,7 +10,7 @@ import pytest
 import typer
 
 from rollscope.db.errors import RollscopeError
-from rollscope.db.readers.rows import READER
+from rollscope.db.readers.tables.reader import READER
 from rollscope.sample_runs.episode import RULEBOOK
 from rollscope.sample_runs.tasks import make_tasks
 from rollscope.tui.commands.gym import gym

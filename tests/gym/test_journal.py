@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rollscope.db.errors import RollscopeError
-from rollscope.db.journal import Series, open_journal
+from rollscope.db.outputs.journal import Series, open_journal
 from rollscope.db.rollout import Rollout
 
 SERIES = Series("gym", "a", None, {"temperature": 0.5})

@@ -6,7 +6,7 @@ from collections import defaultdict
 import msgspec
 import pytest
 
-from rollscope.db.readers.rows import READER
+from rollscope.db.readers.tables.reader import READER
 from rollscope.db.transcript import pair_calls
 from rollscope.sample_runs.case import Case, Row
 from rollscope.sample_runs.grader import grade

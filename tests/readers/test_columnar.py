@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from rollscope.db.errors import UnreadableError
-from rollscope.db.readers.rows import READER
+from rollscope.db.readers.tables.reader import READER
 from support import read_with
 
 NESTED = """

@@ -12,10 +12,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rollscope.db import limits
+from rollscope.db.ingest.manifest import SourceState
+from rollscope.db.ingest.parts import Reading
 from rollscope.db.readers import formats
 from rollscope.db.readers.source import Scan, Source
-from rollscope.db.store.manifest import SourceState
-from rollscope.db.store.reading import Reading
 from support import write_json, write_lines
 
 WRONG_VALUES = [None, True, -1, 1e308, 10**30, float("nan"), "", "x", "\ud83d", "a/\0", [], [[]]]

@@ -7,8 +7,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
 
-from rollscope.db.export import export
+from rollscope.db.ingest.request import Request
 from rollscope.db.native_rows import to_row
+from rollscope.db.outputs.export import export
 from rollscope.db.queries.selection import Selection
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
@@ -22,7 +23,6 @@ from rollscope.db.rollout import (
     Rollout,
     ToolCall,
 )
-from rollscope.db.store.request import Request
 from support import write_lines
 
 AWKWARD = ["=1+1", " -2", "'x", "1.0", "007", "null", "NaN", '{"a": 1}', "[1]", "a; b", "Total"]

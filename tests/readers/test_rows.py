@@ -5,9 +5,9 @@ from datetime import datetime
 import pytest
 
 from rollscope.db.errors import UnreadableError
-from rollscope.db.readers.rows import READER, why_unknown
 from rollscope.db.readers.source import Scan, Source
 from rollscope.db.readers.streams import zstd
+from rollscope.db.readers.tables.reader import READER, why_unknown
 from support import read_with, write_json, write_lines
 
 ROWS = [{"task": "a", "model": "owl", "score": 0.5}, {"task": "b", "model": "owl", "score": None}]

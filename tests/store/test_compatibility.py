@@ -5,7 +5,7 @@ import lzma
 
 import pytest
 
-from rollscope.db import labels
+from rollscope.db.annotations import labels
 from rollscope.db.store import schema
 from support import PROJECT, attempt, invoke, query, write_lines
 

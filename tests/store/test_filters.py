@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rollscope.db.annotations.labelling import relabel
 from rollscope.db.filters.syntax import NAMES, FilterError, parse, quoted
-from rollscope.db.labelling import relabel
+from rollscope.db.ingest.request import Request
 from rollscope.db.queries.rollouts import ids_of
 from rollscope.db.queries.selection import Query, Selection
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
-from rollscope.db.store.request import Request
 from rollscope.tui.commands.options import Choice
 from rollscope.tui.commands.requesting import filter_of
 from support import attempt, invoke, write_lines

@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from readers.test_round_trip import rollouts
 
-from rollscope.db import importing
 from rollscope.db.native_rows import to_row
+from rollscope.db.outputs import database
 from rollscope.db.store import schema, writer
 from support import attempt, invoke, program, query, write_lines
 
@@ -89,7 +89,7 @@ def test_the_rulebook_last_imported_is_in_force(run, db):
 
 
 def test_import_takes_a_slice(run, db, monkeypatch):
-    monkeypatch.setattr(importing, "_SIFTED_ROWS", 1)
+    monkeypatch.setattr(database, "_SIFTED_ROWS", 1)
     typo = invoke("import", run, "--db", db, "-w", "meta.levle=2")
     assert "no rollout has the metadata key levle" in typo.refusal
     assert not db.exists()

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rollscope.db.labelling import apply, relabel
-from rollscope.db.labels import LabelFile, change
+from rollscope.db.annotations.labelling import apply, relabel
+from rollscope.db.annotations.labels import LabelFile, change
 from rollscope.db.queries.rollouts import ids_of
 from rollscope.tui.commands.opening import opened
 from rollscope.tui.commands.options import Choice

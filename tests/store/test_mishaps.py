@@ -8,9 +8,9 @@ import stat
 import duckdb
 import pytest
 
+from rollscope.db.ingest.request import Request
+from rollscope.db.ingest.worker import update_cache
 from rollscope.db.readers.source import ReadOptions
-from rollscope.db.store.importer import update_cache
-from rollscope.db.store.request import Request
 from support import attempt, finished, invoke, program, query, write_lines
 
 COUNT = "SELECT count(*) FROM rollouts"
@@ -65,7 +65,7 @@ def test_kills_leave_the_earlier_database_and_no_litter(run, db):
     before = db.read_bytes()
     for moment in (
         killed_at("store.writer", "RowWriter.append", 300),
-        killed_at("importing", "put_in_place"),
+        killed_at("outputs.database", "put_in_place"),
     ):
         assert finished(program("import", run, "--db", db, first=moment)).status == -signal.SIGKILL
         assert db.read_bytes() == before
@@ -74,7 +74,7 @@ def test_kills_leave_the_earlier_database_and_no_litter(run, db):
 
 
 def test_a_kill_between_segments_gives_no_doubles(run, cache):
-    moment = killed_at("store.manifest", "Manifest.save", 2)
+    moment = killed_at("ingest.manifest", "Manifest.save", 2)
     assert finished(program("ls", run, first=moment)).status == -signal.SIGKILL
     assert query(COUNT, run) == [(600,)]
     assert len(list(cache.rglob("*.duckdb*"))) == 2

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
+from rollscope.db.ingest import parts, update
 from rollscope.db.readers import source
-from rollscope.db.store import reading, update
 from support import attempt, invoke, program, query, write_lines
 
 SCORES = "SELECT task, rollout, score FROM rollouts ORDER BY ALL"
@@ -78,8 +78,8 @@ def test_a_replacement_of_the_same_size_and_time_is_noticed(run):
 
 
 def test_a_longer_replacement_is_read_whole_though_its_samples_agree(run, monkeypatch):
-    monkeypatch.setattr(reading, "_SAMPLES", 1)
-    monkeypatch.setattr(reading, "_SAMPLE_BYTES", 8)
+    monkeypatch.setattr(parts, "_SAMPLES", 1)
+    monkeypatch.setattr(parts, "_SAMPLE_BYTES", 8)
     query(SCORES, run)
     write_lines(run.with_name("new"), [attempt(1, score=1), attempt(2), attempt(3)]).replace(run)
     assert query("SELECT sum(score) FROM rollouts", run) == [(1,)]
@@ -99,7 +99,7 @@ def test_a_passing_fault_of_the_machine_is_not_cached(run, monkeypatch, error):
         raise error
 
     with monkeypatch.context() as patch:
-        patch.setattr(reading.formats, "reader_for", fail)
+        patch.setattr(parts.formats, "reader_for", fail)
         assert "run.jsonl" in invoke("ls", run).refusal
     assert len(invoke("ls", run, "--json", "--strict").json) == 2
 

@@ -66,7 +66,7 @@ def demo(
     """Explore a run of simulated models on the payroll gym."""
     from inspect import unwrap
 
-    from ...db.generated import generated_file
+    from ...db.outputs.generated import generated_file
     from .files import export
 
     paths = [generated_file("demo", Path(__file__).parents[2] / "sample_runs", _demo_rollouts)]

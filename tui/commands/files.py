@@ -16,7 +16,7 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Create a database of rollouts, or add to one."""
-    from ...db.importing import import_into
+    from ...db.outputs.database import import_into
     from .opening import results_of, warn
     from .output import progress_bar, show_json, tell
     from .requesting import filter_of
@@ -39,7 +39,7 @@ def export(
     out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet, .duckdb or .csv file.")],
 ) -> None:
     """Write the matching rollouts, with their labels, to a file."""
-    from ...db.export import export as write
+    from ...db.outputs.export import export as write
     from ..render.figures import counted
     from .opening import opened
     from .output import tell
@@ -54,7 +54,7 @@ def cache(
     as_json: Json = False,
 ) -> None:
     """Show or clear the cache of imported files."""
-    from ...db.store import cache as cached
+    from ...db.ingest import cache as cached
     from ..render.document import Column, Heading, Row, Table
     from ..render.text import one_line
     from .output import show, show_json, tell

@@ -15,7 +15,7 @@ from typer import Option
 from ...db.errors import RollscopeError
 
 if TYPE_CHECKING:
-    from ...db.journal import Journal
+    from ...db.outputs.journal import Journal
     from ...db.rollout import Rollout
 
 _USUAL_KEY = "OPENAI_API_KEY"
@@ -72,7 +72,7 @@ def gym(
     from datetime import UTC, datetime
     from multiprocessing.pool import ThreadPool
 
-    from ...db.journal import Attempt, Series, open_journal
+    from ...db.outputs.journal import Attempt, Series, open_journal
     from ...sample_runs.episode import ENV, RULEBOOK, Prices, play
     from ...sample_runs.tasks import make_tasks, spread
     from .output import tell

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ...db.store import cache
-from ...db.store.background import BackgroundImport
+from ...db.ingest import cache
+from ...db.ingest.background import BackgroundImport
 from ..state.place import Invocation, Place
 from .options import Choice
 from .requesting import arguments_of, filter_of, request_of

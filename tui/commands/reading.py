@@ -48,7 +48,7 @@ def show(paths: Paths, choice: Choice, limit: Limit = None, as_json: Json = Fals
     """Print the task pages that match."""
     from functools import partial
 
-    from ...db.export import native_rows
+    from ...db.outputs.export import native_rows
     from ...db.queries.rollouts import cell_rollouts, cells_of, transcript
     from ..render.page import task_page
     from . import output

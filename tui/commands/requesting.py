@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ...db.errors import RollscopeError
 from ...db.filters.syntax import Filter, parse, quoted
+from ...db.ingest.request import Request
 from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
-from ...db.store.request import Request
 from .options import Choice
 
 

@@ -61,7 +61,7 @@ def label(
     as_json: Json = False,
 ) -> None:
     """Label the rollouts that match a filter."""
-    from ...db.labelling import relabel
+    from ...db.annotations.labelling import relabel
     from ...db.queries.rollouts import ids_of
     from ..render.figures import counted
     from .opening import opened

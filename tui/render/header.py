@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from ...db.filters.syntax import Filter
+from ...db.ingest.background import News
 from ...db.queries.catalog import Totals
-from ...db.store.background import News
 from .figures import counted, percent
 from .text import Piece, joined, one_line, styled
 

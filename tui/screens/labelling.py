@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...db.labelling import Relabelled, apply, relabel
+from ...db.annotations.labelling import Relabelled, apply, relabel
 from ...db.store.store import Store
 from ..render.figures import counted
 from ..render.text import joined, one_line, styled

@@ -2,8 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from pathlib import Path
@@ -11,11 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 from platformdirs import user_cache_path
 
+from ..atomic import locked
 from ..errors import RollscopeError
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
 
-LOCK = "lock"
 _SIZE_VARIABLE = "ROLLSCOPE_CACHE_GB"
 _DEFAULT_GB = 10.0
 
@@ -109,20 +108,3 @@ def discard(folder: Path) -> bool:
         if is_mine:
             shutil.rmtree(folder, ignore_errors=True)
         return is_mine
-
-
-@contextmanager
-def locked(folder: Path, wait_s: float) -> Iterator[bool]:
-    """Try for the folder's lock, which only writers take. A kill releases it."""
-    from filelock import FileLock, Timeout  # slow to import, and a reopening needs no lock
-
-    lock = FileLock(folder / LOCK, mode=0o600)
-    try:
-        lock.acquire(timeout=wait_s)
-    except (Timeout, FileNotFoundError):  # its last holder may have deleted the folder
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()

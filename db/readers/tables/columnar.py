@@ -12,11 +12,11 @@ from urllib.parse import unquote
 
 import duckdb
 
-from ..engine import Connection, connect, identifier, literal, reason_for, seal
-from ..errors import UnreadableError
-from ..jsontext import decode, without_surrogates
-from .source import Record, Source
-from .tables import Table
+from ...engine import Connection, connect, identifier, literal, reason_for, seal
+from ...errors import UnreadableError
+from ...jsontext import decode, without_surrogates
+from ..source import Record, Source
+from .table import Table
 
 _MEMORY = "2GB"  # a row group of long transcripts is decompressed whole
 _BATCH_ROWS = 256

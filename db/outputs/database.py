@@ -8,23 +8,23 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from .engine import Connection, connect
-from .errors import RollscopeError
-from .filters.syntax import Filter, FilterError, Term
-from .findings import Findings
-from .jsontext import without_surrogates
-from .labels import LabelFile
-from .queries.catalog import check_names
-from .queries.selection import Query, Selection
-from .results import Results
-from .store import schema
-from .store.attach import attach, check_values, checked_findings, is_ours
-from .store.drafts import scratch_beside
-from .store.manifest import Segment
-from .store.segments import new_segment
-from .store.store import Store
-from .store.update import OnProgress, Update
-from .store.writer import editing, finish, put_in_place, with_enough_memory
+from ..annotations.labels import LabelFile
+from ..atomic import put_in_place, scratch_beside
+from ..engine import Connection, connect
+from ..errors import RollscopeError
+from ..filters.syntax import Filter, FilterError, Term
+from ..findings import Findings
+from ..ingest.manifest import Segment
+from ..ingest.segments import new_segment
+from ..ingest.update import WAITING, OnProgress, Update
+from ..jsontext import without_surrogates
+from ..queries.catalog import check_names
+from ..queries.selection import Query, Selection
+from ..results import Results
+from ..store import schema
+from ..store.attach import attach, check_values, checked_findings, is_ours
+from ..store.store import Store
+from ..store.writer import editing, finish, with_enough_memory
 
 _ONE_SEGMENT = 1 << 40
 _SIFTED_ROWS = 16_384
@@ -45,7 +45,7 @@ class Imported(Struct):
 def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Imported:
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))
-    with scratch_beside(db, on_progress) as scratch:
+    with scratch_beside(db, lambda: on_progress(WAITING)) as scratch:
         old = _findings_of(db) if db.exists() and db.stat().st_size else None
         sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
         first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT

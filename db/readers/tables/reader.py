@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from ..errors import UnreadableError
-from ..rollout import STATUSES, Rollout
+from ...errors import UnreadableError
+from ...rollout import STATUSES, Rollout
+from ..source import Reader, Record, Source
+from ..values import as_dict
 from . import delimited
-from .columns import ABSENT, MAPPABLE, at_path, listing
-from .native import NEWER, NO_TASK, RowReader
-from .source import Reader, Record, Source
-from .tables import Table
-from .values import as_dict
+from .names import ABSENT, MAPPABLE, at_path, listing
+from .records import NEWER, NO_TASK, RowReader
+from .table import Table
 
 __all__ = ["MAPPABLE", "READER", "why_unknown"]
 

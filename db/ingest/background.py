@@ -25,7 +25,7 @@ class BackgroundImport:
         self._stopped = False
         # -P keeps the working folder, which may be a stranger's, off the import path.
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.importer"],
+            [sys.executable, "-P", "-m", f"{__package__}.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from .values import as_number
+from ..values import as_number
 
 _BLANKS = {
     "", "-", "–", "—", "na", "n/a", "#n/a", "<na>", "nan", "nat", "none", "null", "\\n",

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..atomic import LOCK, put_in_place
 from ..engine import Connection, connect
-from .attach import attach
-from .cache import LOCK
+from ..store.attach import attach
+from ..store.rows import Row
+from ..store.writer import ROW_GROUP_ROWS, RowWriter, editing
 from .manifest import Manifest, Segment, is_listed
-from .rows import Row
 from .settle import REPEATS_KEY
-from .writer import ROW_GROUP_ROWS, RowWriter, editing, put_in_place
 
 _MOST_SMALL_SEGMENTS = 8
 _SMALL_BYTES = 16 << 20

@@ -12,12 +12,11 @@ from msgspec import Struct
 
 from ..jsontext import without_surrogates
 from ..readers.source import Scan, Source
+from ..store.rows import Row
 from . import segments
-from .gather import gather_findings
-from .manifest import Manifest, Segment, SourceState, load
-from .reading import Reading, checksum_before
+from .manifest import Manifest, Segment, SourceState, gather_findings, load
+from .parts import Reading, checksum_before
 from .request import Request, Survey
-from .rows import Row
 
 # Segments start small, so that the first rows show at once, and grow so that few are needed.
 _FIRST_ROWS = 512
@@ -37,6 +36,7 @@ class Progress(Struct, frozen=True):
 
 
 OnProgress = Callable[[Progress], None]
+WAITING = Progress(waiting=True)
 
 
 class Update:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from .readers.values import content_name
-from .rollout import Identity, Rollout
-from .store import cache
-from .store.manifest import Manifest, Segment, load
+from ..ingest import cache
+from ..ingest.manifest import Manifest, Segment, load
+from ..readers.values import content_name
+from ..rollout import Identity, Rollout
 
 
 def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]]) -> Path:
@@ -17,8 +17,8 @@ def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]])
     os.utime(folder)
     manifest = load(folder, Manifest)
     if not manifest.segments or manifest.is_damaged(folder):
+        from ..atomic import scratch_beside
         from .export import write_lines
-        from .store.drafts import scratch_beside
 
         with scratch_beside(path) as scratch:
             written = Segment(path.name, None, 0, 0)

@@ -14,12 +14,12 @@ import msgspec
 from msgspec import Struct
 from platformdirs import user_data_path
 
-from .errors import RollscopeError
-from .findings import Problem
-from .jsontext import decode_or, encode, without_surrogates
-from .readers.source import Stamp, stamp_of
-from .readers.values import dig
-from .store.store import Store
+from ..errors import RollscopeError
+from ..findings import Problem
+from ..jsontext import decode_or, encode, without_surrogates
+from ..locations import Stamp, stamp_of
+from ..readers.values import dig
+from ..store.store import Store
 
 FORMAT = 1
 _RECENT = 9

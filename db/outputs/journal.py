@@ -9,11 +9,10 @@ from typing import Any, NoReturn
 import msgspec
 from msgspec import Struct
 
-from .errors import RollscopeError
-from .native_rows import to_row
-from .rollout import Rollout
-from .store.drafts import scratch_beside
-from .store.writer import put_in_place
+from ..atomic import put_in_place, scratch_beside
+from ..errors import RollscopeError
+from ..native_rows import to_row
+from ..rollout import Rollout
 
 Attempt = tuple[str, int]
 """A task and a repeat number."""
@@ -118,7 +117,7 @@ def open_journal(
     if path.suffix.lower() != ".jsonl":
         raise RollscopeError(f"{path}: the name must end in .jsonl")
 
-    def refuse_to_wait(_: object) -> NoReturn:
+    def refuse_to_wait() -> NoReturn:
         raise RollscopeError(f"another rollscope is writing {path}")
 
     path = Path(os.path.realpath(path))

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from .source import Record, Source
+from ..source import Record, Source
 
 _SAMPLE = 20
 

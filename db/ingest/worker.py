@@ -5,21 +5,19 @@ import pickle
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
-from ..engine import reason_for
+from ..atomic import exclusive, write_errors_explained
 from ..errors import RollscopeError
+from ..store.attach import DamagedError
+from ..store.writer import with_enough_memory
 from . import cache, segments
-from .attach import DamagedError
 from .background import News
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
-from .update import OnProgress, Progress, Update
-from .writer import with_enough_memory
+from .update import WAITING, OnProgress, Progress, Update
 
 _POLL_S = 0.4
 # A folder that is slow to list is polled less often, so that following stays cheap.
@@ -31,7 +29,10 @@ _NEWS_INTERVAL_S = 0.2
 def update_cache(request: Request, on_progress: OnProgress, *, verify: bool = False) -> Path:
     """With `verify`, a cache whose segments are damaged inside is built again."""
     folder = cache.folder_for(request)
-    with write_errors_explained(cache.cache_root()), exclusive(folder, on_progress):
+    with (
+        write_errors_explained(cache.cache_root()),
+        exclusive(folder, lambda: on_progress(WAITING)),
+    ):
         try:
             Update(folder, request, on_progress, verify=verify).run()
         except (duckdb.Error, DamagedError):
@@ -42,32 +43,6 @@ def update_cache(request: Request, on_progress: OnProgress, *, verify: bool = Fa
             segments.sweep(folder, load(folder, Manifest))
     cache.trim(cache.size_bound(), keep=folder)
     return folder
-
-
-@contextmanager
-def exclusive(folder: Path, on_progress: OnProgress) -> Iterator[None]:
-    """Wait for the folder's lock. Its last holder may delete the folder, so it is made anew."""
-    while True:
-        try:
-            folder.mkdir(mode=0o700)
-        except FileExistsError:
-            if folder.is_file():
-                raise
-        with cache.locked(folder, _NEWS_INTERVAL_S) as is_mine:
-            if is_mine:
-                yield
-                return
-        on_progress(Progress(waiting=True))
-
-
-@contextmanager
-def write_errors_explained(destination: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RollscopeError(f"cannot write {destination}: {error.strerror}") from None
-    except duckdb.Error as error:
-        raise RollscopeError(f"cannot write {destination}: {reason_for(error)}") from None
 
 
 def _serve() -> None:

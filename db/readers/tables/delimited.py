@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
 
-from .. import limits
-from ..errors import UnreadableError
-from .columns import VERDICTS, claims
-from .source import Record, Source
-from .tables import Table
+from ... import limits
+from ...errors import UnreadableError
+from ..source import Record, Source
+from .names import VERDICTS, claims
+from .table import Table
 
 SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"

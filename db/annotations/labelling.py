@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from ..queries.rollouts import labels_given
+from ..store.store import Store
 from .labels import Change, LabelFile, change
-from .queries.rollouts import labels_given
-from .store.store import Store
 
 
 class Relabelled(Struct):

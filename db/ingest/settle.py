@@ -1,16 +1,18 @@
-"""From a rollout as read to a rollout as stored: its number, identity and status."""
+"""From a rollout as read to a rollout as stored: its number, identity, status and cause."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from hashlib import blake2b
 from typing import Any
 
+from ..diagnosis.causes import diagnose
 from ..errors import RollscopeError
 from ..jsontext import encode
 from ..readers.source import Source
 from ..readers.values import as_integer
 from ..rollout import Identity, Rollout
-from .rows import Row, to_row
+from ..store.rows import Row, to_row
+from ..transcript import pair_calls
 
 DEFAULT_PASS_AT = 1.0
 SETTABLE = ("env", "model", "mode", "run", "category", "subcategory", "checkpoint", "task")
@@ -57,7 +59,9 @@ class Settler:
             rollout.rollout = self._next_repeat(rollout)
         settle_status(rollout, source.scan.options.pass_at)
         identity = rollout.identity or self._identify(rollout, own_names)
-        return to_row(rollout, identity, source.file, run_from_file)
+        exchanges = pair_calls(rollout.messages)
+        diagnosis = diagnose(rollout, exchanges)
+        return to_row(rollout, identity, exchanges, diagnosis, source.file, run_from_file)
 
     @cached_property
     def _repeats(self) -> dict[int, int]:

@@ -9,21 +9,21 @@ from typing import Any
 
 import msgspec
 
-from . import limits
-from .engine import connect, literal
-from .errors import RollscopeError
-from .findings import Findings
-from .importing import define_incoming
-from .jsontext import encode
-from .native_rows import PARQUET_COLUMNS, to_row
-from .queries.rollouts import LABELS
-from .queries.selection import Query, Selection
-from .results import Results
-from .rollout import Label, Rollout
-from .store.drafts import scratch_beside
-from .store.schema import PUBLIC_COLUMNS
-from .store.store import Store
-from .store.writer import editing, finish, put_in_place, with_enough_memory
+from .. import limits
+from ..atomic import put_in_place, scratch_beside
+from ..engine import connect, literal
+from ..errors import RollscopeError
+from ..findings import Findings
+from ..jsontext import encode
+from ..native_rows import PARQUET_COLUMNS, to_row
+from ..queries.rollouts import LABELS
+from ..queries.selection import Query, Selection
+from ..results import Results
+from ..rollout import Label, Rollout
+from ..store.schema import PUBLIC_COLUMNS
+from ..store.store import Store
+from ..store.writer import editing, finish, with_enough_memory
+from .database import define_incoming
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 

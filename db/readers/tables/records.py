@@ -9,15 +9,12 @@ from typing import Any
 
 import msgspec
 
-from ..errors import UnreadableError
-from ..jsontext import decode_or, encode
-from ..native_rows import FORMAT
-from ..rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
-from .cells import Numbers, OddValueError, is_blank, truth_of
-from .columns import ABSENT, VERDICTS, at_path, claims, key_like
-from .messages import to_messages, turns_in
-from .tables import Table
-from .values import (
+from ...errors import UnreadableError
+from ...jsontext import decode_or, encode
+from ...native_rows import FORMAT
+from ...rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
+from ..messages import to_messages, turns_in
+from ..values import (
     as_dict,
     as_integer,
     as_name,
@@ -27,6 +24,9 @@ from .values import (
     category_in,
     content_name,
 )
+from .names import ABSENT, VERDICTS, at_path, claims, key_like
+from .numbers import Numbers, OddValueError, is_blank, truth_of
+from .table import Table
 
 NO_TASK = "no task"
 NEWER = "written by a newer rollscope"

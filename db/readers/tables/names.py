@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from ..jsontext import decode_or
-from .values import as_dict
+from ...jsontext import decode_or
+from ..values import as_dict
 
 VERDICTS = ("passed", "pass", "is_correct", "correct", "resolved")
 OTHER_NAMES: dict[str, tuple[str, ...]] = {

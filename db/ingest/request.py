@@ -2,15 +2,16 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import RollscopeError
-from ..readers.columns import MAPPABLE
-from ..readers.source import ReadOptions, Stamp
+from ..locations import Stamp, stamp_from, walk
+from ..readers.source import ReadOptions
+from ..readers.tables.names import MAPPABLE
 from .settle import typed_overrides
 
 RULES_FILE = "rules.md"
@@ -49,13 +50,13 @@ class Request(Struct, frozen=True):
             except OSError:
                 continue  # a followed file is being replaced
             if stat.S_ISDIR(status.st_mode):
-                survey.files.update(_walk(path, survey.unreadable, {path}))
+                survey.files.update(walk(path, survey.unreadable, {path}))
             else:
-                survey.files[path] = _stamp(status)
+                survey.files[path] = stamp_from(status)
                 rules = Path(path).with_name(RULES_FILE)
                 with suppress(OSError):
                     if stat.S_ISREG((status := rules.stat()).st_mode):
-                        survey.files[str(rules)] = _stamp(status)
+                        survey.files[str(rules)] = stamp_from(status)
         for path in self.excluded:
             survey.files.pop(path, None)
         return survey
@@ -71,11 +72,6 @@ def read_rules(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _stamp(status: os.stat_result) -> Stamp:
-    """A copy can keep a file's size and time of change, but not the time its inode changed."""
-    return status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns))
-
-
 def _checked(path: Path) -> Path:
     try:
         mode = path.stat().st_mode
@@ -85,31 +81,3 @@ def _checked(path: Path) -> Path:
         raise RollscopeError(f"{path}: a pipe or device; save its content to a file first")
     # A link to a file keeps its own name, which tells the format.
     return path.resolve() if stat.S_ISDIR(mode) else path.parent.resolve() / path.name
-
-
-def _walk(folder: str, unreadable: dict[str, str], seen: set[str]) -> Iterator[tuple[str, Stamp]]:
-    """Every file below a folder, hidden ones aside. Links are followed, each target once."""
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
-    except OSError as error:
-        unreadable[folder] = error.strerror or "unreadable"
-        return
-    real_folder = os.path.realpath(folder)
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name in ("__pycache__", "__MACOSX"):
-            continue
-        try:
-            status = entry.stat()
-        except OSError as error:
-            if entry.is_symlink():
-                unreadable[entry.path] = f"a broken link ({error.strerror})"
-            continue
-        real = os.path.realpath(entry) if entry.is_symlink() else f"{real_folder}/{entry.name}"
-        if real in seen:
-            continue
-        seen.add(real)
-        if stat.S_ISDIR(status.st_mode):
-            yield from _walk(entry.path, unreadable, seen)
-        elif stat.S_ISREG(status.st_mode):
-            yield entry.path, _stamp(status)

@@ -14,12 +14,12 @@ from ..jsontext import without_surrogates
 from ..readers import formats
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..rollout import Rollout
-from .attach import DamagedError, attach, check_values, checked_findings, is_duckdb, is_ours
+from ..store.attach import DamagedError, attach, check_values, checked_findings, is_duckdb, is_ours
+from ..store.rows import Row
+from ..store.store import Store
 from .manifest import SourceState
 from .request import RULES_FILE
-from .rows import Row
 from .settle import Settler
-from .store import Store
 
 _LISTED_PROBLEMS = 1000
 _SAMPLES = 64

@@ -1,0 +1,1 @@
+"""What is known of a rollout and kept outside the cache."""
