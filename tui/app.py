@@ -14,7 +14,7 @@ from ..db.queries.selection import Selection
 from ..db.results import Results
 from . import keys
 from .home import Home
-from .render.document import Block, Heading, Paragraph
+from .render.blocks import Block, Heading, Paragraph
 from .render.look import Look
 from .screens.copying import ask_copy
 from .screens.labelling import undo_label
@@ -25,7 +25,7 @@ from .screens.rollouts import RolloutsScreen
 from .screens.sides import SidesScreen
 from .screens.task import TaskScreen
 from .shell import Shell
-from .state.place import TABS, Invocation, Place
+from .state.place import Invocation, Place
 from .state.routes import Queue
 
 _KEY_WIDTH = 20
@@ -75,7 +75,7 @@ class Explorer(Shell):
             self._has_arrived = True
             if whole.rollouts:
                 check = partial(check_names, filter=self.filter)
-                self.asker.ask(self, "arrive", check, self._arrive, failed=self.exit)
+                self.queries.run(self, "arrive", check, self._arrive, failed=self.exit)
 
     async def open_place(self, place: Place) -> None:
         given = place.details
@@ -89,10 +89,10 @@ class Explorer(Shell):
                 RolloutsScreen("Rollouts", Selection(parse(given.get("of", ""))))
             )
 
-    async def action_tab(self, number: int) -> None:
+    async def action_tab(self, name: str) -> None:
         while self.page is not self.home:
             await self.page.leave()
-        await self.home.show_tab(TABS[number])
+        await self.home.show_tab(name)
 
     async def action_copy(self) -> None:
         await ask_copy(self.page)

@@ -14,8 +14,8 @@ import typer
 from typer.core import TyperGroup
 
 from ..db.errors import RollscopeError
-from .commands import diff, explore, files, gym, reading, report, triage
-from .commands.streams import guard_streams
+from .commands import diff, explore, files, gym, report, rollouts, triage
+from .commands.stdio import guard_streams
 
 _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-completion")
 _WRONG_CALL, _CRASH = 2, 70
@@ -44,14 +44,14 @@ app = typer.Typer(
 COMMANDS = {
     "view": explore.view,
     "demo": explore.demo,
-    "ls": reading.ls,
-    "show": reading.show,
+    "ls": rollouts.ls,
+    "show": rollouts.show,
     "report": report.report,
     "failures": triage.failures,
     "audit": triage.audit,
     "diff": diff.diff,
     "label": triage.label,
-    "sql": reading.sql,
+    "sql": rollouts.sql,
     "import": files.import_,
     "export": files.export,
     "gym": gym.gym,

@@ -14,7 +14,7 @@ from ..db.queries.selection import Selection
 from ..db.results import Results
 from ..db.store.attach import DamagedError
 from ..db.store.store import Store
-from .asker import Asker
+from .queries import Queries
 
 
 class Feed:
@@ -22,7 +22,7 @@ class Feed:
         self,
         node: DOMNode,
         results: Results,
-        asker: Asker,
+        queries: Queries,
         on_rollouts: Callable[[Totals], None],
         on_progress: Callable[[], None],
         give_up: Callable[[RollscopeError], None],
@@ -31,7 +31,7 @@ class Feed:
         self.has_loaded = False
         self._node = node
         self._results = results
-        self._asker = asker
+        self._queries = queries
         self._on_rollouts = on_rollouts
         self._on_progress = on_progress
         self._give_up = give_up
@@ -68,7 +68,7 @@ class Feed:
 
     def follow(self, wanted: bool) -> None:
         if wanted and self._has_caught_up:
-            self._asker.change(self._node, Store.mark_seen, lambda _: None)
+            self._queries.change(self._node, Store.mark_seen, lambda _: None)
         self.start(BackgroundImport(self._results.request, follow=wanted))
 
     def notice_labels(self) -> None:
@@ -128,4 +128,4 @@ class Feed:
             if not self.mends(error):
                 self._give_up(error)
 
-        self._asker.change(self._node, work, done, failed=failed, holds_keys=not self.has_loaded)
+        self._queries.change(self._node, work, done, failed=failed, holds_keys=not self.has_loaded)

@@ -1,4 +1,4 @@
-"""The main screen: the five tabs, under a header that says what the filter leaves."""
+"""The main screen: the tabs, under a header that says what the filter leaves."""
 
 import os
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from ..db.findings import Findings
 from ..db.queries.catalog import count_of
 from ..db.store.store import Store
 from . import keys
-from .render.document import Paragraph
+from .render.blocks import Paragraph
 from .render.figures import counted
 from .render.header import counts_line, reading_state, tab_bar
 from .render.problems import warnings_of
@@ -23,19 +23,19 @@ from .screens.filtering import FilterLine, pick_values
 from .screens.notice import Notice
 from .screens.page import Page
 from .screens.rollouts import RolloutsScreen
-from .state.place import TABS, Place
+from .state.place import FIRST_TAB, TABS, Place
 from .tabs.base import Tab
 from .widgets.canvas import Bar
 from .widgets.prompt import Question
 
 
 class Home(Page):
-    BINDINGS = keys.TABS.bindings
+    BINDINGS = keys.EVERY_TAB.bindings
 
     def __init__(self, opening: Place) -> None:
         super().__init__()
         self._opening = opening
-        self._tab_name = opening.name if opening.name in TABS else TABS[0]
+        self._tab_name = opening.name if opening.name in TABS else FIRST_TAB
         self._tabs = {self._tab_name: self._new_tab(self._tab_name)}
         self._matching: int | None = None
         self._bar, self._status = Bar(), Bar()
@@ -61,7 +61,7 @@ class Home(Page):
             tab.is_stale = True
         self._load_tab()
         if self.shell.filter:
-            self.ask("totals", partial(count_of, selection=self.shell.selection), show)
+            self.run_query("totals", partial(count_of, selection=self.shell.selection), show)
         else:
             self.workers.cancel_group(self, "totals")
         self.show_progress()
@@ -75,7 +75,8 @@ class Home(Page):
     def show_progress(self) -> None:
         shell = self.shell
         name = shell.whole.env or Path(shell.results.request.paths[0]).name
-        self._bar.show(styled(" ", (one_line(name), "heading")), tab_bar(TABS, self._tab_name))
+        bar = tab_bar([tab.title for tab in TABS.values()], TABS[self._tab_name].title)
+        self._bar.show(styled(" ", (one_line(name), "heading")), bar)
         counts = counts_line(shell.whole, self._matching, shell.filter, self.tab.status)
         troubles = (self._findings().skipped, len(self._warnings()))
         feed = shell.feed
@@ -143,7 +144,7 @@ class Home(Page):
                 return f"Wrote {counted(count, 'rollout')} to {out}"
 
             self.say("Writing…")
-            shell.asker.ask(shell, f"export {out}", work, shell.say, holds_keys=False)
+            shell.queries.run(shell, f"export {out}", work, shell.say, holds_keys=False)
 
         confirmed: set[str] = set()
         hint = ("A name that ends in .jsonl, .parquet, .duckdb or .csv", "quiet")
@@ -164,6 +165,6 @@ class Home(Page):
             self.tab.load()
 
     def _new_tab(self, name: str) -> Tab:
-        """Each tab's code is loaded when it is first shown, to keep start-up short."""
-        kind = getattr(import_module(f".tabs.{name}", __package__), f"{name.capitalize()}Tab")
+        tab = TABS[name]
+        kind = getattr(import_module(f".tabs.{tab.module}", __package__), tab.widget)
         return kind(self._opening if self._opening.name == name else Place(name))

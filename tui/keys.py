@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from textual.binding import Binding, BindingType
 
+from .state.place import TABS
+
 
 @dataclass(frozen=True, eq=False)
 class Key:
@@ -106,8 +108,8 @@ RULES = Scope(
     ),
     Key("tab", "Next pane", _PANES, "Pane"),
 )
-TABS = Scope(
-    "All five tabs",
+EVERY_TAB = Scope(
+    "Every tab",
     Key("m", "Pick models", {"m": "pick('model')"}, "Model"),
     Key("c", "Pick categories", {"c": "pick('category')"}, "Category"),
     Key("/", "Filter, or search every transcript", {"slash": "filter"}, "Filter"),
@@ -182,9 +184,9 @@ PROMPT = Scope(
 EVERYWHERE = Scope(
     "Everywhere",
     Key(
-        "1 to 5",
-        "Heatmap, Failures, Report, Compare, Rules",
-        {str(n + 1): f"tab({n})" for n in range(5)},
+        f"1 to {len(TABS)}",
+        ", ".join(tab.title for tab in TABS.values()),
+        {str(digit): f"tab({name!r})" for digit, name in enumerate(TABS, 1)},
     ),
     Key("y", "Copy the step, the transcript, or a command that reopens this view", {"y": "copy"}),
     Key("u", "Undo the last labelling", {"u": "undo"}),

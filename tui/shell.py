@@ -1,32 +1,28 @@
 """What every screen of the explorer shares: the data, the filter, the look, and the keyboard."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, cast
+from typing import Protocol, cast
 
 from rich.segment import Segment
 from textual import events
-from textual._compositor import CompositorUpdate
-from textual.app import App
 from textual.color import Color
 from textual.dom import DOMNode
 from textual.filter import LineFilter
-from textual.screen import Screen
 from textual.theme import Theme
-from textual.worker import WorkerFailed
 
-from ..db.annotations.labels import Change
+from ..db.annotations.labels import LabelChange
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
 from ..db.queries.catalog import Totals
 from ..db.queries.selection import Selection
 from ..db.results import Results
-from .asker import Asker
 from .feed import Feed
+from .queries import Queries
 from .render.figures import Scale
 from .render.look import Look, in_ascii
 from .render.text import Piece
 from .state.place import Invocation, Place
-from .wire import Frugal
+from .textual_patches import PatchedApp
 
 _PATIENCE_S = 0.5
 
@@ -48,7 +44,7 @@ class _AsciiOnly(LineFilter):
         return [Segment(in_ascii(it.text), it.style) for it in segments]
 
 
-class Shell(App[RollscopeError | None], inherit_bindings=False):
+class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
     """Its result is the error that ended it, if one did."""
 
     ENABLE_COMMAND_PALETTE = False
@@ -65,12 +61,11 @@ class Shell(App[RollscopeError | None], inherit_bindings=False):
         self.invocation = invocation
         self.whole = Totals()
         """Of all rollouts, whatever the filter."""
-        self.asker = Asker(results.store, self.complain)
-        self.feed = Feed(self, results, self.asker, self.took, self._progressed, self.exit)
-        self.undoable: list[list[Change]] = []
+        self.queries = Queries(results.store, self.complain)
+        self.feed = Feed(self, results, self.queries, self.took, self._progressed, self.exit)
+        self.undoable: list[list[LabelChange]] = []
         self.offered_labels: list[str] = []
         self.copied = ""
-        self.crash: BaseException | None = None
         self.animation_level = "none"
         self.console.push_theme(look.theme)
         self.register_theme(_textual_theme(look))
@@ -116,7 +111,7 @@ class Shell(App[RollscopeError | None], inherit_bindings=False):
         # Over SSH keys come in bursts. Each is finished before the next is looked at, so that it
         # acts on the screen that the keys before it lead to.
         if event.key not in ("q", "ctrl+c") and not _is_typing(self.screen.focused):
-            await self.asker.caught_up(_PATIENCE_S)
+            await self.queries.caught_up(_PATIENCE_S)
         self.surface.say(None)
         is_text = event.is_printable and await self.surface.typed(event.character or "")
         if not is_text and (found := self.screen.active_bindings.get(event.key)):
@@ -128,21 +123,6 @@ class Shell(App[RollscopeError | None], inherit_bindings=False):
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"rule": "ansi_default"}
-
-    def panic(self, *renderables: Any) -> None:
-        self._fatal_error()
-
-    def _display(self, screen: Screen[Any], renderable: Any) -> None:
-        is_update = isinstance(renderable, CompositorUpdate)
-        super()._display(screen, cast(Any, Frugal(renderable)) if is_update else renderable)
-
-    def _handle_exception(self, error: Exception) -> None:
-        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
-        super()._handle_exception(error)
-
-    def _fatal_error(self) -> None:
-        # Textual would print every local variable, and so transcripts.
-        self._close_messages_no_wait()
 
     def took(self, whole: Totals) -> None:
         self.whole = whole

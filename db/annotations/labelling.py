@@ -6,13 +6,13 @@ from msgspec import Struct
 
 from ..queries.rollouts import labels_given
 from ..store.store import Store
-from .labels import Change, LabelFile, change
+from .labels import LabelChange, LabelFile, change
 
 
 class Relabelled(Struct):
     label: str
     rollouts: int
-    undo: list[Change]
+    undo: list[LabelChange]
 
 
 def relabel(
@@ -26,8 +26,8 @@ def relabel(
 ) -> Relabelled:
     """Returns once the change is on disk. Giving a label again with no note keeps the old note."""
     label = change("", label).label
-    changes: list[Change] = []
-    undo: list[Change] = []
+    changes: list[LabelChange] = []
+    undo: list[LabelChange] = []
     for key, before in labels_given(store, ids, label).items():
         if before:
             kept = before.note if note is None else note
@@ -40,7 +40,7 @@ def relabel(
     return Relabelled(label, len(changes), undo)
 
 
-def apply(file: LabelFile, store: Store, changes: Sequence[Change]) -> None:
+def apply(file: LabelFile, store: Store, changes: Sequence[LabelChange]) -> None:
     if changes:
         file.append(changes)
         file.load_into(store)

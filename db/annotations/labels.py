@@ -26,7 +26,7 @@ _RECENT = 9
 _OPENING = b'{"format":'
 
 
-class Change(Struct, omit_defaults=True):
+class LabelChange(Struct, omit_defaults=True):
     """One line of the file: a label given to a rollout, or taken from it."""
 
     format: int
@@ -72,7 +72,7 @@ class LabelFile:
             [encode(list(latest.values()))],
         )
 
-    def append(self, changes: Iterable[Change]) -> None:
+    def append(self, changes: Iterable[LabelChange]) -> None:
         """Returns once the changes are on disk."""
         # The leading newline keeps a line that a crash left torn from spoiling ours.
         data = b"\n" + msgspec.json.Encoder().encode_lines(list(changes))
@@ -84,7 +84,7 @@ class LabelFile:
         except OSError as error:
             raise RollscopeError(f"not saved: cannot write {self.path}: {error.strerror}") from None
 
-    def _read(self) -> list[Change]:
+    def _read(self) -> list[LabelChange]:
         self._stamp = stamp_of(self.path)
         try:
             lines = self.path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
@@ -92,8 +92,8 @@ class LabelFile:
             return []
         except OSError as error:
             raise RollscopeError(f"cannot read labels at {self.path}: {error.strerror}") from None
-        decoder = msgspec.json.Decoder(Change)
-        changes: list[Change] = []
+        decoder = msgspec.json.Decoder(LabelChange)
+        changes: list[LabelChange] = []
         problems: list[Problem] = []
         odd: list[bytes] = []
         for number, line in enumerate(lines, 1):
@@ -134,9 +134,9 @@ def _is_newer(line: bytes) -> bool:
     return isinstance(version, int) and version > FORMAT
 
 
-def change(key: str, label: str, note: str | None = None, *, removed: bool = False) -> Change:
+def change(key: str, label: str, note: str | None = None, *, removed: bool = False) -> LabelChange:
     label = without_surrogates(label).strip()
     if not label:
         raise RollscopeError("a label cannot be empty")
     now = datetime.now(UTC).replace(microsecond=0)
-    return Change(FORMAT, key, label, without_surrogates(note) if note else None, removed, now)
+    return LabelChange(FORMAT, key, label, without_surrogates(note) if note else None, removed, now)

@@ -11,7 +11,7 @@ from ..transcript import Exchange, call_text
 from . import evidence
 from .answers import Reply, last_reply, last_turn, object_in
 from .equality import brief
-from .fields import Comparison, check_fields, compare_answer
+from .fields import AnswerCheck, check_fields, compare_answer
 from .result import WRAPPED, Cause, Diagnosis, Field
 from .sentences import as_clause, describe, describe_all, gist_of_error, gist_of_explanation
 
@@ -24,7 +24,7 @@ class _Case(Struct, gc=False):
     rollout: Rollout
     exchanges: list[Exchange]
     reply: Reply
-    comparison: Comparison
+    comparison: AnswerCheck
 
 
 class _Finding(Struct, gc=False):
@@ -42,7 +42,7 @@ def diagnose(rollout: Rollout, exchanges: list[Exchange]) -> Diagnosis:
         comparison = compare_answer(rollout, reply)
         answer_key = evidence.answer_key(rollout, exchanges, reply, comparison)
     except (RecursionError, UnicodeError):
-        comparison, answer_key = Comparison(rollout.status in FAILING, "scalar"), None
+        comparison, answer_key = AnswerCheck(rollout.status in FAILING, "scalar"), None
     diagnosis = Diagnosis(
         comparison.shape,
         comparison.fields + check_fields(rollout),
@@ -227,7 +227,7 @@ def _unknown(case: _Case) -> _Finding:
     return _Finding("unknown", f"{verdict}; nothing recorded shows why")
 
 
-def _doubt(comparison: Comparison) -> str | None:
+def _doubt(comparison: AnswerCheck) -> str | None:
     """What speaks for the answer of a rollout that failed."""
     if _is_right(comparison):
         return "the answer matches Expected"
@@ -256,9 +256,9 @@ def _end(rollout: Rollout) -> int | None:
     return len(rollout.messages) - 1 if at is None and rollout.messages else at
 
 
-def _is_right(comparison: Comparison) -> bool:
+def _is_right(comparison: AnswerCheck) -> bool:
     return bool(comparison.fields) and all(field.matches for field in comparison.fields)
 
 
-def _wrong_fields(comparison: Comparison) -> list[Field]:
+def _wrong_fields(comparison: AnswerCheck) -> list[Field]:
     return [field for field in comparison.fields if field.matches is False]

@@ -6,12 +6,12 @@ from ..rollout import Rollout
 from ..transcript import Exchange
 from .answers import Reply
 from .equality import shown
-from .fields import Comparison
+from .fields import AnswerCheck
 
 _NOT_OF_THE_ANSWER = ("latency", "cost", "perplexity", "perplexity-score")
 
 
-def all_match(rollout: Rollout, comparison: Comparison) -> bool | None:
+def all_match(rollout: Rollout, comparison: AnswerCheck) -> bool | None:
     if not comparison.is_provable or not comparison.fields:
         return None
     found = {field.matches for field in comparison.fields}
@@ -23,14 +23,14 @@ def all_match(rollout: Rollout, comparison: Comparison) -> bool | None:
     return None if None in found or (comparison.is_failing and has_other_fault) else True
 
 
-def value_key(comparison: Comparison) -> str | None:
+def value_key(comparison: AnswerCheck) -> str | None:
     if not comparison.is_provable or {field.matches for field in comparison.fields} <= {None}:
         return None
     return _digest("\0".join(comparison.wrong_values))
 
 
 def answer_key(
-    rollout: Rollout, exchanges: list[Exchange], reply: Reply, comparison: Comparison
+    rollout: Rollout, exchanges: list[Exchange], reply: Reply, comparison: AnswerCheck
 ) -> str | None:
     """None where the score may rest on more than was said, as on what an agent did."""
     if comparison.shape == "none" or _was_cut_short(rollout):

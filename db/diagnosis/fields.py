@@ -26,7 +26,7 @@ _ABSENT: Any = object()
 _DEEPEST_PATH = 12
 
 
-class Comparison(Struct, gc=False):
+class AnswerCheck(Struct, gc=False):
     is_failing: bool
     shape: Shape = "none"
     flaw: str | None = None
@@ -47,11 +47,11 @@ class Comparison(Struct, gc=False):
         self.fields.append(Field(name, expected, actual, matches, outcome.difference))
 
 
-def compare_answer(rollout: Rollout, reply: Reply) -> Comparison:
+def compare_answer(rollout: Rollout, reply: Reply) -> AnswerCheck:
     expected, answer = rollout.expected, rollout.answer
     if isinstance(expected, str):
         expected = object_in(expected) or expected.strip() or None
-    comparison = Comparison(rollout.status in FAILING, position=reply.position)
+    comparison = AnswerCheck(rollout.status in FAILING, position=reply.position)
     if answer is None and not reply.is_final and (at := last_turn(rollout.messages)) is not None:
         answer = submitted(rollout.messages[at], expected if isinstance(expected, dict) else ())
         comparison.position = reply.position if answer is None else at
@@ -95,7 +95,7 @@ def _object_of(answer: Any, expected: dict[str, Any], rollout: Rollout, reply: R
 
 
 def _compare_object(
-    comparison: Comparison, expected: dict[str, Any], given: dict[str, Any] | None
+    comparison: AnswerCheck, expected: dict[str, Any], given: dict[str, Any] | None
 ) -> None:
     for key, value in expected.items():
         _walk(comparison, key, value, _ABSENT if given is None else given.get(key, _ABSENT), 1)
@@ -107,7 +107,7 @@ def _compare_object(
                 field.matches = field.difference = None
 
 
-def _walk(comparison: Comparison, path: str, expected: Any, actual: Any, depth: int) -> None:
+def _walk(comparison: AnswerCheck, path: str, expected: Any, actual: Any, depth: int) -> None:
     if type(expected) is str and expected == actual:
         comparison.fields.append(Field(path, expected, expected, True))
     elif type(expected) is float and type(actual) is Numeral and expected == float(actual):
@@ -132,7 +132,7 @@ def _walk(comparison: Comparison, path: str, expected: Any, actual: Any, depth: 
 
 
 def _walk_items(
-    comparison: Comparison, path: str, expected: list[Any], given: list[Any], depth: int
+    comparison: AnswerCheck, path: str, expected: list[Any], given: list[Any], depth: int
 ) -> None:
     outcome = compare(expected, given)
     if outcome.difference == "order":
@@ -148,7 +148,7 @@ def _walk_items(
         comparison.wrong_values.append(f"{path}+{canonical(extra)}")
 
 
-def _compare_target(comparison: Comparison, expected: Any, answer: Any, is_aside: bool) -> None:
+def _compare_target(comparison: AnswerCheck, expected: Any, answer: Any, is_aside: bool) -> None:
     is_choice = isinstance(expected, list) and all(isinstance(item, str) for item in expected)
     if isinstance(expected, list) and (items := _list_in(answer)) is not None:
         comparison.attempt = Attempt(shown(items), compare(expected, items))

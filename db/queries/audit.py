@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from ..store.store import Store
-from .selection import Query, Selection, natural_order
+from .selection import TASK_KEY, Query, Selection, natural_order
 
 MEANINGS: dict[str, str] = {
     "right-but-failed": "well formed and every expected field matches, yet not passed",
@@ -18,7 +18,6 @@ MEANINGS: dict[str, str] = {
 }
 
 _ANSWER = "hash(env, task, answer_key)"
-_TASK = "hash(env, task)"
 _FIRST_WRONG = "list_filter(fields, lambda it: NOT it.matches)[1]"
 _DIFFERENCE = """any_value(wrong.name || ' ' || coalesce(left(wrong.actual, 60), 'missing')
                            || ', expected ' || coalesce(left(wrong.expected, 60), 'nothing'))"""
@@ -54,12 +53,12 @@ _KINDS: dict[str, _Kind] = {
            || printf('%.4g', min(score)) || ' to ' || printf('%.4g', max(score))""",
     ),
     "consensus-against-expected": _Kind(
-        f"""status <> 'error' AND {_TASK} IN (
-                SELECT {_TASK} FROM rollout_data WHERE status <> 'error' GROUP BY 1
+        f"""status <> 'error' AND {TASK_KEY} IN (
+                SELECT {TASK_KEY} FROM rollout_data WHERE status <> 'error' GROUP BY 1
                 HAVING min(model) <> max(model) AND min(value_key) = max(value_key)
                    AND bool_and(value_key IS NOT NULL AND all_match IS false
                                 AND status <> 'passed'))""",
-        _TASK,
+        TASK_KEY,
         f"""'all ' || count(*) || ' rollouts of ' || count(DISTINCT model) || ' models agree'
             || coalesce(' on ' || {_DIFFERENCE}, '')""",
     ),

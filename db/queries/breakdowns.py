@@ -8,8 +8,8 @@ from msgspec import Struct
 from ..filters.syntax import Filter, parse
 from ..store.store import Store
 from .catalog import Totals, totals
-from .groups import TASK_KEY, Grouping
-from .selection import Query, Selection, Slice, natural_key
+from .groups import Grouping
+from .selection import TASK_KEY, Query, Selection, Slice, natural_key
 
 _BINS = 10
 # Task means are held in memory, so a large run is taken a share of its tasks at a time.

@@ -6,7 +6,7 @@ from ..errors import RollscopeError
 from ..filters.conditions import IS_FAILING, IS_NEW
 from ..filters.syntax import FILTER_COLUMNS, Filter, FilterError, suggestion
 from ..store.store import Store
-from .selection import Query, Selection, natural_key
+from .selection import TASK_KEY, Query, Selection, natural_key
 
 _MOST_NAMES = 5000
 _GROUPING = (
@@ -53,7 +53,7 @@ def totals(store: Store, selection: Selection) -> Totals:
         return Totals(
             *query.row(
                 f"""SELECT count(*), count(DISTINCT coalesce(model, '')),
-                           count(DISTINCT hash(env, task)), count(score),
+                           count(DISTINCT {TASK_KEY}), count(score),
                            count(*) FILTER ({IS_FAILING}),
                            {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"},
                            CASE WHEN min(env) = max(env) THEN min(env) END,

@@ -19,7 +19,6 @@ from ..store.store import Store
 from .breakdowns import kind_of_task
 from .groups import (
     SCORED_PASS,
-    TASK_KEY,
     Expenses,
     are_equal,
     bounds_of,
@@ -27,7 +26,7 @@ from .groups import (
     expenses_sql,
     sample_sql,
 )
-from .selection import SERIES, Query, Selection, Slice, natural_key, naturally
+from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_key, naturally
 
 MOST_TASKS_MAPPED = 1000
 """With more, the map shows evenly spaced changes of each category, from worst to best."""

@@ -11,7 +11,7 @@ from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW, component_scor
 from ..store.store import Store
 from .catalog import names, totals
 from .groups import TOOL_CALLS
-from .selection import SERIES, Query, Selection, Slice, natural_order
+from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_order
 
 Order = Literal["name", "worst", "disagreement"]
 
@@ -92,7 +92,7 @@ def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec
     cells = whole.tasks * whole.models
     if cells > _MOST_CELLS_AT_FIRST and selection != Selection():
         query = Query(store)
-        product = "count(DISTINCT hash(env, task)) * count(DISTINCT hash(model))"
+        product = f"count(DISTINCT {TASK_KEY}) * count(DISTINCT hash(model))"
         (cells,) = query.row(f"SELECT {product} {query.source(selection)}")
     if cells > _MOST_CELLS_AT_FIRST:
         for columns in ("category", "env"):
@@ -112,7 +112,7 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     metric = _metric(query, spec.metric)
     has_labels = bool(store.rows("FROM label_data LIMIT 1"))
     per_task = f"""
-        SELECT {", ".join(keys)}, hash(env, task) AS task_key, {group} AS grouped,
+        SELECT {", ".join(keys)}, {TASK_KEY} AS task_key, {group} AS grouped,
                sum({metric}) AS total, count({metric}) AS counted, count(*) AS rollouts,
                count(*) FILTER (status = 'passed') AS passed,
                count(*) FILTER ({IS_FAILING}) AS failing,
@@ -182,7 +182,7 @@ def _overlapping(store: Store) -> list[int]:
     rows = store.rows(
         f"""SELECT DISTINCT {series} FROM rollout_data
             WHERE {series} IN ({", ".join(str(key) for (key,) in with_runs)})
-            GROUP BY {series}, hash(env, task) HAVING min(hash(run)) <> max(hash(run))"""
+            GROUP BY {series}, {TASK_KEY} HAVING min(hash(run)) <> max(hash(run))"""
     )
     return [key for (key,) in rows]
 

@@ -7,9 +7,8 @@ from msgspec import Struct, field
 from ..stats import Estimate, Interval, PassK, Sample, estimate, pass_k, score_range, wilson
 from ..store.store import Store
 from .catalog import totals
-from .selection import SERIES, TASK, Query, Selection, Slice, natural_order
+from .selection import SERIES, TASK, TASK_KEY, Query, Selection, Slice, natural_order
 
-TASK_KEY = f"hash({', '.join(TASK)})"
 TOOL_CALLS = "CASE WHEN has_transcript THEN tool_calls END"
 SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
 

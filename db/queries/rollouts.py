@@ -111,11 +111,6 @@ def ids_of(store: Store, selection: Selection) -> list[str]:
     return [id for (id,) in query.rows(f"SELECT id {query.source(selection)} ORDER BY {order}")]
 
 
-def label_keys(store: Store, selection: Selection) -> list[str]:
-    query = Query(store)
-    return [key for (key,) in query.rows(f"SELECT label_key {query.source(selection)}")]
-
-
 def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Label | None]:
     """For each of these rollouts' label keys, this label as it stands, if it has it."""
     rows = store.rows(

@@ -18,6 +18,7 @@ Slice = tuple[tuple[str, Any], ...]
 SERIES = ("model", "mode", "checkpoint")
 """What makes rollouts of one task repeats of each other."""
 TASK = ("env", "task")
+TASK_KEY = f"hash({', '.join(TASK)})"
 
 _PARAMETER = re.compile(r"\$(p\d+)")
 _DIGITS = re.compile(r"(\d{1,30})")

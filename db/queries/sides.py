@@ -6,8 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from ..store.store import Store
-from .groups import TASK_KEY
-from .selection import SERIES, Query, Selection, Slice, natural_order
+from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_order
 
 # Past this, a model's files are more likely one rollout each than runs to compare.
 _MOST_RUNS = 24

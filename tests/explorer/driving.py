@@ -40,7 +40,7 @@ class User:
         while still < 2:
             await self.pilot._wait_for_screen()
             await asyncio.sleep(0.005)
-            still = still + 1 if self.app.asker.is_idle and not self.app.message_queue_size else 0
+            still = still + 1 if self.app.queries.is_idle and not self.app.message_queue_size else 0
             if self.app.crash:
                 raise self.app.crash
         self.app.screen._on_timer_update()
@@ -70,4 +70,4 @@ async def exploring(*paths, size=(80, 24), where="", at="", look=None, follow=Fa
             yield user
     finally:
         app.feed.stop()
-        app.asker.finish_changes()
+        app.queries.finish_changes()

@@ -176,9 +176,9 @@ def test_nothing_readable_is_one_line_and_status_2(tmp_path):
 
 def test_a_crash_names_its_log_and_prints_no_transcript(run, tmp_path):
     script = (
-        "from rollscope.tui import cli; from rollscope.tui.state import reading\n"
+        "from rollscope.tui import cli; from rollscope.tui.state import transcript\n"
         "def broken(self, *_): raise ValueError(self.steps and self.steps[0].message.content)\n"
-        "reading.Reading.go_to_message = broken; cli.main()"
+        "transcript.TranscriptView.go_to_message = broken; cli.main()"
     )
     with running("-c", script, run, program=sys.executable, TMPDIR=str(tmp_path)) as terminal:
         terminal.expect("", "100%")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rich.color import ColorSystem
 from rich.style import Style
 
-from rollscope.tui.wire import squeezed
+from rollscope.tui.textual_patches import squeezed
 
 COLOURS = st.sampled_from([None, "default", "red", "bright_blue", "color(33)", "#123456"])
 FLAG = st.booleans()

@@ -5,7 +5,7 @@ from pytest import approx
 from rollscope.db.findings import Findings, Headline
 from rollscope.db.queries.headlines import disagreements
 from rollscope.tui.commands.opening import opened
-from rollscope.tui.commands.options import Choice
+from rollscope.tui.commands.options import Options
 from support import CORPUS, invoke, needs_corpus, write_lines
 
 A = [[1, 1, 1], [1, 0, 1], [0, 0, 0], [1, 0, 0]]
@@ -137,7 +137,7 @@ def test_markdown_keeps_names_inert(command, scored):
 def test_a_stored_figure_that_differs_is_explained(scored, tmp_path, stored, reason):
     path = write_lines(tmp_path / "r.jsonl", scored("a", [[1, 1, 1], [0, None]], run="r"))
     headline = Headline(run="r", name="accuracy", value=stored, method="epochs reduced by max")
-    with opened([path], Choice()) as it:
+    with opened([path], Options()) as it:
         it.store.findings = Findings(headlines=[headline])
         found = [(one.ours, one.reason) for one in disagreements(it.store, it.selection)]
     assert found == ([(0.5, reason)] if reason else [])

@@ -9,7 +9,7 @@ from rollscope.db.queries.rollouts import ids_of
 from rollscope.db.queries.selection import Query, Selection
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
-from rollscope.tui.commands.options import Choice
+from rollscope.tui.commands.options import Options
 from rollscope.tui.commands.requesting import filter_of
 from support import attempt, invoke, write_lines
 
@@ -96,12 +96,12 @@ def test_terms(store, text, runs):
 @pytest.mark.parametrize(
     ("choice", "runs"),
     [
-        (Choice(model=["GLM"]), "ab"),
-        (Choice(model=["gl"]), "abc"),
-        (Choice(model=["a, b", "air"]), "cd"),
-        (Choice(category=["traps"]), "ab"),
-        (Choice(category=["trap"]), "abe"),
-        (Choice(model=["glm"], where=["task=190"]), ""),
+        (Options(model=["GLM"]), "ab"),
+        (Options(model=["gl"]), "abc"),
+        (Options(model=["a, b", "air"]), "cd"),
+        (Options(category=["traps"]), "ab"),
+        (Options(category=["trap"]), "abe"),
+        (Options(model=["glm"], where=["task=190"]), ""),
     ],
 )
 def test_a_pick_is_exact_or_else_contained(store, choice, runs):

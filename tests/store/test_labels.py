@@ -8,7 +8,7 @@ from rollscope.db.annotations.labelling import apply, relabel
 from rollscope.db.annotations.labels import LabelFile, change
 from rollscope.db.queries.rollouts import ids_of
 from rollscope.tui.commands.opening import opened
-from rollscope.tui.commands.options import Choice
+from rollscope.tui.commands.options import Options
 from support import attempt, invoke, query, write_lines
 
 GIVEN = [("1", 2, "odd", "a note")]
@@ -57,7 +57,7 @@ def test_a_label_that_an_export_carries_can_be_removed(run, tmp_path):
 
 
 def test_undo_restores_labels_and_notes(run):
-    with opened([run], Choice()) as it:
+    with opened([run], Options()) as it:
         file, ids = it.results.labels, ids_of(it.store, it.selection)
         given = relabel(file, it.store, ids, "odd", "another")
         removed = relabel(file, it.store, ids, "odd", remove=True)

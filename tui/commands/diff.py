@@ -1,25 +1,24 @@
 """`diff`: is the new one better?"""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
 from ...db.errors import RollscopeError
-from .options import Choice, Json, Paths, with_choice
+from .options import Json, Options, Paths, with_options
 from .report import Markdown, require_one_form, show_page
 
 if TYPE_CHECKING:
-    from ...db.queries.comparison import Change, Comparison, Particulars
     from ...db.queries.sides import Pair
     from .opening import Opened
 
 _FLIPS_LISTED = 30
 
 
-@with_choice
+@with_options
 def diff(
     paths: Paths,
-    choice: Choice,
+    options: Options,
     base: Annotated[
         str | None, Option(metavar="FILTER", help="The old side, such as checkpoint=200.")
     ] = None,
@@ -35,6 +34,7 @@ def diff(
 ) -> None:
     """Compare two models, runs or checkpoints, task by task."""
     from ...db.queries.comparison import Pairing
+    from ...db.queries.figures import diff_json
     from ..render.comparison import comparison
     from .opening import opened
     from .output import show_json, tell
@@ -42,14 +42,14 @@ def diff(
     require_one_form(as_json, markdown)
     if (base is None) != (head is None):
         raise RollscopeError("give both --base and --head, or neither")
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         sides = _obvious(it) if base is None or head is None else _typed(it, base, head)
         pairing = Pairing(it.store, *sides.within(it.selection))
         found, rest = pairing.comparison(None if as_json else _FLIPS_LISTED), pairing.particulars()
         if as_json:
             if found.in_both:
                 tell(f"warning: --base and --head overlap; rollouts in both: {found.in_both:,}")
-            show_json(_as_json(found, rest, sides))
+            show_json(diff_json(found, rest, sides))
         else:
             show_page(it, lambda layout: comparison(found, rest, sides, layout), markdown)
     if fail_on_regression and found.verdict == "worse":
@@ -79,52 +79,3 @@ def _typed(opened: "Opened", base: str, head: str) -> "Pair":
         if not totals(opened.store, side).rollouts:
             raise RollscopeError(f"{option}: no rollout matches {side.filter}")
     return sides
-
-
-def _as_json(found: "Comparison", rest: "Particulars", sides: "Pair") -> dict[str, Any]:
-    from msgspec.structs import asdict
-
-    def side(role: str) -> dict[str, Any]:
-        figures = asdict(getattr(rest, role))
-        expenses = asdict(figures.pop("expenses"))
-        return {"filter": str(getattr(sides, role).as_filter()), **figures, **expenses}
-
-    def flips(role: str) -> list[dict[str, Any]]:
-        listed = getattr(found, role)
-        return [{"env": it.env, "task": it.task, "base": it.base, "head": it.head} for it in listed]
-
-    def named(changes: "list[Change]") -> list[dict[str, Any]]:
-        return [{"name": change.name, **_change_json(change)} for change in changes]
-
-    return {
-        **_change_json(found.overall),
-        "only_base": found.only_base,
-        "only_head": found.only_head,
-        "unscored": found.unscored,
-        "in_both": found.in_both,
-        "base": side("base"),
-        "head": side("head"),
-        "categories": named(found.categories) if found.dimension == "category" else [],
-        "envs": named(found.categories) if found.dimension == "env" else [],
-        "components": named(rest.components),
-        "causes": [
-            {"cause": it.cause, "field": it.subject, "base": it.base, "head": it.head}
-            for it in rest.causes
-        ],
-        "improved": flips("improved"),
-        "regressed": flips("regressed"),
-    }
-
-
-def _change_json(change: "Change | None") -> dict[str, Any]:
-    difference = change and change.difference
-    return {
-        "tasks": change.tasks if change else 0,
-        "delta": difference and difference.mean,
-        "stderr": difference and difference.stderr,
-        "ci95": difference and difference.ci95,
-        "verdict": change.verdict if change else "unclear",
-        "detectable": difference and difference.detectable,
-        "base_score": change and change.base,
-        "head_score": change and change.head,
-    }

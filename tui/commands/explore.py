@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from .options import Choice, Paths, with_choice
+from .options import Options, Paths, with_options
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -29,10 +29,10 @@ Ascii = Annotated[
 ]
 
 
-@with_choice
+@with_options
 def view(
     paths: Paths,
-    choice: Choice,
+    options: Options,
     follow: Annotated[
         bool, Option("--follow", "-f", help="Keep reading as files grow or appear.")
     ] = False,
@@ -44,18 +44,18 @@ def view(
     if _has_terminal():
         from .launch import launch
 
-        launch(paths, choice, follow=follow, at=at, theme=theme, ascii_only=ascii_only)
+        launch(paths, options, follow=follow, at=at, theme=theme, ascii_only=ascii_only)
     else:
         from .opening import opened
         from .report import print_report
 
-        with opened(paths, choice) as it:
+        with opened(paths, options) as it:
             print_report(it)
 
 
-@with_choice
+@with_options
 def demo(
-    choice: Choice,
+    options: Options,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write the run to this file, as export would.")
     ] = None,
@@ -71,13 +71,13 @@ def demo(
 
     paths = [generated_file("demo", Path(__file__).parents[2] / "sample_runs", _demo_rollouts)]
     if out:
-        unwrap(export)(paths, choice, out)
+        unwrap(export)(paths, options, out)
     elif _has_terminal():
         from .launch import launch
 
-        launch(paths, choice, at=at, theme=theme, ascii_only=ascii_only, command="demo")
+        launch(paths, options, at=at, theme=theme, ascii_only=ascii_only, command="demo")
     else:
-        unwrap(view)(paths, choice)
+        unwrap(view)(paths, options)
 
 
 def _demo_rollouts() -> "Iterable[Rollout]":

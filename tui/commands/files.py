@@ -5,13 +5,13 @@ from typing import Annotated
 
 from typer import Option
 
-from .options import Choice, Json, Paths, with_choice
+from .options import Json, Options, Paths, with_options
 
 
-@with_choice
+@with_options
 def import_(
     paths: Paths,
-    choice: Choice,
+    options: Options,
     db: Annotated[Path, Option(metavar="FILE", help="The .duckdb file to create or add to.")],
     as_json: Json = False,
 ) -> None:
@@ -21,9 +21,9 @@ def import_(
     from .output import progress_bar, show_json, tell
     from .requesting import filter_of
 
-    results = results_of(paths, choice, [db])
+    results = results_of(paths, options, [db])
     with results.store, progress_bar() as on_progress:
-        done = import_into(db, results, filter_of(choice), on_progress)
+        done = import_into(db, results, filter_of(options), on_progress)
     warn(results)
     if as_json:
         show_json(done)
@@ -32,10 +32,10 @@ def import_(
         tell(f"{db}: {counts}; {done.total:,} in all")
 
 
-@with_choice
+@with_options
 def export(
     paths: Paths,
-    choice: Choice,
+    options: Options,
     out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet, .duckdb or .csv file.")],
 ) -> None:
     """Write the matching rollouts, with their labels, to a file."""
@@ -44,7 +44,7 @@ def export(
     from .opening import opened
     from .output import tell
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         count = write(it.results, it.store, it.selection, out)
     tell(f"wrote {counted(count, 'rollout')} to {out}")
 
@@ -55,7 +55,7 @@ def cache(
 ) -> None:
     """Show or clear the cache of imported files."""
     from ...db.ingest import cache as cached
-    from ..render.document import Column, Heading, Row, Table
+    from ..render.blocks import Column, Heading, Row, Table
     from ..render.text import one_line
     from .output import show, show_json, tell
 

@@ -12,7 +12,7 @@ import typer
 from ...db.ingest import cache
 from ...db.ingest.background import BackgroundImport
 from ..state.place import Invocation, Place
-from .options import Choice
+from .options import Options
 from .requesting import arguments_of, filter_of, request_of
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 def launch(
     paths: list[Path],
-    choice: Choice,
+    options: Options,
     *,
     follow: bool = False,
     at: str | None = None,
@@ -34,7 +34,7 @@ def launch(
     command: str | None = None,
 ) -> None:
     """`command` is the one that reopens these rollouts, where their paths would not do."""
-    filter, request, place = filter_of(choice), request_of(paths, choice), Place.parse(at or "")
+    filter, request, place = filter_of(options), request_of(paths, options), Place.parse(at or "")
     is_current = not follow and cache.is_current(cache.folder_for(request), request)
     # Started first, so that it reads while Textual and DuckDB load here.
     importer = None if is_current else BackgroundImport(request, follow=follow)
@@ -51,7 +51,7 @@ def launch(
 
     from ...db.results import Results
 
-    results = Results(request, choice.labels, choice.rules, strict=choice.strict)
+    results = Results(request, options.labels, options.rules, strict=options.strict)
     # DuckDB lets go of the interpreter, so the first queries run while Textual loads.
     sys.setswitchinterval(_SWITCH_S)
     with ThreadPoolExecutor(1) as thread:
@@ -61,7 +61,7 @@ def launch(
         from ..render.look import Look
 
     look = Look.detect(colours, theme, ascii_only=ascii_only)
-    words = [*([command] if command else request.paths), *arguments_of(choice)]
+    words = [*([command] if command else request.paths), *arguments_of(options)]
     explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
     # All that is loaded by now stays, and going through it again would stall a key for 60 ms.
     gc.freeze()
@@ -71,7 +71,7 @@ def launch(
         error = explorer.run()
     finally:
         explorer.feed.stop()
-        explorer.asker.finish_changes()
+        explorer.queries.finish_changes()
     if failure := explorer.crash or error:
         raise failure
     raise typer.Exit(explorer.return_code or 0)

@@ -11,7 +11,7 @@ from ...db.results import Results
 from ...db.store.store import Store
 from ..render.figures import Scale, counted
 from ..render.problems import warnings_of
-from .options import Choice
+from .options import Options
 from .output import progress_bar, tell
 from .requesting import filter_of, request_of
 
@@ -33,10 +33,10 @@ class Opened:
 
 
 @contextmanager
-def opened(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> Iterator[Opened]:
+def opened(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Iterator[Opened]:
     """The paths, read up to date, with whatever was skipped told on standard error."""
-    filter = filter_of(choice)
-    results = results_of(paths, choice, outputs)
+    filter = filter_of(options)
+    results = results_of(paths, options, outputs)
     with results.store:
         with progress_bar() as on_progress:
             results.update(on_progress)
@@ -50,9 +50,9 @@ def opened(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> I
         yield Opened(results, Selection(filter))
 
 
-def results_of(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> Results:
-    request = request_of(paths, choice, outputs)
-    return Results(request, choice.labels, choice.rules, strict=choice.strict)
+def results_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Results:
+    request = request_of(paths, options, outputs)
+    return Results(request, options.labels, options.rules, strict=options.strict)
 
 
 def warn(results: Results) -> None:

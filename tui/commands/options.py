@@ -16,7 +16,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 @dataclass
-class Choice:
+class Options:
     """The rollouts that a command is about, and how they are read."""
 
     where: Annotated[
@@ -71,20 +71,20 @@ Paths = Annotated[
 ]
 
 
-def with_choice(command: Callable[..., None]) -> Callable[..., None]:
-    """Turn a command's `choice: Choice` parameter into the options that make one."""
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's `options: Options` parameter into the options that make one."""
     shared = [
         inspect.Parameter(
             it.name, inspect.Parameter.KEYWORD_ONLY, default=it.default, annotation=it.type
         )
-        for it in fields(Choice)
+        for it in fields(Options)
     ]
-    own = [it for it in inspect.signature(command).parameters.values() if it.name != "choice"]
+    own = [it for it in inspect.signature(command).parameters.values() if it.name != "options"]
 
     @wraps(command)
-    def with_options(**given: Any) -> None:
-        command(choice=Choice(**{it.name: given.pop(it.name) for it in shared}), **given)
+    def run(**given: Any) -> None:
+        command(options=Options(**{it.name: given.pop(it.name) for it in shared}), **given)
 
-    vars(with_options)["__signature__"] = inspect.Signature([*own, *shared])
-    with_options.__annotations__ = {it.name: it.annotation for it in (*own, *shared)}
-    return with_options
+    vars(run)["__signature__"] = inspect.Signature([*own, *shared])
+    run.__annotations__ = {it.name: it.annotation for it in (*own, *shared)}
+    return run

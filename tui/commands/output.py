@@ -11,7 +11,7 @@ import msgspec
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from ..render.document import Block, lay_out
+from ..render.blocks import Block, lay_out
 from ..render.look import Look, in_ascii
 from ..render.text import inert
 

@@ -11,35 +11,35 @@ from ...db.filters.syntax import Filter, parse, quoted
 from ...db.ingest.request import Request
 from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
-from .options import Choice
+from .options import Options
 
 
-def request_of(paths: list[Path], choice: Choice, outputs: Iterable[Path] = ()) -> Request:
-    if choice.pass_at is not None and not math.isfinite(choice.pass_at):
+def request_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Request:
+    if options.pass_at is not None and not math.isfinite(options.pass_at):
         raise RollscopeError("--pass-at needs a finite number")
-    options = ReadOptions(
-        _pairs("--map", choice.mapping), _pairs("--set", choice.overrides), choice.pass_at
+    reading = ReadOptions(
+        _pairs("--map", options.mapping), _pairs("--set", options.overrides), options.pass_at
     )
-    return Request.of(paths, options, [*outputs, *filter(None, [choice.labels])])
+    return Request.of(paths, reading, [*outputs, *filter(None, [options.labels])])
 
 
-def filter_of(choice: Choice) -> Filter:
+def filter_of(options: Options) -> Filter:
     picks = [
         f"{column}~{','.join(map(quoted, values))}"
-        for column, values in (("model", choice.model), ("category", choice.category))
+        for column, values in (("model", options.model), ("category", options.category))
         if values
     ]
-    return reduce(and_, map(parse, [*(choice.where or []), *picks]), Filter())
+    return reduce(and_, map(parse, [*(options.where or []), *picks]), Filter())
 
 
-def arguments_of(choice: Choice) -> list[str]:
+def arguments_of(options: Options) -> list[str]:
     """The options that read the files in the same way again, from any working folder."""
     given = [
-        ("--pass-at", choice.pass_at),
-        *(("--map", pair) for pair in choice.mapping or []),
-        *(("--set", pair) for pair in choice.overrides or []),
-        ("--labels", choice.labels and choice.labels.absolute()),
-        ("--rules", choice.rules and choice.rules.absolute()),
+        ("--pass-at", options.pass_at),
+        *(("--map", pair) for pair in options.mapping or []),
+        *(("--set", pair) for pair in options.overrides or []),
+        ("--labels", options.labels and options.labels.absolute()),
+        ("--rules", options.rules and options.rules.absolute()),
     ]
     return [f"{option}={value}" for option, value in given if value is not None]
 

@@ -5,45 +5,36 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...db.errors import RollscopeError
-from .options import Choice, Json, Paths, with_choice
+from .options import Json, Options, Paths, with_options
 
 
-@with_choice
-def failures(paths: Paths, choice: Choice, as_json: Json = False) -> None:
+@with_options
+def failures(paths: Paths, options: Options, as_json: Json = False) -> None:
     """Group failures by cause, largest group first."""
     from ...db.queries.catalog import totals
     from ...db.queries.failures import failure_groups
+    from ...db.queries.figures import failures_json
     from ..render.failures import failure_report
     from .opening import opened
     from .output import show, show_json
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         groups = failure_groups(it.store, it.selection)
         if as_json:
-            show_json(
-                [
-                    {
-                        "cause": g.cause,
-                        "field": g.subject,
-                        "count": g.count,
-                        "recovered": g.recovered,
-                    }
-                    for g in groups
-                ]
-            )
+            show_json(failures_json(groups))
         else:
             show(failure_report(groups, totals(it.store, it.selection).rollouts))
 
 
-@with_choice
-def audit(paths: Paths, choice: Choice, as_json: Json = False) -> None:
+@with_options
+def audit(paths: Paths, options: Options, as_json: Json = False) -> None:
     """Find where the grader or the expected answer is suspect."""
     from ...db.queries.audit import suspicions
     from ..render.failures import audit_report
     from .opening import opened
     from .output import show, show_json
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         found = list(suspicions(it.store, it.selection))
         if as_json:
             show_json(found)
@@ -51,11 +42,11 @@ def audit(paths: Paths, choice: Choice, as_json: Json = False) -> None:
             show(audit_report(found))
 
 
-@with_choice
+@with_options
 def label(
     name: Annotated[str, Argument(metavar="LABEL", help="Your verdict, such as grader-bug.")],
     paths: Paths,
-    choice: Choice,
+    options: Options,
     note: Annotated[str | None, Option(metavar="TEXT", help="A note to keep with it.")] = None,
     remove: Annotated[bool, Option("--remove", help="Take the label away.")] = False,
     as_json: Json = False,
@@ -67,9 +58,9 @@ def label(
     from .opening import opened
     from .output import show_json, tell
 
-    if choice.where is None and not (choice.model or choice.category):
+    if options.where is None and not (options.model or options.category):
         raise RollscopeError("say which rollouts with --where; --where '' means all of them")
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         ids = ids_of(it.store, it.selection)
         done = relabel(it.results.labels, it.store, ids, name, note, remove=remove)
         if as_json:

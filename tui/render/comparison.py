@@ -17,8 +17,8 @@ from ...db.queries.comparison import (
 from ...db.queries.selection import Selection
 from ...db.queries.sides import Pair
 from ...db.stats import FEWEST_TASKS, Interval
+from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
 from .charts import Axis, interval_bar
-from .document import Block, Column, Heading, Line, Paragraph, Row, Table
 from .figures import (
     NO_NAME,
     UNKNOWN,
@@ -31,8 +31,8 @@ from .figures import (
     slice_name,
     slice_names,
 )
-from .tables import Layout, elided, figure_columns, left_out, lost_on, room_for_bar, with_column
-from .text import Piece, fitted, joined, one_line, styled
+from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
+from .text import Piece, elided, fitted, joined, one_line, styled
 
 _STYLES = {"better": "good", "worse": "bad", "unclear": ""}
 _FIRST_FLIPS = 6

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from ...db.queries.audit import MEANINGS, Suspicion
 from ...db.queries.failures import FailureGroup
-from .document import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Column, Heading, Paragraph, Row, Table
 from .figures import NO_NAME, counted
 from .text import joined, one_line, styled
 

@@ -6,9 +6,9 @@ from os.path import commonprefix
 
 from rich.text import Text
 
-from ...db.diagnosis.result import Field
+from ...db.diagnosis.result import WRAPPED, Field
 from ...db.queries.rollouts import Summary
-from .document import Block, Line, Paragraph, shared_out
+from .blocks import Block, Line, Paragraph, shared_out
 from .figures import Scale, slice_names
 from .rollout import status_style
 from .text import fitted, one_line, styled
@@ -19,7 +19,6 @@ _ARROWS = 6
 _LONGEST_VALUE = 300
 _LONG_START, _CONTEXT = 30, 16
 _LONGEST_IN_FULL = 20_000
-_WRAPPED_SHAPES = ("fenced", "surrounded")
 
 
 def field_table(
@@ -108,7 +107,7 @@ def first_difference(rollout: Summary) -> int:
 
 def is_wrapped(rollout: Summary) -> bool:
     """Whether there are fields to be had from inside a malformed answer."""
-    return rollout.status == "malformed" and rollout.shape in _WRAPPED_SHAPES
+    return rollout.status == "malformed" and rollout.shape in WRAPPED
 
 
 def _origins(rollouts: Sequence[Summary]) -> list[str]:

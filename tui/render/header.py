@@ -16,8 +16,8 @@ _BAR_WIDTH = 10
 def tab_bar(names: Sequence[str], current: str) -> Text:
     def tab(number: int, name: str) -> Text:
         if name == current:
-            return styled((f"▸{number} {name.capitalize()}", "key"))
-        return styled((f" {number} {name.capitalize()}", "quiet"))
+            return styled((f"▸{number} {name}", "key"))
+        return styled((f" {number} {name}", "quiet"))
 
     return styled(joined([tab(*it) for it in enumerate(names, 1)], " "), " ")
 

@@ -9,7 +9,7 @@ from rich.text import Text
 from ...db.queries.grid import EXPENSES, Cell, Grid
 from .figures import NO_NAME, Scale, dollars, number, percent, seconds, slice_name
 from .look import SHADE_SIGNS, Look
-from .text import joined, one_line, styled
+from .text import elided, joined, one_line, styled
 
 METRIC_NAMES = {
     "score": "mean score",
@@ -134,17 +134,9 @@ def labels_line(labels: list[tuple[int, str]], cell_width: int, width: int) -> s
     """Labels at their places. One that would run into another is left out, or cut if wide."""
     line = ""
     for x, label in labels:
-        label = shortened(label, cell_width - 1 if cell_width > 6 else 16)
+        label = elided(label, cell_width - 1 if cell_width > 6 else 16)
         if cell_width > 2:
             label = " " * (cell_width - 1 - cell_len(label)) + label
         if (not line or x > cell_len(line)) and x + cell_len(label) <= width:
             line = set_cell_size(line, x) + label
     return line
-
-
-def shortened(name: str, width: int) -> str:
-    """Cut in the middle, as names that begin alike tend to differ at the end."""
-    if cell_len(name) <= width:
-        return name
-    tail = set_cell_size(name[::-1], (width - 1) // 2)[::-1]
-    return set_cell_size(name, max(0, width - 1 - cell_len(tail))) + "…"[:width] + tail

@@ -1,15 +1,18 @@
 """Rollouts in brief: a line each in a list, or a preview beside a cursor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
 
 from rich.text import Text
 
+from ...db.jsontext import encode
 from ...db.queries.failures import FailureGroup
 from ...db.queries.rollouts import Summary
-from .document import Block, Column, Line, Paragraph, Row, Table, shared_out
+from .blocks import Block, Column, Line, Paragraph, Row, Table, shared_out
 from .failures import group_name
 from .fields import field_table
-from .figures import Scale
+from .figures import UNKNOWN, Scale
 from .rollout import cell_title, components, explanation, mark, series_name, verdict
 from .text import fitted, joined, one_line, styled
 
@@ -17,6 +20,9 @@ MOST_MARKS = 6
 _MOST_GROUPS = 20
 _MOST_TOLD = 8
 _MOST_ROWS = 24
+_LISTED = ("env", "model", "mode", "checkpoint", "task", "category", "rollout", "score", "status",
+           "cause")  # fmt: skip
+_LONGEST_CELL = 100_000
 
 
 def rollout_lines(rollouts: Sequence[Summary | None], scale: Scale, width: int) -> list[Text]:
@@ -65,6 +71,36 @@ def groups_preview(groups: Sequence[FailureGroup]) -> list[Block]:
     rows = [Row([f"{it.count:,}", group_name(it)]) for it in groups[:_MOST_GROUPS]]
     table = Table([Column("Failing", right=True), Column("Cause")], rows)
     return [table if rows else Paragraph(("No failures here.", "quiet"))]
+
+
+def rollout_table(rows: Sequence[dict[str, Any]], also: Iterable[str], scale: Scale) -> Table:
+    """A column that is empty throughout is left out, as is the one environment of a run."""
+    names = [
+        name
+        for name in dict.fromkeys([*_LISTED, *also])
+        if any(row.get(name) is not None for row in rows)
+        and (name != "env" or len({row[name] for row in rows}) > 1)
+    ]
+    table = query_table(names, [[row[name] for name in names] for row in rows])
+    if "score" in names:
+        at = names.index("score")
+        for shown, row in zip(table.rows, rows, strict=True):
+            shown.cells = [*shown.cells[:at], scale.score(row["score"]), *shown.cells[at + 1 :]]
+    return table
+
+
+def query_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
+    columns = [
+        Column(one_line(name), any(isinstance(row[at], int | float | Decimal) for row in rows))
+        for at, name in enumerate(names)
+    ]
+    return Table(columns, [Row([_cell(value) for value in row]) for row in rows])
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return UNKNOWN
+    return one_line(encode(value) if isinstance(value, dict | list) else str(value), _LONGEST_CELL)
 
 
 def _cells(rollout: Summary, scale: Scale, shows_mode: bool) -> list[Text]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from .document import Block, Heading, Line, Paragraph, Table
+from .blocks import Block, Heading, Line, Paragraph, Table
 from .text import Piece, styled
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

@@ -11,8 +11,8 @@ from ...db.queries.report import Detail, Overview
 from ...db.queries.rules import ToolUse
 from ...db.queries.selection import Selection, Slice
 from ...db.stats import PassK
+from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
 from .charts import Axis, count_bar, curve, interval_bar
-from .document import Block, Column, Heading, Line, Paragraph, Row, Table
 from .figures import (
     NO_NAME,
     UNKNOWN,
@@ -27,7 +27,6 @@ from .figures import (
 )
 from .tables import (
     Layout,
-    elided,
     figure_columns,
     left_out,
     lost_on,
@@ -35,7 +34,7 @@ from .tables import (
     room_for_bar,
     with_column,
 )
-from .text import Piece, joined, one_line, styled
+from .text import Piece, elided, joined, one_line, styled
 
 _MOST_KS = 10
 _MOST_CURVES = 6

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from ...db.jsontext import encode
 from ...db.queries.rollouts import Summary
-from .document import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Column, Heading, Paragraph, Row, Table
 from .figures import Scale, counted, dollars, number, percent, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
 

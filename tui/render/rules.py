@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...db.queries.rollouts import Summary
 from ...db.queries.rules import ClauseLoss, Section, SystemPrompt, ToolUse, sections_of
-from .document import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Column, Heading, Paragraph, Row, Table
 from .figures import counted, percent
 from .text import one_line, styled
 

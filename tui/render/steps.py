@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from ...db.transcript import Exchange, Step, call_text
-from .document import shared_out
+from .blocks import shared_out
 from .text import both_ends, fitted, one_line, styled
 
 _ROLES = {"system": "System", "user": "Prompt", "assistant": "Assistant", "tool": "Tool"}

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...db.filters.syntax import parse, quoted
 from ...db.queries.selection import Selection
-from .document import Column, Paragraph, Row, Table
+from .blocks import Column, Paragraph, Row, Table
 from .figures import NO_NAME, Scale
 from .text import Piece, styled
 
@@ -40,14 +40,6 @@ def room_beside(table: Table, width: int) -> int:
 
 def room_for_bar(table: Table, width: int) -> int:
     return min(room_beside(table, width), _WIDEST_BAR)
-
-
-def elided(name: str, longest: int) -> str:
-    """Cut in the middle, since the end of a name is often what tells it from the others."""
-    if len(name) <= max(longest, 3):
-        return name
-    start = (longest - 1) // 3
-    return f"{name[:start]}…{name[start + 1 - longest :]}"
 
 
 def with_column(table: Table, at: int, column: Column, cells: Iterable[Piece]) -> Table:

@@ -2,7 +2,7 @@
 
 import re
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 _UNSAFE = re.compile(
@@ -29,6 +29,16 @@ def both_ends(text: str, length: int) -> str:
     """For a prompt: after its examples or documents, the question comes last."""
     start = length // 3
     return text if len(text) <= length else f"{text[:start]} … {text[start + 3 - length :]}"
+
+
+def elided(name: str, width: int) -> str:
+    """Cut in the middle, as names that begin alike tend to differ at the end."""
+    if cell_len(name) <= width:
+        return name
+    start = set_cell_size(name, max(0, width - 1) // 3)
+    return (
+        start + "…"[:width] + set_cell_size(name[::-1], max(0, width - 1 - cell_len(start)))[::-1]
+    )
 
 
 def styled(*pieces: Piece) -> Text:

@@ -9,7 +9,7 @@ from ...db.filters.syntax import Filter, parse
 from ...db.queries.catalog import Tally, check_names, names, tallies
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
-from ..asker import OnError
+from ..queries import OnError
 from ..render.figures import NO_NAME
 from ..render.text import Piece, fitted, joined, one_line, styled
 from ..state.completion import Completions, completions
@@ -74,7 +74,7 @@ class FilterLine:
 
         if kind not in self._names:
             self._names[kind] = []
-            self._page.ask(f"names {kind}", partial(names, kind=kind), remember)
+            self._page.run_query(f"names {kind}", partial(names, kind=kind), remember)
         return self._names[kind]
 
     def _try(self) -> None:
@@ -95,7 +95,7 @@ class FilterLine:
 
     def _apply(self, filter: Filter, failed: OnError) -> None:
         check = partial(check_names, filter=filter)
-        self._shell.asker.ask(
+        self._shell.queries.run(
             self._page, "check", check, lambda _: self._shell.set_filter(filter), failed=failed
         )
 
@@ -135,7 +135,7 @@ def pick_values(page: Page, column: str) -> None:
         named = [] if None in values else [value for value in values if value is not None]
         shell.set_filter(shell.filter.picking(column, named))
 
-    page.ask("choices", work, offer)
+    page.run_query("choices", work, offer)
 
 
 def _figures(tally: Tally) -> list[Piece]:

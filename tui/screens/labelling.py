@@ -36,7 +36,7 @@ async def ask_label(page: Page, count: int, ids_in: Callable[[Store], Sequence[s
             )
             shell.reload_screens()
 
-        shell.asker.change(shell, work, saved)
+        shell.queries.change(shell, work, saved)
 
     def complete(typed: str) -> str | None:
         name = typed.removeprefix("-")
@@ -68,7 +68,7 @@ def undo_label(shell: Shell) -> None:
         shell.say(f"Undid {changes[0].label} on {counted(len(changes), 'rollout')}.")
         shell.reload_screens()
 
-    return shell.asker.change(shell, lambda s: apply(shell.results.labels, s, changes), undone)
+    return shell.queries.change(shell, lambda s: apply(shell.results.labels, s, changes), undone)
 
 
 def _offered(shell: Shell) -> list[str]:

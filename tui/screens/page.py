@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from textual.app import ComposeResult
-from textual.geometry import Size
-from textual.screen import Screen
 from textual.widget import Widget
 
 from ...db.store.store import Store
 from .. import keys
-from ..asker import invoke
+from ..queries import invoke
 from ..render.text import Piece
 from ..shell import Shell, shell_of
 from ..state.place import Place
+from ..textual_patches import PatchedScreen
 from ..widgets.canvas import Canvas
 from ..widgets.prompt import Footer, Prompt, Question
 
@@ -23,7 +22,7 @@ WIDE = 110
 """From this many columns, panes stand side by side."""
 
 
-class Page(Screen[None], inherit_bindings=False):
+class Page(PatchedScreen, inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (WIDE, "wide")]
 
     def __init__(self) -> None:
@@ -74,12 +73,12 @@ class Page(Screen[None], inherit_bindings=False):
         self.is_stale = False
         self.load()
 
-    def ask(self, topic: str, work: Callable[[Store], T], done: Callable[[T], Any]) -> None:
+    def run_query(self, topic: str, work: Callable[[Store], T], done: Callable[[T], Any]) -> None:
         async def shown(result: T) -> None:
             await invoke(done, result)
             self.show_keys()
 
-        self.shell.asker.ask(self, topic, work, shown)
+        self.shell.queries.run(self, topic, work, shown)
 
     async def question(self, question: Question) -> None:
         if self._prompt is None:
@@ -117,11 +116,6 @@ class Page(Screen[None], inherit_bindings=False):
     def cycle(self, panes: list[Canvas], by: int) -> None:
         at = next((at for at, pane in enumerate(panes) if pane is self.focused), 0)
         self.set_focus(panes[(at + by) % len(panes)], scroll_visible=False)
-
-    def _screen_resized(self, size: Size) -> None:
-        # Textual lays a new screen out twice.
-        if size != self.outer_size:
-            super()._screen_resized(size)
 
     def on_screen_resume(self) -> None:
         self.show_keys()

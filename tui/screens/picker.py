@@ -6,8 +6,8 @@ from typing import Any, Generic, TypeVar
 
 from textual.widget import Widget
 
-from ..asker import invoke
-from ..render.document import Column, Paragraph, Row, Table
+from ..queries import invoke
+from ..render.blocks import Column, Paragraph, Row, Table
 from ..render.text import Piece, one_line
 from ..widgets.pane import Pane
 from ..widgets.prompt import Question

@@ -63,7 +63,7 @@ class RolloutsScreen(Page):
 
     def load(self) -> None:
         show = partial(self._listing.list.show, self._title, keep_place=True)
-        self.ask("ids", lambda store: ids_of(store, self._selection), show)
+        self.run_query("ids", lambda store: ids_of(store, self._selection), show)
 
     def returned(self) -> None:
         self._listing.list.action_down(0)

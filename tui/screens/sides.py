@@ -12,7 +12,7 @@ from ...db.queries.selection import TASK, Selection
 from ...db.store.store import Store
 from ...db.transcript import Step, steps_of
 from .. import keys
-from ..render.document import Line
+from ..render.blocks import Line
 from ..render.rollout import explanation, series_name, task_name, verdict
 from ..render.text import one_line, styled
 from ..state.parting import index_of_turn, parting_turn
@@ -61,7 +61,7 @@ class SidesScreen(Page):
 
     def on_mount(self) -> None:
         self.set_focus(self._transcripts[0])
-        self.ask("sides", partial(_first_pair, *self._wanted), self._show)
+        self.run_query("sides", partial(_first_pair, *self._wanted), self._show)
 
     def place(self) -> Place | None:
         ids = [side.rollout.id for side in self._sides]
@@ -76,8 +76,8 @@ class SidesScreen(Page):
     def action_parting(self) -> None:
         for side, pane in zip(self._sides, self._transcripts, strict=True):
             at = index_of_turn(side.steps, self._parting) if self._parting else len(side.steps)
-            pane.reading.marked = at
-            pane.reading.go_to(at)
+            pane.view.marked = at
+            pane.view.go_to(at)
             pane.redraw()
 
     def action_rollout(self, by: int) -> None:
@@ -88,7 +88,7 @@ class SidesScreen(Page):
             sides[which] = _side(store, choices, choices[(sides[which].at + by) % len(choices)])
             return sides
 
-        self.ask("sides", work, self._show)
+        self.run_query("sides", work, self._show)
 
     async def action_open(self) -> None:
         id = self._sides[self._focused_side].rollout.id
@@ -120,9 +120,9 @@ class SidesScreen(Page):
         self.action_parting()
 
     def _keep_in_step(self, leader: int) -> None:
-        ours, other = self._transcripts[leader].reading, self._transcripts[1 - leader]
+        ours, other = self._transcripts[leader].view, self._transcripts[1 - leader]
         if ours.steps:
-            number, theirs = ours.steps[ours.current].number, other.reading
+            number, theirs = ours.steps[ours.current].number, other.view
             at = index_of_turn(theirs.steps, number) if number else ours.current
             folding = (ours.unfolds_all, ours.shows_reasoning)
             if (at, *folding) != (theirs.current, theirs.unfolds_all, theirs.shows_reasoning):

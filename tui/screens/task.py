@@ -13,11 +13,11 @@ from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from ...db.transcript import Step, steps_of
 from .. import keys
-from ..render.document import Block
+from ..render.blocks import Block
 from ..render.fields import field_table, fields_in_full, first_difference, is_wrapped
-from ..render.page import plain_text
 from ..render.rollout import cell_mean, cell_title, details
 from ..render.rules import clauses_behind
+from ..render.task_page import plain_text
 from ..render.text import joined, one_line, styled
 from ..state.place import Place
 from ..state.routes import Route, Stop, failures_in, worst_first
@@ -77,17 +77,17 @@ class TaskScreen(Page):
 
     def load(self) -> None:
         shown = self.rollout and self.rollout.id
-        self.ask("page", partial(_load, self._stop, self._filter, shown), self._show)
+        self.run_query("page", partial(_load, self._stop, self._filter, shown), self._show)
 
     def place(self) -> Place | None:
-        step = str(self._transcript.reading.current)
+        step = str(self._transcript.view.current)
         return self.rollout and Place("rollout", {"id": self.rollout.id, "step": step})
 
     def copies(self) -> dict[str, Callable[[], str]]:
-        reading, rollout = self._transcript.reading, self.rollout
+        view, rollout = self._transcript.view, self.rollout
         return {
-            "step": lambda: plain_text(reading.steps[reading.current : reading.current + 1]),
-            "transcript": lambda: plain_text(reading.steps),
+            "step": lambda: plain_text(view.steps[view.current : view.current + 1]),
+            "transcript": lambda: plain_text(view.steps),
             "path and line": lambda: rollout.source if rollout else "",
         }
 
@@ -141,28 +141,28 @@ class TaskScreen(Page):
         self._show_fields()
 
     async def action_find(self) -> None:
-        start = self._transcript.reading.current
+        start = self._transcript.view.current
 
         def find(text: str) -> None:
             self._sought = [("", text)] if text else []
-            self._transcript.reading.find(self._sought)
+            self._transcript.view.find(self._sought)
             self._transcript.redraw()
             if text:
-                found = bool(self._transcript.reading.matches)
+                found = bool(self._transcript.view.matches)
                 self.say(("n next · N previous", "quiet") if found else ("Not found.", "bad"))
 
         def cancel() -> None:
             find("")
-            self._transcript.action_step(start - self._transcript.reading.current)
+            self._transcript.action_step(start - self._transcript.view.current)
 
         self._zoomed = self._zoomed and self._transcript
         self.set_focus(self._transcript)
         await self.question(Question("Find", find, on_change=find, on_cancel=cancel))
 
     def action_match(self, by: int) -> None:
-        if not self._transcript.reading.matches:
+        if not self._transcript.view.matches:
             self.say("No match. / finds text.")
-        self._transcript.reading.go_to_match(by)
+        self._transcript.view.go_to_match(by)
         self._transcript.redraw()
 
     async def action_label(self) -> None:
@@ -188,7 +188,7 @@ class TaskScreen(Page):
             await self.shell.open_place(Place("sides", {"left": rollout.id}))
 
     def action_pager(self) -> None:
-        page_through(self.shell, plain_text(self._transcript.reading.steps))
+        page_through(self.shell, plain_text(self._transcript.view.steps))
 
     def _go_to(self, id: str) -> None:
         self._stop = Stop(self._stop.slice, id)
@@ -204,7 +204,7 @@ class TaskScreen(Page):
             self._stop = Stop(self._stop.slice or rollout.cell, rollout.id)
             if loaded.steps is not None:
                 self._open_transcript(rollout, loaded.steps)
-            messages = (step.message for step in self._transcript.reading.steps)
+            messages = (step.message for step in self._transcript.view.steps)
             prompt = next((it.content for it in messages if it.role == "user"), "")
             self._details.show(details(rollout, scale, prompt), keep_place=loaded.steps is None)
         self._transcript.redraw()
@@ -213,11 +213,11 @@ class TaskScreen(Page):
 
     def _open_transcript(self, rollout: Summary, steps: list[Step]) -> None:
         self._transcript.show(steps)
-        reading = self._transcript.reading
-        reading.go_to_message(rollout.key_position)
-        reading.find(self._sought)
+        view = self._transcript.view
+        view.go_to_message(rollout.key_position)
+        view.find(self._sought)
         if self._first_step is not None:
-            reading.go_to(self._first_step)
+            view.go_to(self._first_step)
             self._first_step = None
 
     def _show_crumbs(self) -> None:

@@ -7,13 +7,35 @@ from urllib.parse import parse_qsl, urlencode
 from ...db.errors import RollscopeError
 from ...db.filters.syntax import Filter
 
-TABS = ("heatmap", "failures", "report", "compare", "rules")
+
+@dataclass(frozen=True)
+class TabEntry:
+    name: str
+    """As `--at` takes it."""
+    title: str
+    module: str
+    """In `tui/tabs/`. It is loaded when the tab is first shown, to keep start-up short."""
+    widget: str
+
+
+TABS = {
+    tab.name: tab
+    for tab in (
+        TabEntry("heatmap", "Heatmap", "heatmap", "HeatmapTab"),
+        TabEntry("failures", "Failures", "failures", "FailuresTab"),
+        TabEntry("report", "Report", "report", "ReportTab"),
+        TabEntry("compare", "Compare", "compare", "CompareTab"),
+        TabEntry("rules", "Rules", "rules", "RulesTab"),
+    )
+}
+"""In the order of the bar and of the digit keys."""
+FIRST_TAB = next(iter(TABS))
 _PAGES = ("rollout", "sides", "list")
 
 
 @dataclass(frozen=True)
 class Place:
-    name: str = TABS[0]
+    name: str = FIRST_TAB
     details: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -21,7 +43,7 @@ class Place:
         name, _, query = text.partition("?")
         if name and name.lower() not in (*TABS, *_PAGES):
             raise RollscopeError(f"--at takes {', '.join(TABS)} or rollout?id=ID, not {name!r}")
-        return cls(name.lower() or TABS[0], dict(parse_qsl(query)))
+        return cls(name.lower() or FIRST_TAB, dict(parse_qsl(query)))
 
     def take_number(self, name: str) -> int | None:
         """A detail is taken once: after that, the user's own moves count."""

@@ -1,4 +1,4 @@
-"""What the five tabs have in common."""
+"""What the tabs have in common."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -52,8 +52,8 @@ class Tab(Widget, inherit_bindings=False):
         """What `--at` needs, besides the tab's name and the filter, to come back to this view."""
         return {}
 
-    def ask(self, topic: str, work: Callable[[Store], T], done: Callable[[T], Any]) -> None:
-        self.page.ask(f"{self.opening.name} {topic}", work, done)
+    def run_query(self, topic: str, work: Callable[[Store], T], done: Callable[[T], Any]) -> None:
+        self.page.run_query(f"{self.opening.name} {topic}", work, done)
 
     async def list_rollouts(self, title: str, selection: Selection) -> None:
         await self.app.push_screen(RolloutsScreen(title, selection))

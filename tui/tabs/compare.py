@@ -12,8 +12,8 @@ from ...db.queries.selection import Selection
 from ...db.queries.sides import Pair, Side, obvious_pair, sides
 from ...db.store.store import Store
 from .. import keys
+from ..render.blocks import Block, Paragraph
 from ..render.comparison import Behind, comparison, side_names
-from ..render.document import Block, Paragraph
 from ..render.figures import slice_name, slice_names
 from ..render.tables import Half, Layout
 from ..screens.picker import Choice, Picker
@@ -102,7 +102,7 @@ class CompareTab(DocumentTab):
             else:
                 self._choose(role, picked[0])
 
-        self.ask("sides", lambda store: sides(store, selection), offer)
+        self.run_query("sides", lambda store: sides(store, selection), offer)
 
     async def action_side_filter(self, role: Role) -> None:
         await self.page.question(

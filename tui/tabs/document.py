@@ -9,7 +9,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from ...db.store.store import Store
-from ..render.document import Block
+from ..render.blocks import Block
 from ..render.tables import Half
 from ..state.place import Place
 from ..widgets.pane import Pane
@@ -85,7 +85,7 @@ class DocumentTab(Tab):
         def took_main(main: Main) -> None:
             content.on_main(main)
             show(main, self._rest if content.subject == self._subject else None)
-            self.shell.asker.ask(
+            self.shell.queries.run(
                 self,
                 "rest",
                 lambda store: content.find_rest(store, main),
@@ -93,7 +93,7 @@ class DocumentTab(Tab):
                 holds_keys=False,
             )
 
-        self.ask("main", content.find_main, took_main)
+        self.run_query("main", content.find_main, took_main)
 
     @property
     def _side(self) -> int:

@@ -13,7 +13,7 @@ from ...db.queries.rollouts import ids_of
 from ...db.queries.selection import Slice
 from ...db.store.store import Store
 from .. import keys
-from ..render.document import Block, Column, Paragraph, Row, Table
+from ..render.blocks import Block, Column, Paragraph, Row, Table
 from ..render.failures import group_name, group_notes
 from ..render.text import joined
 from ..screens.rollouts import Listing
@@ -60,7 +60,7 @@ class FailuresTab(Tab):
             self._show()
             self._show_group()
             audit = partial(suspect_counts, selection=selection)
-            self.shell.asker.ask(self, "audit", audit, show_audit, holds_keys=False)
+            self.shell.queries.run(self, "audit", audit, show_audit, holds_keys=False)
 
         def show_audit(suspects: dict[str, int]) -> None:
             if suspects != self._found.suspects:
@@ -69,7 +69,7 @@ class FailuresTab(Tab):
                 if self._groups.target != self._listed:
                     self._show_group()
 
-        self.ask("groups", partial(failure_groups, selection=selection), show_groups)
+        self.run_query("groups", partial(failure_groups, selection=selection), show_groups)
 
     def returned(self) -> None:
         self._listing.list.action_down(0)
@@ -140,4 +140,4 @@ class FailuresTab(Tab):
                 return ids_of(store, selection.within(group.slice))
             return suspect_ids(store, selection, kind) if kind else []
 
-        self.ask("ids", work, partial(self._listing.list.show, title, keep_place=keep_place))
+        self.run_query("ids", work, partial(self._listing.list.show, title, keep_place=keep_place))

@@ -88,7 +88,7 @@ class HeatmapTab(Tab):
                 store, selection, spec if is_chosen else opening_spec(store, selection, spec)
             )
 
-        self.ask("grid", work, self._show)
+        self.run_query("grid", work, self._show)
 
     def returned(self) -> None:
         self._heatmap.redraw()
@@ -132,7 +132,7 @@ class HeatmapTab(Tab):
             choices = [Choice(name, it, is_current=it == current) for it, name in metrics.items()]
             await Picker("Metric", choices, lambda picked: self._change(metric=picked[0])).open()
 
-        self.ask("choices", lambda store: names(store, "component"), offer)
+        self.run_query("choices", lambda store: names(store, "component"), offer)
 
     def action_axes(self) -> None:
         async def offer(axis: str, offered: list[str], **chosen: str) -> None:
@@ -148,7 +148,7 @@ class HeatmapTab(Tab):
             choices = [Choice(it, it, is_current=it == current) for it in offered]
             await Picker(axis.capitalize(), choices, picked).open()
 
-        self.ask("choices", dimensions, partial(offer, "rows"))
+        self.run_query("choices", dimensions, partial(offer, "rows"))
 
     async def action_label(self) -> None:
         if cell := self._view.cell:
@@ -193,7 +193,7 @@ class HeatmapTab(Tab):
             )
 
         self.workers.cancel_group(self, "ahead")
-        self.shell.asker.ask(
+        self.shell.queries.run(
             self, "preview", work, self._show_preview, holds_keys=False, after_s=after_s
         )
 
@@ -216,7 +216,7 @@ class HeatmapTab(Tab):
             self._side.show(partial(cell_preview, rollouts, worst, scale))
             # The store keeps the last transcript, so Enter finds it ready.
             ahead = partial(transcript, id=worst.id)
-            self.shell.asker.ask(
+            self.shell.queries.run(
                 self, "ahead", ahead, lambda _: None, holds_keys=False, after_s=_AT_REST_S
             )
         else:

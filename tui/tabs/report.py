@@ -5,7 +5,7 @@ from ...db.queries.report import Detail, Overview, detail, overview
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from .. import keys
-from ..render.document import Block
+from ..render.blocks import Block
 from ..render.figures import slice_name
 from ..render.report import report
 from ..render.tables import Half, Layout
@@ -63,7 +63,7 @@ class ReportTab(DocumentTab):
             ]
             await Picker("Group by", choices, self._group).open()
 
-        self.ask("keys", lambda store: names(store, "meta"), offer)
+        self.run_query("keys", lambda store: names(store, "meta"), offer)
 
     def _group(self, picked: list[str | None]) -> None:
         self._by = picked[0]

@@ -13,7 +13,7 @@ from ...db.queries.rules import (
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from .. import keys
-from ..render.document import Block
+from ..render.blocks import Block
 from ..render.rules import Entry, entry_text, rules_index
 from ..state.place import Place
 from ..widgets.pane import Pane
@@ -41,7 +41,7 @@ class RulesTab(Tab):
 
     def load(self) -> None:
         selection = self.shell.selection
-        self.ask("index", lambda store: _index_of(store, selection), self._show)
+        self.run_query("index", lambda store: _index_of(store, selection), self._show)
 
     def action_pane(self, by: int) -> None:
         self.page.cycle([self._index, self._text], by)

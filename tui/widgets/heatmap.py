@@ -11,8 +11,8 @@ from textual.strip import Strip
 from ...db.queries.grid import Grid
 from .. import keys
 from ..render.figures import NO_NAME, slice_names
-from ..render.heat import Shading, cell_look, column_label, labels_line, shortened
-from ..render.text import one_line, styled
+from ..render.heat import Shading, cell_look, column_label, labels_line
+from ..render.text import elided, one_line, styled
 from ..state.bands import Band, Bands
 from ..state.heat import HeatView
 from .canvas import Canvas
@@ -155,7 +155,7 @@ class _Layout:
             line = ""
             ends = [stretch.x - 1 for stretch in band.stretches[1:]] + [room]
             for stretch, end in zip(band.stretches, ends, strict=True):
-                title = shortened(one_line(stretch.group or NO_NAME), end - stretch.x)
+                title = elided(one_line(stretch.group or NO_NAME), end - stretch.x)
                 line = set_cell_size(line, stretch.x) + title
             return styled(" " * self.margin, (line, "heading"))
         return styled()
@@ -164,13 +164,13 @@ class _Layout:
         canvas, size = self._canvas, self.bands.cell_width
         name, mean = self._names[row], self._means[row].rjust(self._mean_width)
         if not self.bands.has_labels and band is not self.bands.bands[0]:
-            first = shortened(
+            first = elided(
                 column_label(self.grid, band.stretches[0].columns.start), self.margin - 3
             )
             margin = styled((" " * (self.margin - 2 - cell_len(first)) + first, "quiet"))
         else:
             margin = styled(
-                " ", set_cell_size(shortened(name, self._name_width), self._name_width), " ", mean
+                " ", set_cell_size(elided(name, self._name_width), self._name_width), " ", mean
             )
         base, style_named = canvas.base_style, canvas.app.console.get_style
         segments, x = list(canvas.strip(margin, self.margin)), 0

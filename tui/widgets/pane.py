@@ -6,7 +6,7 @@ from rich.text import Text
 from textual import events
 
 from .. import keys
-from ..render.document import Block, Line, lay_out
+from ..render.blocks import Block, Line, lay_out
 from ..render.text import Piece, fitted, styled
 from .canvas import Canvas
 

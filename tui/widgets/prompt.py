@@ -13,8 +13,8 @@ from textual.widgets import Input
 
 from ...db.errors import RollscopeError
 from .. import keys
-from ..asker import invoke
-from ..render.document import wrapped
+from ..queries import invoke
+from ..render.blocks import wrapped
 from ..render.text import Piece, inert, joined, styled
 from .canvas import Bar, Canvas
 

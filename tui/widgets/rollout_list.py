@@ -69,4 +69,4 @@ class RolloutList(Scroller):
             self.redraw()
             self.on_move()
 
-        self.shell.asker.ask(self, "window", lambda store: summaries(store, ids), show)
+        self.shell.queries.run(self, "window", lambda store: summaries(store, ids), show)

@@ -7,7 +7,7 @@ from rich.text import Text
 from ...db.transcript import Step
 from .. import keys
 from ..render.text import Piece, joined, styled
-from ..state.reading import MOST_MATCHES, Reading
+from ..state.transcript import MOST_MATCHES, TranscriptView
 from .canvas import Canvas
 
 _WHEEL_LINES = 3
@@ -18,23 +18,23 @@ class Transcript(Canvas, can_focus=True):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id)
-        self.reading = Reading([])
+        self.view = TranscriptView([])
         self.remark: Piece = ""
         self.on_step: Callable[[], None] = lambda: None
 
     def show(self, steps: Sequence[Step]) -> None:
         """The user's choices of folding carry over from one transcript to the next."""
-        before, self.reading = self.reading, Reading(steps)
-        self.reading.set_folding(
+        before, self.view = self.view, TranscriptView(steps)
+        self.view.set_folding(
             unfolds_all=before.unfolds_all, shows_reasoning=before.shows_reasoning
         )
 
     def action_step(self, by: int) -> None:
-        self.reading.go_to(self.reading.current + by)
+        self.view.go_to(self.view.current + by)
         self._moved()
 
     def action_down(self, by: int) -> None:
-        self.reading.scroll(by)
+        self.view.scroll(by)
         self._moved()
 
     def action_page(self, by: int) -> None:
@@ -42,18 +42,18 @@ class Transcript(Canvas, can_focus=True):
 
     def action_edge(self, by: int) -> None:
         if by > 0:
-            self.reading.go_to_end()
+            self.view.go_to_end()
         else:
-            self.reading.go_to(0)
+            self.view.go_to(0)
         self._moved()
 
     def action_unfold(self) -> None:
-        it = self.reading
+        it = self.view
         it.set_folding(unfolds_all=not it.unfolds_all, shows_reasoning=it.shows_reasoning)
         self._moved()
 
     def action_reasoning(self) -> None:
-        it = self.reading
+        it = self.view
         it.set_folding(unfolds_all=it.unfolds_all, shows_reasoning=not it.shows_reasoning)
         self._moved()
 
@@ -64,22 +64,22 @@ class Transcript(Canvas, can_focus=True):
         self.action_down(-_WHEEL_LINES)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        reading = self.reading
-        lines = reading.view(max(1, width - 1), max(1, height - 1))
-        count = f"{len(reading.matches):,}" + "+" * (len(reading.matches) == MOST_MATCHES)
+        view = self.view
+        lines = view.view(max(1, width - 1), max(1, height - 1))
+        count = f"{len(view.matches):,}" + "+" * (len(view.matches) == MOST_MATCHES)
         notes = [
-            (f"match {reading.match + 1:,} of {count}", "accent") if reading.matches else "",
-            "reasoning hidden" * (not reading.shows_reasoning),
-            "more ↓" * reading.has_more,
+            (f"match {view.match + 1:,} of {count}", "accent") if view.matches else "",
+            "reasoning hidden" * (not view.shows_reasoning),
+            "more ↓" * view.has_more,
             self.remark,
         ]
         title = self.title_line(self._title(), joined(notes), width)
         return [title, *(lines or [styled((" This rollout has no transcript.", "quiet"))])]
 
     def _title(self) -> str:
-        steps = self.reading.steps
+        steps = self.view.steps
         turns = next((step.number for step in reversed(steps) if step.number), 0)
-        number = steps[self.reading.current].number if steps else None
+        number = steps[self.view.current].number if steps else None
         return f"Step {number:,} of {turns:,}" if number else "Transcript"
 
     def _moved(self) -> None:

@@ -29,7 +29,7 @@ def _is_running(worker: Worker[None]) -> bool:
     return not (worker.is_finished or worker.is_cancelled)
 
 
-class Asker:
+class Queries:
     def __init__(self, store: Store, on_error: OnError) -> None:
         self._store = store
         self._on_error = on_error
@@ -37,7 +37,7 @@ class Asker:
         self._writer = ThreadPoolExecutor(1)
         self._workers: dict[Worker[None], bool] = {}
 
-    def ask(
+    def run(
         self,
         node: DOMNode,
         topic: str,
@@ -48,7 +48,7 @@ class Asker:
         holds_keys: bool = True,
         after_s: float = 0,
     ) -> None:
-        """Run `work`, then `done` with its result. A node's former question on a topic is dropped.
+        """Run `work`, then `done` with its result. A node's former query on a topic is dropped.
 
         Keys typed ahead wait a moment for the answer, unless `holds_keys` is false.
         """
@@ -78,7 +78,7 @@ class Asker:
         failed: OnError | None = None,
         holds_keys: bool = True,
     ) -> None:
-        """Like `ask`, for work that alters the store or a file: in turn, and never dropped."""
+        """Like `run`, for work that alters the store or a file: in turn, and never dropped."""
         future = self._writer.submit(self._store.cursor().closing, work)
 
         async def answer() -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .options import Choice, Json, Paths, with_choice
+from .options import Json, Options, Paths, with_options
 
 Limit = Annotated[
     int | None,
@@ -13,10 +13,10 @@ Limit = Annotated[
 _MOST_ROWS = 2**53  # DuckDB refuses a limit that is not a 64-bit number
 
 
-@with_choice
+@with_options
 def ls(
     paths: Paths,
-    choice: Choice,
+    options: Options,
     sort: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="A column or metadata key; -COLUMN runs high to low."),
@@ -27,11 +27,11 @@ def ls(
     """List rollouts."""
     from ...db.queries.catalog import dimension_named
     from ...db.queries.rollouts import listed, with_metadata
-    from ..render.listing import rollout_table
+    from ..render.lists import rollout_table
     from .opening import opened
     from .output import show, show_json_list
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         names = [dimension_named(it.store, name.removeprefix("-")) for name in sort or []]
         order = [
             "-" * was.startswith("-") + now for was, now in zip(sort or [], names, strict=True)
@@ -43,18 +43,18 @@ def ls(
             show([rollout_table([with_metadata(row, names) for row in rows], names, it.scale)])
 
 
-@with_choice
-def show(paths: Paths, choice: Choice, limit: Limit = None, as_json: Json = False) -> None:
+@with_options
+def show(paths: Paths, options: Options, limit: Limit = None, as_json: Json = False) -> None:
     """Print the task pages that match."""
     from functools import partial
 
     from ...db.outputs.export import native_rows
     from ...db.queries.rollouts import cell_rollouts, cells_of, transcript
-    from ..render.page import task_page
+    from ..render.task_page import task_page
     from . import output
     from .opening import opened
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         cells = [it.selection.within(cell) for cell in cells_of(it.store, it.selection)[:limit]]
         if as_json:
             chosen = [it.selection] if limit is None else cells
@@ -68,20 +68,20 @@ def show(paths: Paths, choice: Choice, limit: Limit = None, as_json: Json = Fals
         )
 
 
-@with_choice
+@with_options
 def sql(
     query: Annotated[str, Argument(metavar="QUERY", help="One SELECT over the public views.")],
     paths: Paths,
-    choice: Choice,
+    options: Options,
     as_json: Json = False,
 ) -> None:
     """Run a read-only SQL query."""
     from ...db.queries.adhoc import run_sql
-    from ..render.listing import query_table
+    from ..render.lists import query_table
     from .opening import opened
     from .output import show, show_json_list
 
-    with opened(paths, choice) as it:
+    with opened(paths, options) as it:
         answer = run_sql(it.store, it.selection, query)
         if as_json:
             show_json_list(dict(zip(answer.columns, row, strict=True)) for row in answer.rows)

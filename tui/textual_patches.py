@@ -1,16 +1,19 @@
-"""Fewer bytes for the same picture, as over SSH every one is felt.
-
-Textual sends a changed line from its widget's left edge, and a whole style and a reset with every
-piece of text. Here only the changed span is sent, and of a style only what differs from the last.
-"""
+"""All that rests on private parts of Textual, which is why its minor version is pinned."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any, TypeVar, cast
 
 from rich.console import Console
 from rich.control import Control
 from textual._compositor import ChopsUpdate, CompositorUpdate
+from textual.app import App
+from textual.geometry import Size
+from textual.screen import Screen
+from textual.worker import WorkerFailed
+
+T = TypeVar("T")
 
 _STYLE = re.compile(r"\x1b\[([0-9;]*)m")
 _MOVES = re.compile(r"(?:\x1b\[[0-9;]*H|\n)*")
@@ -19,7 +22,41 @@ _FOREGROUND = re.compile(r"[39]\d")
 _BACKGROUND = re.compile(r"4\d|10\d")
 
 
-class Frugal(CompositorUpdate):
+class PatchedApp(App[T], inherit_bindings=False):
+    """An app that sends minimal updates, and keeps a crash for its caller to report."""
+
+    crash: BaseException | None = None
+
+    def panic(self, *renderables: Any) -> None:
+        self._fatal_error()
+
+    def _display(self, screen: Screen[Any], renderable: Any) -> None:
+        is_update = isinstance(renderable, CompositorUpdate)
+        super()._display(screen, cast(Any, MinimalUpdate(renderable)) if is_update else renderable)
+
+    def _handle_exception(self, error: Exception) -> None:
+        self.crash = self.crash or (error.error if isinstance(error, WorkerFailed) else error)
+        super()._handle_exception(error)
+
+    def _fatal_error(self) -> None:
+        # Textual would print every local variable, and so transcripts.
+        self._close_messages_no_wait()
+
+
+class PatchedScreen(Screen[None], inherit_bindings=False):
+    def _screen_resized(self, size: Size) -> None:
+        # Textual lays a new screen out twice.
+        if size != self.outer_size:
+            super()._screen_resized(size)
+
+
+class MinimalUpdate(CompositorUpdate):
+    """Fewer bytes for the same picture, as over SSH every one is felt.
+
+    Textual sends a changed line from its widget's left edge, and a whole style and a reset with
+    every piece of text. This sends the changed span, and of a style what differs from the last.
+    """
+
     def __init__(self, update: CompositorUpdate) -> None:
         self._update = update
 

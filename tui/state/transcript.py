@@ -15,7 +15,7 @@ from typing import Literal
 from rich.text import Text
 
 from ...db.transcript import Step
-from ..render.document import wrapped
+from ..render.blocks import wrapped
 from ..render.steps import Passage, folded, passages, step_title
 from ..render.text import styled
 
@@ -43,7 +43,7 @@ class _Chunk:
     end: int
 
 
-class Reading:
+class TranscriptView:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
         self.current = 0

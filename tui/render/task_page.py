@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ...db.queries.rollouts import Summary
 from ...db.rollout import Message
 from ...db.transcript import Step, steps_of
-from .document import Block, Heading, Paragraph
+from .blocks import Block, Heading, Paragraph
 from .fields import field_table
 from .figures import Scale
 from .rollout import cell_mean, cell_title, details

@@ -1,0 +1,124 @@
+"""The JSON of `report`, `diff` and `failures`. docs/commands.md promises these shapes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import asdict
+
+from .comparison import Change, Comparison, Particulars
+from .failures import FailureGroup
+from .groups import Group
+from .report import Detail, Overview
+from .sides import Pair
+
+
+def report_json(
+    main: Overview, rest: Detail, typed_by: str | None, pass_rule: str
+) -> dict[str, Any]:
+    groups = {group.slice: _group_json(group, main.by, typed_by) for group in main.groups}
+    for key, found in (("categories", rest.categories), ("components", rest.components)):
+        means: dict[Any, dict[str, float | None]] = defaultdict(dict)
+        for (slice, part), mean in found.means.items():
+            if part is not None and found.dimension != "env":
+                means[slice][part] = mean
+        for slice, group in groups.items():
+            group[key] = dict(sorted(means[slice].items()))
+    return {
+        "rollouts": main.totals.rollouts,
+        "tasks": main.totals.tasks,
+        "scored": main.totals.scored,
+        "pass_rule": pass_rule or None,
+        "groups": list(groups.values()),
+        "histogram": rest.histogram,
+        "tools": rest.tools,
+        "harness_differs": [
+            asdict(it.headline) | {"ours": it.ours, "reason": it.reason}
+            for it in main.disagreements
+        ],
+    }
+
+
+def _group_json(group: Group, by: str | None, typed_by: str | None) -> dict[str, Any]:
+    """`key` holds the grouping once more, for a column that is named like one of the figures."""
+    key = dict(group.slice)
+    if by and typed_by and by.startswith("meta."):
+        key = {typed_by: key[by]}
+    score = group.score
+    return {
+        **key,
+        "key": key,
+        "rollouts": group.rollouts,
+        "tasks": group.tasks,
+        "scored": group.scored,
+        "scored_tasks": group.scored_tasks,
+        "mean_score": score and score.mean,
+        "stderr": score and score.stderr,
+        "ci95": score and score.ci95,
+        "pass_rate": group.pass_rate,
+        "pass_rate_ci95": group.pass_rate_ci95,
+        "pass_at_k": {str(it.k): it.any_passes for it in group.pass_k},
+        "pass_hat_k": {str(it.k): it.all_pass for it in group.pass_k},
+        "pass_k_tasks": {str(it.k): it.tasks for it in group.pass_k},
+        "passed": group.passed,
+        "malformed": group.malformed,
+        "errors": group.errors,
+        "unscored": group.unscored,
+        "scored_errors": group.scored_errors,
+        **asdict(group.expenses),
+        "repeats": group.spread,
+    }
+
+
+def diff_json(found: Comparison, rest: Particulars, sides: Pair) -> dict[str, Any]:
+    def side(role: str) -> dict[str, Any]:
+        figures = asdict(getattr(rest, role))
+        expenses = asdict(figures.pop("expenses"))
+        return {"filter": str(getattr(sides, role).as_filter()), **figures, **expenses}
+
+    def flips(role: str) -> list[dict[str, Any]]:
+        listed = getattr(found, role)
+        return [{"env": it.env, "task": it.task, "base": it.base, "head": it.head} for it in listed]
+
+    def named(changes: list[Change]) -> list[dict[str, Any]]:
+        return [{"name": change.name, **_change_json(change)} for change in changes]
+
+    return {
+        **_change_json(found.overall),
+        "only_base": found.only_base,
+        "only_head": found.only_head,
+        "unscored": found.unscored,
+        "in_both": found.in_both,
+        "base": side("base"),
+        "head": side("head"),
+        "categories": named(found.categories) if found.dimension == "category" else [],
+        "envs": named(found.categories) if found.dimension == "env" else [],
+        "components": named(rest.components),
+        "causes": [
+            {"cause": it.cause, "field": it.subject, "base": it.base, "head": it.head}
+            for it in rest.causes
+        ],
+        "improved": flips("improved"),
+        "regressed": flips("regressed"),
+    }
+
+
+def _change_json(change: Change | None) -> dict[str, Any]:
+    difference = change and change.difference
+    return {
+        "tasks": change.tasks if change else 0,
+        "delta": difference and difference.mean,
+        "stderr": difference and difference.stderr,
+        "ci95": difference and difference.ci95,
+        "verdict": change.verdict if change else "unclear",
+        "detectable": difference and difference.detectable,
+        "base_score": change and change.base,
+        "head_score": change and change.head,
+    }
+
+
+def failures_json(groups: Iterable[FailureGroup]) -> list[dict[str, Any]]:
+    return [
+        {"cause": it.cause, "field": it.subject, "count": it.count, "recovered": it.recovered}
+        for it in groups
+    ]
