@@ -16,6 +16,7 @@ from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..rollout import Rollout
 from ..store.attach import DamagedError, attach, check_values, checked_findings, is_duckdb, is_ours
 from ..store.rows import Row
+from ..store.schema import StoredRow
 from ..store.store import Store
 from .manifest import SourceState
 from .request import RULES_FILE
@@ -52,7 +53,7 @@ class Reading:
         """Whether it met a rollout whose id another file could hold too."""
         self._settler = Settler(source, earlier_repeats)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[StoredRow]:
         source, state = self.source, self.state
         try:
             for rollout in self._rollouts():

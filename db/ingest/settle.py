@@ -12,6 +12,7 @@ from ..readers.source import Source
 from ..readers.values import as_integer
 from ..rollout import Identity, Rollout
 from ..store.rows import Row, to_row
+from ..store.schema import StoredRow
 from ..transcript import pair_calls
 
 DEFAULT_PASS_AT = 1.0
@@ -43,7 +44,7 @@ class Settler:
         self._last_place = ""
         self._within_place = 0
 
-    def row_for(self, rollout: Rollout) -> Row:
+    def row_for(self, rollout: Rollout) -> StoredRow:
         source = self._source
         # A label must stay when --set renames a model, so its key takes the names as written.
         own_names = [

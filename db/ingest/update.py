@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..jsontext import without_surrogates
 from ..readers.source import Scan, Source
-from ..store.rows import Row
+from ..store.schema import StoredRow
 from . import segments
 from .manifest import Manifest, Segment, SourceState, gather_findings, load
 from .parts import Reading, checksum_before
@@ -96,7 +96,7 @@ class Update:
         stored_names = set(map(without_surrogates, stale))
         manifest.segments = segments.without_files(self._folder, manifest.segments, stored_names)
 
-    def _rows(self, files: list[str], survey: Survey) -> Iterator[Row]:
+    def _rows(self, files: list[str], survey: Survey) -> Iterator[StoredRow]:
         request, manifest = self._request, self._manifest
         scan = Scan(request.root, request.options, frozenset(map(Path, survey.files)))
         named = set(request.paths)
@@ -120,13 +120,12 @@ class Update:
             done_bytes += size
         self._reading = None
 
-    def _write_segment(self, rows: Iterator[Row], wanted: int) -> Segment:
+    def _write_segment(self, rows: Iterator[StoredRow], wanted: int) -> Segment:
         files: set[str] = set()
         with segments.new_rows(self._folder) as (writer, segment):
             for row in rows:
-                assert self._reading
                 writer.append(row)
-                files.add(self._reading.source.file)
+                files.add(row.file)
                 too_long = max(_MOST_BYTES_IF_LONG, writer.rows * _LONG_TRANSCRIPT_BYTES)
                 if writer.rows >= wanted or writer.text_bytes > too_long:
                     break

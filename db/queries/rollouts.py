@@ -12,8 +12,8 @@ from ..filters.conditions import IS_NEW
 from ..filters.syntax import NUMBER_COLUMNS
 from ..readers.values import dig
 from ..rollout import FAILING, Component, Label, Message, Status
-from ..store.rows import Row, unpack_messages
-from ..store.schema import PUBLIC_COLUMNS, TEXT_COLUMNS
+from ..store.rows import unpack_messages
+from ..store.schema import COLUMNS, PUBLIC_COLUMNS, TEXT_COLUMNS
 from ..store.store import Store
 from .selection import SERIES, TASK, Query, Selection, Slice, natural_order, naturally
 
@@ -57,7 +57,7 @@ class Summary(Struct):
     metadata: dict[str, Any]
     labels: list[Label]
     is_new: bool
-    matches: bool
+    matches: bool = True
     """Whether it matches the filter."""
 
     @property
@@ -145,7 +145,8 @@ def listed(
         f"""SELECT {", ".join(PUBLIC_COLUMNS)} {query.source(selection)}
             ORDER BY {", ".join(order)} LIMIT {"ALL" if limit is None else query.bind(limit)}"""
     ):
-        yield dict(zip(PUBLIC_COLUMNS, (*row[:-1], msgspec.json.decode(row[-1])), strict=True))
+        found = dict(zip(PUBLIC_COLUMNS, row, strict=True))
+        yield found | {"metadata": msgspec.json.decode(found["metadata"])}
 
 
 def with_metadata(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
@@ -158,25 +159,16 @@ def with_metadata(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
 
 
 def _summaries(query: Query, where: str) -> list[Summary]:
-    columns = ", ".join(Summary.__struct_fields__[:-3])
+    stored = [name for name in Summary.__struct_fields__ if name in COLUMNS]
     is_new = IS_NEW if query.store.marks_new else "false"
-    return list(
-        map(
-            _summary,
-            query.rows(f"SELECT {columns}, {LABELS}, {is_new} FROM rollout_data WHERE {where}"),
-        )
-    )
+    columns = {name: name for name in stored} | {"labels": LABELS, "is_new": is_new}
+    rows = query.rows(f"SELECT {', '.join(columns.values())} FROM rollout_data WHERE {where}")
+    return [_summary(dict(zip(columns, row, strict=True))) for row in rows]
 
 
-def _summary(row: Row) -> Summary:
-    *plain, components, fields, metadata, labels, is_new = row
-    values: list[Any] = [
-        *plain,
-        msgspec.convert(components, list[Component]),
-        msgspec.convert(fields, list[Field]),
-        msgspec.json.decode(metadata),
-        msgspec.convert(labels or [], list[Label]),
-        is_new,
-        True,
-    ]
-    return Summary(*values)
+def _summary(found: dict[str, Any]) -> Summary:
+    found["components"] = msgspec.convert(found["components"], list[Component])
+    found["fields"] = msgspec.convert(found["fields"], list[Field])
+    found["metadata"] = msgspec.json.decode(found["metadata"])
+    found["labels"] = msgspec.convert(found["labels"] or [], list[Label])
+    return Summary(**found)

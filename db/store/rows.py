@@ -11,9 +11,10 @@ from ..errors import UnreadableError
 from ..jsontext import encode
 from ..rollout import Check, Component, Identity, Label, Message, Role, Rollout, ToolCall
 from ..transcript import Exchange, call_text
-from .schema import ESCAPE, PARTS, SEPARATOR, TEXT_COLUMNS
+from .schema import ESCAPE, SEPARATOR, TEXT_COLUMNS, StoredRow
 
 Row = tuple[Any, ...]
+"""What a query returns."""
 
 _AS_STORED = (
     "run", "env", "model", "mode", "checkpoint", "task", "category", "subcategory", "rollout",
@@ -59,69 +60,73 @@ def to_row(
     diagnosis: Diagnosis,
     file: str,
     run_from_file: bool,
-) -> Row:
-    """A settled rollout's values in the order of `schema.COLUMNS`, the nested ones as JSON."""
+) -> StoredRow:
+    assert rollout.run is not None and rollout.rollout is not None and rollout.status
     details = _Details(
         rollout.expected, rollout.answer, rollout.checks, rollout.limit, rollout.trial_id
     )
-    details_text = _within_nesting(encode(details), [rollout.expected, rollout.answer])
-    return (
-        identity.id,
-        rollout.run,
-        rollout.env,
-        rollout.model,
-        rollout.mode,
-        rollout.checkpoint,
-        rollout.task,
-        rollout.category,
-        rollout.subcategory,
-        rollout.rollout,
-        rollout.score,
-        rollout.status,
-        diagnosis.cause,
-        diagnosis.recovered,
-        len(exchanges),
-        rollout.latency_s,
-        rollout.cost_usd,
-        rollout.input_tokens,
-        rollout.output_tokens,
-        rollout.started_at,
-        rollout.error,
-        identity.source,
-        _within_nesting(encode(rollout.metadata), [rollout.metadata]),
-        identity.label_key,
-        file,
-        rollout.identity is not None,
-        run_from_file,
-        bool(rollout.messages),
-        rollout.pass_at,
-        diagnosis.subject,
-        diagnosis.why,
-        diagnosis.position,
-        diagnosis.shape,
-        diagnosis.all_match,
-        diagnosis.answer_key,
-        diagnosis.value_key,
-        encode(rollout.components),
-        encode(diagnosis.fields),
-        encode([_Tool(exchange.call.name, exchange.is_error) for exchange in exchanges]),
-        encode(rollout.labels),
-        details_text,
-        *_packed(rollout.messages, exchanges),
+    outline, prompts, replies, thoughts, calls, results = _packed(rollout.messages, exchanges)
+    return StoredRow(
+        id=identity.id,
+        run=rollout.run,
+        env=rollout.env,
+        model=rollout.model,
+        mode=rollout.mode,
+        checkpoint=rollout.checkpoint,
+        task=rollout.task,
+        category=rollout.category,
+        subcategory=rollout.subcategory,
+        rollout=rollout.rollout,
+        score=rollout.score,
+        status=rollout.status,
+        cause=diagnosis.cause,
+        recovered=diagnosis.recovered,
+        tool_calls=len(exchanges),
+        latency_s=rollout.latency_s,
+        cost_usd=rollout.cost_usd,
+        input_tokens=rollout.input_tokens,
+        output_tokens=rollout.output_tokens,
+        started_at=rollout.started_at,
+        error=rollout.error,
+        source=identity.source,
+        metadata=_within_nesting(encode(rollout.metadata), [rollout.metadata]),
+        label_key=identity.label_key,
+        file=file,
+        exported=rollout.identity is not None,
+        run_from_file=run_from_file,
+        has_transcript=bool(rollout.messages),
+        pass_at=rollout.pass_at,
+        subject=diagnosis.subject,
+        why=diagnosis.why,
+        key_position=diagnosis.position,
+        shape=diagnosis.shape,
+        all_match=diagnosis.all_match,
+        answer_key=diagnosis.answer_key,
+        value_key=diagnosis.value_key,
+        components=encode(rollout.components),
+        fields=encode(diagnosis.fields),
+        tools=encode([_Tool(exchange.call.name, exchange.is_error) for exchange in exchanges]),
+        labels=encode(rollout.labels),
+        details=_within_nesting(encode(details), [rollout.expected, rollout.answer]),
+        outline=outline,
+        prompt_text=prompts,
+        assistant_text=replies,
+        reasoning_text=thoughts,
+        call_text=calls,
+        result_text=results,
     )
 
 
 def from_row(row: Row) -> Rollout:
-    id, label_key, source, metadata, components, labels, details, outline = row[:8]
-    texts, plain = row[8 : 8 + len(PARTS)], row[8 + len(PARTS) :]
+    stored = dict(zip(WHOLE_ROLLOUT, row, strict=True))
     return Rollout(
-        identity=Identity(id, label_key, source),
-        metadata=msgspec.json.decode(metadata),
-        components=msgspec.convert(components, list[Component]),
-        labels=msgspec.convert(labels, tuple[Label, ...]),
-        messages=unpack_messages(outline, *texts),
-        **msgspec.structs.asdict(msgspec.json.decode(details, type=_Details)),
-        **dict(zip(_AS_STORED, plain, strict=True)),
+        identity=Identity(stored["id"], stored["label_key"], stored["source"]),
+        metadata=msgspec.json.decode(stored["metadata"]),
+        components=msgspec.convert(stored["components"], list[Component]),
+        labels=msgspec.convert(stored["labels"], tuple[Label, ...]),
+        messages=unpack_messages(stored["outline"], *(stored[name] for name in TEXT_COLUMNS)),
+        **msgspec.structs.asdict(msgspec.json.decode(stored["details"], type=_Details)),
+        **{name: stored[name] for name in _AS_STORED},
     )
 
 

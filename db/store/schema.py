@@ -1,5 +1,10 @@
 """The tables of a rollscope file, and the public views over them."""
 
+from datetime import datetime
+from typing import Annotated, Any, get_args, get_origin
+
+from msgspec import Struct
+
 FORMAT = 1
 
 # A transcript is stored as five texts, one for each part that can be searched by itself. Each has
@@ -9,56 +14,80 @@ TEXT_COLUMNS = tuple(f"{part}_text" for part in PARTS)
 SEPARATOR = "\x1f"
 ESCAPE = "\x1e"
 
-COLUMNS = {
-    "id": "VARCHAR",
-    "run": "VARCHAR",
-    "env": "VARCHAR",
-    "model": "VARCHAR",
-    "mode": "VARCHAR",
-    "checkpoint": "BIGINT",
-    "task": "VARCHAR",
-    "category": "VARCHAR",
-    "subcategory": "VARCHAR",
-    "rollout": "BIGINT",
-    "score": "DOUBLE",
-    "status": "VARCHAR",
-    "cause": "VARCHAR",
-    "recovered": "BOOLEAN",
-    "tool_calls": "INTEGER",
-    "latency_s": "DOUBLE",
-    "cost_usd": "DOUBLE",
-    "input_tokens": "BIGINT",
-    "output_tokens": "BIGINT",
-    "started_at": "TIMESTAMP",
-    "error": "VARCHAR",
-    "source": "VARCHAR",
-    "metadata": "VARCHAR",
-    "label_key": "VARCHAR",
-    "file": "VARCHAR",
-    # Whether it came from an export. Of two rollouts with one id, the original is preferred.
-    "exported": "BOOLEAN",
-    "run_from_file": "BOOLEAN",
-    "has_transcript": "BOOLEAN",
-    "pass_at": "DOUBLE",
-    "subject": "VARCHAR",
-    "why": "VARCHAR",
-    "key_position": "INTEGER",
-    "shape": "VARCHAR",
-    "all_match": "BOOLEAN",
-    "answer_key": "VARCHAR",
-    "value_key": "VARCHAR",
-    "components": 'STRUCT("name" VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]',
-    "fields": 'STRUCT("name" VARCHAR, expected VARCHAR, actual VARCHAR, matches BOOLEAN, '
-    "difference VARCHAR)[]",
-    "tools": 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]',
-    "labels": 'STRUCT("label" VARCHAR, note VARCHAR)[]',
-    "details": "VARCHAR",
-    "outline": "VARCHAR",
-    **dict.fromkeys(TEXT_COLUMNS, "VARCHAR"),
-}
+
+class StoredRow(Struct, gc=False):
+    """One row of `rollout_data`. The table has these columns, in this order."""
+
+    id: str
+    run: str
+    env: str | None
+    model: str | None
+    mode: str | None
+    checkpoint: int | None
+    task: str
+    category: str | None
+    subcategory: str | None
+    rollout: int
+    score: float | None
+    status: str
+    cause: str | None
+    recovered: bool
+    tool_calls: Annotated[int, "INTEGER"]
+    latency_s: float | None
+    cost_usd: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    started_at: datetime | None
+    error: str | None
+    source: str
+    metadata: str
+    label_key: str
+    file: str
+    exported: bool
+    """Whether it came from an export. Of two rollouts with one id, the original is preferred."""
+    run_from_file: bool
+    has_transcript: bool
+    pass_at: float | None
+    subject: str | None
+    why: str | None
+    key_position: Annotated[int | None, "INTEGER"]
+    shape: str
+    all_match: bool | None
+    answer_key: str | None
+    value_key: str | None
+    components: Annotated[
+        str, 'STRUCT("name" VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]'
+    ]
+    fields: Annotated[
+        str,
+        'STRUCT("name" VARCHAR, expected VARCHAR, actual VARCHAR, matches BOOLEAN, '
+        "difference VARCHAR)[]",
+    ]
+    tools: Annotated[str, 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]']
+    labels: Annotated[str, 'STRUCT("label" VARCHAR, note VARCHAR)[]']
+    details: str
+    outline: str
+    prompt_text: str
+    assistant_text: str
+    reasoning_text: str
+    call_text: str
+    result_text: str
+
+
+_TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
+
+
+def _column_type(annotation: Any) -> str:
+    if get_origin(annotation) is Annotated:
+        return annotation.__metadata__[0]
+    return _TYPES[(get_args(annotation) or [annotation])[0]]
+
+
+COLUMNS = {name: _column_type(it) for name, it in StoredRow.__annotations__.items()}
 PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
-NESTED_COLUMNS = ("components", "fields", "tools", "labels")
-_COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)
+NESTED_COLUMNS = tuple(name for name, kind in COLUMNS.items() if kind.endswith("[]"))
+"""A `StoredRow` holds their values as JSON text."""
+COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)
 
 ABOUT_COLUMNS = {"format": "INTEGER", "findings": "VARCHAR"}
 TABLES = {"rollout_data": COLUMNS, "about": ABOUT_COLUMNS}
@@ -67,7 +96,7 @@ TABLES = {"rollout_data": COLUMNS, "about": ABOUT_COLUMNS}
 def create_table(name: str) -> str:
     # Left to itself, DuckDB tries zstd only on strings that average 4 KB.
     columns = [
-        f'"{column}" {kind}' + " USING COMPRESSION zstd" * (column in _COMPRESSED_COLUMNS)
+        f'"{column}" {kind}' + " USING COMPRESSION zstd" * (column in COMPRESSED_COLUMNS)
         for column, kind in TABLES[name].items()
     ]
     return f"CREATE TABLE {name} ({', '.join(columns)})"

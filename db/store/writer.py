@@ -7,10 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
+from operator import attrgetter
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import duckdb
+from msgspec.structs import astuple
 
 from ..engine import Connection, connect, literal, most_memory_mb
 from ..findings import Findings
@@ -25,6 +27,7 @@ _BATCHES_HELD = 80
 _NO_MEMORY = re.compile("could not allocate block|failed to (allocate|pin)")
 # DuckDB fills whatever it is allowed with blocks that it has written.
 _memory_mb = ContextVar("memory_mb", default=128)
+_long_texts = attrgetter(*schema.COMPRESSED_COLUMNS)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -113,10 +116,10 @@ class RowWriter:
         ]
         connection.execute(f"CREATE TEMP TABLE staged ({', '.join(staged)})")
 
-    def append(self, row: Row) -> None:
-        self._batch.append(row)
+    def append(self, row: schema.StoredRow) -> None:
+        self._batch.append(astuple(row))
         self.rows += 1
-        self.text_bytes += sum(map(len, row[-len(schema.PARTS) - 2 :]))
+        self.text_bytes += sum(map(len, _long_texts(row)))
         is_heavy = self.text_bytes - self._flushed_bytes > _BATCH_BYTES
         if is_heavy or len(self._batch) == ROW_GROUP_ROWS:
             self._flush()
