@@ -1,28 +1,24 @@
 """Terms as SQL conditions on `rollout_data`. Every value that was typed becomes a parameter."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 
+from ..columns import REPEATS_KEY, Bind, Column
 from ..readers.values import as_time
 from ..rollout import FAILING
 from ..store.schema import TEXT_COLUMNS
-from .syntax import NUMBER_COLUMNS, ORDERINGS, Term, number_in
-
-Bind = Callable[[Any], str]
+from .syntax import ORDERINGS, Term, number_in
 
 IS_FAILING = f"status IN {FAILING!r}"
 IS_LABELLED = "label_key IN (SELECT label_key FROM label_data)"
 IS_NEW = "hash(id) NOT IN (FROM seen) AND EXISTS (FROM seen)"
-REPEATS = "env, task, model, mode, checkpoint"
 
 _STATES = {
     "failing": IS_FAILING,
     "recovered": "recovered",
     "labelled": IS_LABELLED,
     "new": IS_NEW,
-    "flaky": f"""hash({REPEATS}) IN (
-        SELECT hash({REPEATS}) FROM rollout_data GROUP BY 1
+    "flaky": f"""{REPEATS_KEY} IN (
+        SELECT {REPEATS_KEY} FROM rollout_data GROUP BY 1
         HAVING bool_or(status = 'passed') AND bool_or({IS_FAILING}))""",
 }
 
@@ -50,15 +46,11 @@ def condition(term: Term, bind: Bind) -> str:
     return " OR ".join(f"({_for_value(term, value, bind)})" for value in term.values)
 
 
-def component_score(name: str, bind: Bind) -> str:
-    return f"list_filter(components, lambda it: lower(it.name) = lower({bind(name)}))[1].score"
-
-
-def metadata_value(key: str, bind: Bind, document: str = "metadata") -> str:
-    """The text at a key, which may itself hold dots or be a dotted path."""
-    pointer = "/" + key.replace("~", "~0").replace("/", "~1")
-    pointers = dict.fromkeys([pointer, pointer.replace(".", "/")])
-    return f"coalesce({', '.join(f'json_extract_string({document}, {bind(p)})' for p in pointers)})"
+def on_column(column: Column, holds: str) -> str:
+    """A condition on a column's SQL, as one that needs nothing beside `rollout_data`."""
+    if column.join:
+        return f"id IN (SELECT id FROM rollout_data {column.join} WHERE {holds})"
+    return holds
 
 
 def _for_value(term: Term, value: str, bind: Bind) -> str:
@@ -69,29 +61,22 @@ def _for_value(term: Term, value: str, bind: Bind) -> str:
             return _POSSESSIONS[term.name].format(bind(value))
         case "text":
             return _contains_phrase(term.name, value, bind)
-        case "component":
-            return _compared(component_score(term.name, bind), term.operator, value, bind)
-        case "meta":
-            text = metadata_value(term.name.lower(), bind, "lower(metadata)")
-            matched = _matched(text, term.operator, value, bind)
-            if term.operator == "=" and number_in(value) is not None:
-                return f"{matched} OR {_compared(f'try_cast({text} AS DOUBLE)', '=', value, bind)}"
-            return matched
-    column = f'"{term.name}"'
-    if term.name in NUMBER_COLUMNS and value:
-        return _compared(column, term.operator, value, bind)
-    if term.name == "started_at":
-        if term.operator not in (":", "~") and (time := as_time(value)):
-            return f"{column} {term.operator} {bind(time)}"
+    column = term.column
+    assert column
+    return on_column(column, _has_value(column, term.operator, value, bind))
+
+
+def _has_value(column: Column, operator: str, value: str, bind: Bind) -> str:
+    if column.kind == "number" and value:
+        return _compared(column.sql(bind), operator, value, bind)
+    if column.kind == "names" and value:
+        names = f"list_transform({column.sql(bind)}, lambda name: lower(name))"
+        return f"list_contains({names}, lower({bind(value)}))"
+    if column.kind == "time":
+        if operator not in (":", "~") and (time := as_time(value)):
+            return f"{column.sql(bind)} {operator} {bind(time)}"
         value = value.upper().replace("T", " ").removesuffix("Z")
-    return _matched(f"{column}::VARCHAR", term.operator, value, bind)
-
-
-def _compared(number: str, operator: str, value: str, bind: Bind) -> str:
-    return f"{number} {operator if operator in ORDERINGS else '='} {bind(number_in(value))}"
-
-
-def _matched(text: str, operator: str, value: str, bind: Bind) -> str:
+    text = column.as_text(bind)
     if operator in ORDERINGS:
         return _compared(f"try_cast({text} AS DOUBLE)", operator, value, bind)
     if not value:
@@ -99,8 +84,15 @@ def _matched(text: str, operator: str, value: str, bind: Bind) -> str:
     wanted = f"lower({bind(value)})"
     equals, contains = f"lower({text}) = {wanted}", f"contains(lower({text}), {wanted})"
     if operator == "~":
-        return f"{equals} OR ({contains} AND NOT EXISTS (FROM rollout_data WHERE {equals}))"
+        any_equals = f"EXISTS (FROM rollout_data {column.join} WHERE {equals})"
+        return f"{equals} OR ({contains} AND NOT {any_equals})"
+    if operator == "=" and column.kind == "any" and number_in(value) is not None:
+        return f"{equals} OR {_compared(f'try_cast({text} AS DOUBLE)', '=', value, bind)}"
     return equals if operator == "=" else contains
+
+
+def _compared(number: str, operator: str, value: str, bind: Bind) -> str:
+    return f"{number} {operator if operator in ORDERINGS else '='} {bind(number_in(value))}"
 
 
 def _contains_phrase(part: str, phrase: str, bind: Bind) -> str:

@@ -8,24 +8,18 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..diagnosis.result import CAUSES
+from ..columns import COLUMN_NAMES, FAMILIES, Column, column_named
 from ..errors import RollscopeError
 from ..jsontext import without_surrogates
 from ..readers.values import as_number, as_time
-from ..rollout import STATUSES
-from ..store.schema import COLUMNS, PARTS, PUBLIC_COLUMNS
+from ..store.schema import PARTS
 
-Kind = Literal["column", "component", "meta", "has", "is", "text"]
+Kind = Literal["column", "has", "is", "text"]
 
-FILTER_COLUMNS = (*PUBLIC_COLUMNS, "subject", "why")
-NUMBER_COLUMNS = tuple(
-    name for name in FILTER_COLUMNS if COLUMNS[name] in ("DOUBLE", "BIGINT", "INTEGER")
-)
 POSSESSIONS = ("tool", "field", "component", "clause", "label")
 STATES = ("failing", "flaky", "recovered", "labelled", "new")
-NAMES = (*FILTER_COLUMNS, *POSSESSIONS, "is", *PARTS)
+NAMES = (*COLUMN_NAMES, *POSSESSIONS, "is", *PARTS)
 ORDERINGS = ("<", "<=", ">", ">=")
-CLOSED_SETS = {"status": STATUSES, "cause": CAUSES, "recovered": ("true", "false")}
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _HEAD = re.compile(
@@ -44,12 +38,16 @@ class FilterError(RollscopeError):
 class Term(Struct, frozen=True):
     kind: Kind
     name: str
-    """A column, component, metadata key or part of the transcript; empty for text anywhere."""
+    """A column, a possession or a part of the transcript; empty for text anywhere."""
     operator: str
     values: tuple[str, ...]
     negated: bool
     text: str
     """As it was typed."""
+
+    @property
+    def column(self) -> Column | None:
+        return column_named(self.name) if self.kind == "column" else None
 
 
 class Filter(Struct, frozen=True):
@@ -159,12 +157,16 @@ def _next_value(text: str, start: int, at: int, head: re.Match[str] | None) -> i
     again = _HEAD.match(text, at)
     if head and again and again[0].lower() == head[0].lower():
         at = again.end()
-    elif again and again["name"].partition(".")[0].lower() in (*NAMES, "meta"):
+    elif again and _is_a_name(again["name"]):
         reason = "a comma joins values of one name, as in task=1,2; put other text in quotes"
         raise FilterError(_word_from(text, start, at), reason)
     if head and not text[at : at + 1].strip():
         raise FilterError(text[start:at], "a value must follow the comma, with no space")
     return at
+
+
+def _is_a_name(name: str) -> bool:
+    return name.partition(".")[0].lower() in NAMES or column_named(name) is not None
 
 
 def _word_from(text: str, start: int, at: int) -> str:
@@ -173,45 +175,45 @@ def _word_from(text: str, start: int, at: int) -> str:
     return text[start : rest.end() if rest else None]
 
 
+def written(name: str) -> str:
+    """A column's name as it must be typed."""
+    column = column_named(name)
+    return f"{column.family.prefix}.{quoted(column.key)}" if column and column.family else name
+
+
 def _kind_of(name: str, typed: str) -> tuple[Kind, str]:
+    if column := column_named(name):
+        return "column", column.name
+    kinds: dict[Kind, Iterable[str]] = {"has": POSSESSIONS, "is": ("is",), "text": PARTS}
+    for kind, names in kinds.items():
+        if name.lower() in names:
+            return kind, name.lower()
     word, _, key = name.partition(".")
-    word = word.lower()
-    if key and word in ("component", "components"):
-        return "component", key
-    if key and word in ("meta", "metadata"):
-        return "meta", key
-    if not key:
-        kinds: dict[Kind, Iterable[str]] = {
-            "column": FILTER_COLUMNS, "has": POSSESSIONS, "is": ("is",), "text": PARTS
-        }  # fmt: skip
-        for kind, names in kinds.items():
-            if word in names:
-                return kind, word
-    near = suggestion(word, ("component", "meta") if key else NAMES)
-    hint = near or f"; for a metadata key write meta.{quoted(name)}."
+    near = suggestion(word, [it.prefix for it in FAMILIES]) if key else ""
+    hint = near or suggestion(name, NAMES) or f"; for a metadata key write meta.{quoted(name)}."
     raise FilterError(typed, f"unknown name {name}{hint} To search for this text, put it in quotes")
 
 
 def _checked(term: Term) -> Term:
-    if not term.values or (term.kind != "column" and term.kind != "meta" and "" in term.values):
+    column = term.column
+    if not term.values or (not column and "" in term.values):
         raise FilterError(term.text, "a value is missing")
     is_ordered = term.operator in ORDERINGS
-    if is_ordered and term.kind in ("has", "is", "text"):
+    if is_ordered and (not column or column.kind == "names"):
         raise FilterError(term.text, f"write {term.name}:value")
-    is_column = term.kind == "column"
     for value in term.values:
         if term.kind == "is":
             _check_among(term, value, STATES)
-        elif value == "" and not is_ordered:
+        elif not column or (value == "" and not is_ordered):
             continue
-        elif is_column and term.name == "started_at":
+        elif column.kind == "time":
             if is_ordered and as_time(value) is None:
                 raise FilterError(term.text, f"{value} is not a time such as 2026-03-01T12:00")
-        elif is_ordered or term.kind == "component" or (is_column and term.name in NUMBER_COLUMNS):
+        elif is_ordered or column.kind == "number":
             if number_in(value) is None:
                 raise FilterError(term.text, f"{quoted(value)} is not a number")
-        elif is_column and term.name in CLOSED_SETS:
-            _check_among(term, value, CLOSED_SETS[term.name])
+        elif column.values:
+            _check_among(term, value, column.values)
     return term
 
 

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from ..columns import TASK, TASK_KEY
 from ..store.store import Store
-from .selection import TASK_KEY, Query, Selection, natural_order
+from .listing import Sort, ids_of
+from .selection import Query, Selection, natural_order
 
 MEANINGS: dict[str, str] = {
     "right-but-failed": "well formed and every expected field matches, yet not passed",
@@ -95,10 +97,5 @@ def suspect_counts(store: Store, selection: Selection) -> dict[str, int]:
     return {name: count for name, count in zip(_KINDS, found, strict=True) if count}
 
 
-def suspect_ids(store: Store, selection: Selection, name: str) -> list[str]:
-    query = Query(store)
-    rows = query.rows(
-        f"""SELECT id {query.source(selection)} AND {_KINDS[name].condition}
-            ORDER BY env, length(task), task, answer_key, score, model, checkpoint, rollout"""
-    )
-    return [id for (id,) in rows]
+def suspect_ids(store: Store, selection: Selection, name: str, sort: Sort = ()) -> list[str]:
+    return ids_of(store, selection, [*sort, *TASK, "score"], _KINDS[name].condition)

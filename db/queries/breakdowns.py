@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..columns import TASK_KEY
 from ..filters.syntax import Filter, parse
 from ..store.store import Store
 from .catalog import Totals, totals
-from .groups import Grouping
-from .selection import TASK_KEY, Query, Selection, Slice, natural_key
+from .grouping import Grouping, dimensions_of
+from .selection import Query, Selection, Slice, natural_key
 
 _BINS = 10
 # Task means are held in memory, so a large run is taken a share of its tasks at a time.
@@ -42,21 +43,21 @@ def kind_of_task(store: Store) -> str:
     return "category" if store.remembered("kinds", lambda: store.rows(has_categories)) else "env"
 
 
-def by_category(store: Store, selection: Selection, by: str | None = None) -> Breakdown:
+def by_category(store: Store, selection: Selection, by: str | None, *, bins: bool) -> Breakdown:
     query, dimension = Query(store), kind_of_task(store)
-    grouping = Grouping(query, by)
-    scores = f"""SELECT {grouping.selected}, {dimension} AS part, {TASK_KEY} AS task_key, score
-                 {query.source(selection)}"""
+    grouping = Grouping(query, dimensions_of(by), bins=bins)
+    scores = f"""SELECT {grouping.names}, {dimension} AS part, {TASK_KEY} AS task_key, score
+                 {grouping.source(selection)}"""
     return _breakdown(query, grouping, dimension, scores)
 
 
-def by_component(store: Store, selection: Selection, by: str | None = None) -> Breakdown:
+def by_component(store: Store, selection: Selection, by: str | None, *, bins: bool) -> Breakdown:
     query = Query(store)
-    grouping = Grouping(query, by)
+    grouping = Grouping(query, dimensions_of(by), bins=bins)
     scores = f"""
         SELECT {grouping.names}, it.name AS part, task_key, it.score
-        FROM (SELECT {grouping.selected}, {TASK_KEY} AS task_key, unnest(components) AS it
-              {query.source(selection)})"""
+        FROM (SELECT {grouping.names}, {TASK_KEY} AS task_key, unnest(components) AS it
+              {grouping.source(selection)})"""
     return _breakdown(query, grouping, "component", scores)
 
 

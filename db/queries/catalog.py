@@ -1,26 +1,36 @@
 """What a store holds: its totals, and the names that a filter or picker can offer."""
 
+from dataclasses import replace
+
 from msgspec import Struct
 
+from ..columns import (
+    COLUMN_NAMES,
+    COLUMNS,
+    COMPONENTS,
+    FAMILIES,
+    FIRST_NAMES,
+    METADATA,
+    TASK_KEY,
+    Column,
+    Family,
+    column_named,
+)
 from ..errors import RollscopeError
 from ..filters.conditions import IS_FAILING, IS_NEW
-from ..filters.syntax import FILTER_COLUMNS, Filter, FilterError, suggestion
+from ..filters.syntax import Filter, FilterError, suggestion
 from ..store.store import Store
-from .selection import TASK_KEY, Query, Selection, natural_key
+from .selection import Query, Selection, known_column, natural_key
 
 _MOST_NAMES = 5000
-_GROUPING = (
-    "task", "category", "subcategory", "env", "mode", "checkpoint", "run", "rollout", "status",
-    "cause",
-)  # fmt: skip
-_NAMES = {
-    "component": "SELECT unnest(components).name FROM rollout_data",
+_POSSESSED = {
+    "component": COMPONENTS.keys,
     "clause": "SELECT unnest(flatten(list_transform(components, lambda it: it.clauses))) "
     "FROM rollout_data",
     "field": "SELECT unnest(fields).name FROM rollout_data",
     "tool": "SELECT unnest(tools).name FROM rollout_data",
-    "meta": "SELECT unnest(json_keys(metadata)) FROM (SELECT DISTINCT metadata FROM rollout_data)",
 }
+_NAMES = _POSSESSED | {family.prefix: family.keys for family in FAMILIES}
 
 
 class Totals(Struct, frozen=True):
@@ -74,63 +84,121 @@ def count_of(store: Store, selection: Selection) -> int:
 def tallies(store: Store, selection: Selection, dimension: str) -> list[Tally]:
     query = Query(store)
     rows = query.rows(
-        f"""SELECT {query.dimension(dimension)}::VARCHAR, count(*), count(*) FILTER ({IS_FAILING})
+        f"""SELECT {known_column(dimension).sql(query.bind)}::VARCHAR, count(*), count(*) FILTER ({IS_FAILING})
             {query.source(selection)} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_NAMES}"""
     )
     return sorted((Tally(*row) for row in rows), key=lambda tally: natural_key(tally.value))
 
 
 def names(store: Store, kind: str) -> list[str]:
-    """The components, clauses, fields, tools, metadata keys or labels, or a column's values."""
+    """The commonest clauses, fields or tools, keys of a family, or values of a column."""
     if kind == "label":
         used = "FROM label_data SEMI JOIN rollout_data USING (label_key)"
         return [label for (label,) in store.rows(f"SELECT DISTINCT label {used} ORDER BY 1")]
 
     def work_out() -> list[str]:
         query = Query(store)
-        values = _NAMES.get(kind) or f"SELECT {query.dimension(kind)}::VARCHAR FROM rollout_data"
+        values = _NAMES.get(kind) or _values(query, known_column(kind))
         rows = query.rows(
             f"SELECT name FROM ({values}) AS found(name) WHERE name IS NOT NULL "
             f"GROUP BY name ORDER BY count(*) DESC, name LIMIT {_MOST_NAMES}"
         )
         return sorted((name for (name,) in rows), key=natural_key)
 
+    if kind not in _NAMES and known_column(kind).join:
+        return work_out()  # it can change while the rollouts stay
     return store.remembered(("names", kind), work_out)
 
 
+def offered(store: Store) -> list[Column]:
+    """The columns in which these rollouts may have a value."""
+
+    def work_out() -> list[Column]:
+        query = Query(store)
+        stored = [column for column in COLUMNS.values() if not column.join]
+        values = (column.sql(query.bind) for column in stored)
+        tests = (f"EXISTS (FROM rollout_data WHERE {sql} IS NOT NULL)" for sql in values)
+        found = query.row(f"SELECT {', '.join(tests)}")
+        empty = [column for column, is_filled in zip(stored, found, strict=True) if not is_filled]
+        members = [it.column(key) for it in FAMILIES for key in names(store, it.prefix)]
+        return [column for column in COLUMNS.values() if column not in empty] + members
+
+    return store.remembered("offered", work_out)
+
+
 def dimensions(store: Store) -> list[str]:
-    """The columns and metadata keys that rollouts can be grouped by."""
-    [counts] = store.rows(
-        f"SELECT {', '.join(f'count({it})' for it in _GROUPING)} FROM rollout_data"
-    )
-    filled = [name for name, count in zip(_GROUPING, counts, strict=True) if count]
-    return ["model", *filled, *(f"meta.{key}" for key in names(store, "meta"))]
+    """The columns worth grouping by."""
+    return [it.name for it in offered(store) if it.groupable or it.kind == "number"]
+
+
+def resolve(store: Store, name: str, *, keys_first: bool = False) -> Column:
+    """The column that the user means. A metadata key needs no prefix.
+
+    With `keys_first`, a key that some rollout has wins over a column outside `FIRST_NAMES`.
+    """
+    column = column_named(name)
+    if column is None or (keys_first and name.lower() not in FIRST_NAMES):
+        key = _member(store, METADATA, name)
+        if key and (column is None or (column.family is not METADATA and _is_filled(store, key))):
+            return key
+    family = column and column.family
+    if found := _member(store, family, column.key) if column and family else column:
+        return found
+    if column and family:
+        raise RollscopeError(_lacked(store, family, column.key))
+    members = (f"{it.prefix}.{key}" for it in FAMILIES for key in names(store, it.prefix))
+    hint = suggestion(name, [*COLUMN_NAMES, *names(store, METADATA.prefix), *members])
+    raise RollscopeError(f"no column or metadata key is named {name}{hint}")
+
+
+def with_kind(store: Store, column: Column) -> Column:
+    """A metadata key as a number, a flag or text, by what all its values are."""
+
+    def work_out() -> Column:
+        query = Query(store)
+        are_numbers, are_flags = query.row(
+            f"""SELECT bool_and(isfinite(try_cast(value AS DOUBLE)) IS true),
+                       bool_and(lower(value) IN ('true', 'false'))
+                FROM ({_values(query, column)}) AS found(value) WHERE value IS NOT NULL"""
+        )
+        return replace(column, kind="number" if are_numbers else "flag" if are_flags else "text")
+
+    return store.remembered(("kind", column.name), work_out) if column.kind == "any" else column
 
 
 def check_names(store: Store, filter: Filter) -> None:
     """Refuse a component or metadata key that no rollout has, as it would match nothing."""
     for term in filter.terms:
-        if term.kind in ("component", "meta"):
-            known = names(store, term.kind)
-            if len(known) < _MOST_NAMES and _spelled_as(term.name, known) is None:
-                what = "component" if term.kind == "component" else "metadata key"
-                hint = suggestion(term.name, known)
-                raise FilterError(term.text, f"no rollout has the {what} {term.name}{hint}")
+        column = term.column
+        if column and column.family and not _member(store, column.family, column.key):
+            raise FilterError(term.text, _lacked(store, column.family, column.key))
 
 
-def dimension_named(store: Store, name: str) -> str:
-    """The column or metadata key that the user means."""
-    if name.lower() in FILTER_COLUMNS:
-        return name.lower()
-    keys = names(store, "meta")
-    if key := _spelled_as(name.removeprefix("meta.").removeprefix("metadata."), keys):
-        return f"meta.{key}"
-    hint = suggestion(name, [*FILTER_COLUMNS, *keys])
-    raise RollscopeError(f"no column or metadata key is named {name}{hint}")
+def _values(query: Query, column: Column) -> str:
+    sql = column.sql(query.bind)
+    each = f"unnest({sql})" if column.kind == "names" else sql
+    return f"SELECT {each}::VARCHAR {query.source(Selection(), [column])}"
 
 
-def _spelled_as(name: str, known: list[str]) -> str | None:
-    for key in known:
-        if f"{name}.".lower().startswith(f"{key}.".lower()):
-            return key + name[len(key) :]
+def _is_filled(store: Store, column: Column) -> bool:
+    query = Query(store)
+    values = f"({_values(query, column)}) AS found(value)"
+    return bool(query.rows(f"FROM {values} WHERE value IS NOT NULL LIMIT 1"))
+
+
+def _member(store: Store, family: Family, typed: str) -> Column | None:
+    """The family's column of this key, spelled as the data spells it."""
+    known = names(store, family.prefix)
+    if len(known) == _MOST_NAMES:
+        sql = f"""SELECT DISTINCT name FROM ({family.keys}) AS found(name)
+                  WHERE starts_with(lower(?), lower(name)) ORDER BY 1"""
+        known = [name for (name,) in store.rows(sql, [typed])]
+    for key in sorted(known, key=lambda key: key != typed):
+        is_path = family.has_paths and typed.lower().startswith(f"{key}.".lower())
+        if is_path or key.lower() == typed.lower():
+            return family.column(key + typed[len(key) :])
     return None
+
+
+def _lacked(store: Store, family: Family, key: str) -> str:
+    return f"no rollout has the {family.noun} {key}{suggestion(key, names(store, family.prefix))}"

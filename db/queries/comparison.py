@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..columns import SCORED_PASS, SERIES, TASK_KEY
 from ..diagnosis.result import Cause
 from ..stats import (
     Difference,
@@ -17,16 +18,8 @@ from ..stats import (
 )
 from ..store.store import Store
 from .breakdowns import kind_of_task
-from .groups import (
-    SCORED_PASS,
-    Expenses,
-    are_equal,
-    bounds_of,
-    expenses_of,
-    expenses_sql,
-    sample_sql,
-)
-from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_key, naturally
+from .groups import Expenses, are_equal, bounds_of, expenses_of, expenses_sql, sample_sql
+from .selection import Query, Selection, Slice, natural_key, naturally
 
 MOST_TASKS_MAPPED = 1000
 """With more, the map shows evenly spaced changes of each category, from worst to best."""
@@ -154,7 +147,7 @@ class Pairing:
         return Particulars(self._components(), self._causes(), *self._figures())
 
     def _flips(self, limit: int | None) -> tuple[list[Flip], list[Flip]]:
-        order = "round(abs(change), 9) DESC, env, length(task), task"
+        order = f"round(abs(change), 9) DESC, env, {naturally('task')}, task"
         most = "" if limit is None else f"LIMIT {self._query.bind(limit)}"
         picks = [
             f"(FROM paired WHERE change {sign} 0 ORDER BY {order} {most})" for sign in ("<", ">")

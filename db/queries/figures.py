@@ -10,6 +10,7 @@ from .comparison import Change, Comparison, Particulars
 from .failures import FailureGroup
 from .groups import Group
 from .report import Detail, Overview
+from .selection import Range, Slice, known_column, slice_filter
 from .sides import Pair
 
 
@@ -41,13 +42,12 @@ def report_json(
 
 def _group_json(group: Group, by: str | None, typed_by: str | None) -> dict[str, Any]:
     """`key` holds the grouping once more, for a column that is named like one of the figures."""
-    key = dict(group.slice)
-    if by and typed_by and by.startswith("meta."):
-        key = {typed_by: key[by]}
+    key = _key_json(group.slice, by, typed_by)
     score = group.score
     return {
         **key,
         "key": key,
+        **_bin_json(group.slice),
         "rollouts": group.rollouts,
         "tasks": group.tasks,
         "scored": group.scored,
@@ -68,6 +68,24 @@ def _group_json(group: Group, by: str | None, typed_by: str | None) -> dict[str,
         **asdict(group.expenses),
         "repeats": group.spread,
     }
+
+
+def _key_json(slice: Slice, by: str | None, typed_by: str | None) -> dict[str, Any]:
+    """A family's column or an alias goes by the name typed, and a bin by its filter."""
+    key = {
+        name: str(slice_filter(((name, value),))) if isinstance(value, Range) else value
+        for name, value in slice
+    }
+    if by and typed_by:
+        if known_column(by).family:
+            return {typed_by: key[by]}
+        key.setdefault(typed_by.lower(), key[by])
+    return key
+
+
+def _bin_json(slice: Slice) -> dict[str, Any]:
+    *_, (_, value) = slice
+    return {"bin": value} if isinstance(value, Range) else {}
 
 
 def diff_json(found: Comparison, rest: Particulars, sides: Pair) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The heatmap's figures: one metric over rows and columns of rollouts."""
 
+import dataclasses
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Any, Literal
@@ -7,25 +8,14 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW, component_score
+from ..columns import SERIES, TASK_KEY, Column
+from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW
 from ..store.store import Store
-from .catalog import names, totals
-from .groups import TOOL_CALLS
-from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_order
+from .catalog import names, totals, with_kind
+from .grouping import Grouping, dimensions_of
+from .selection import Query, Selection, Slice, known_column, natural_order
 
 Order = Literal["name", "worst", "disagreement"]
-
-PASSED = "CASE WHEN score IS NOT NULL THEN (status = 'passed')::DOUBLE END"
-METRICS = {
-    "score": "score",
-    "pass_rate": PASSED,
-    "cost_usd": "cost_usd",
-    "latency_s": "latency_s",
-    "tool_calls": TOOL_CALLS,
-}
-"""Besides these, `component.NAME` is a metric."""
-EXPENSES = ("cost_usd", "latency_s", "tool_calls")
-"""The metrics of which more is worse."""
 
 _OF_THE_TASK = ("task", "env", "category", "subcategory")
 # Past this, a model's files are more likely one rollout each than runs to set side by side.
@@ -67,6 +57,7 @@ class GridColumn(Struct, gc=False):
 
 class Grid(Struct):
     spec: GridSpec
+    metric: Column
     rows: list[GridRow]
     columns: list[GridColumn]
     """Those of one group stand together."""
@@ -83,7 +74,7 @@ class Grid(Struct):
 def prepare(store: Store) -> None:
     """Work out what every first grid needs, for the store to remember."""
     opening_spec(store, Selection(), GridSpec())
-    _keys(Query(store), "model")
+    _axis(Query(store), "model", "r")
 
 
 def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec:
@@ -103,46 +94,46 @@ def opening_spec(store: Store, selection: Selection, spec: GridSpec) -> GridSpec
 
 def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     query = Query(store)
-    row_keys, column_keys = _keys(query, spec.rows), _keys(query, spec.columns)
+    down, across = _axis(query, spec.rows, "r"), _axis(query, spec.columns, "c")
+    row_names, column_names = down.names, across.names
+    measured = _as_measured(with_kind(store, known_column(spec.metric)))
     group = "min(category)" if spec.columns == "task" else "NULL"
-    row_names = ", ".join(f"r{at}" for at in range(len(row_keys)))
-    column_names = ", ".join(f"c{at}" for at in range(len(column_keys)))
-    keys = [f"{sql} AS r{at}" for at, sql in enumerate(row_keys.values())]
-    keys += [f"{sql} AS c{at}" for at, sql in enumerate(column_keys.values())]
-    metric = _metric(query, spec.metric)
+    # Two lists in one SELECT would be unnested in step, so each axis has its own.
+    of_rows = f"""SELECT *, {down.selected}, {measured.as_metric(query.bind)} AS metric
+                  {query.source(selection, [*down.columns, *across.columns, measured])}"""
     has_labels = bool(store.rows("FROM label_data LIMIT 1"))
     per_task = f"""
-        SELECT {", ".join(keys)}, {TASK_KEY} AS task_key, {group} AS grouped,
-               sum({metric}) AS total, count({metric}) AS counted, count(*) AS rollouts,
+        SELECT {row_names}, {column_names}, {TASK_KEY} AS task_key, {group} AS grouped,
+               sum(metric) AS total, count(metric) AS counted, count(*) AS rollouts,
                count(*) FILTER (status = 'passed') AS passed,
                count(*) FILTER ({IS_FAILING}) AS failing,
                {f"count(*) FILTER ({IS_LABELLED})" if has_labels else "0"} AS labelled,
                {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"} AS new,
                count(*) FILTER (score IS NULL AND {IS_FAILING}) AS unscored_failures,
-               min({metric}) AS low, max({metric}) AS high
-        {query.source(selection)} GROUP BY ALL"""
+               min(metric) AS low, max(metric) AS high
+        FROM (SELECT *, {across.selected} FROM ({of_rows})) GROUP BY ALL"""
     found = query.rows(
         f"""SELECT {row_names}, {column_names}, min(grouped), count(nullif(counted, 0)),
                    avg(total / nullif(counted, 0)), sum(rollouts), sum(passed), sum(failing),
                    sum(labelled), sum(new), sum(unscored_failures), max(high) - min(low)
             FROM ({per_task}) GROUP BY ALL"""
     )
-    split, end = len(row_keys), len(row_keys) + len(column_keys)
+    split, end = down.size, down.size + across.size
     row_values = sorted({row[:split] for row in found}, key=natural_order)
     if spec.columns in _OF_THE_TASK:
         means = _weighted_means((row[:split], row[end + 1], row[end + 2]) for row in found)
     else:
-        task_means = f"SELECT {row_names}, task_key, sum(total) / nullif(sum(counted), 0) AS mean"
-        sql = f"SELECT {row_names}, avg(mean) FROM ({task_means} FROM ({per_task}) GROUP BY ALL)"
+        task_means = f"SELECT {row_names}, {TASK_KEY}, avg(metric) AS mean"
+        sql = f"SELECT {row_names}, avg(mean) FROM ({task_means} FROM ({of_rows}) GROUP BY ALL)"
         means = {row[:-1]: row[-1] for row in query.rows(f"{sql} GROUP BY ALL")}
     if spec.order != "name":
-        row_values.sort(key=lambda values: _goodness(means.get(values), spec))
+        row_values.sort(key=lambda values: _goodness(means.get(values), measured))
     row_at = {values: at for at, values in enumerate(row_values)}
     columns: dict[tuple[Any, ...], GridColumn] = {}
     for row in found:
         values = row[split:end]
         if (column := columns.get(values)) is None:
-            column = columns[values] = GridColumn(_slice(column_keys, values), row[end], {})
+            column = columns[values] = GridColumn(_slice(across, values), row[end], {})
         if row[end] is not None and (column.group is None or row[end] < column.group):
             column.group = row[end]
         column.cells[row_at[row[:split]]] = Cell(*row[end + 2 :])
@@ -151,23 +142,31 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     cell_values = [row[end + 2] for row in found if row[end + 2] is not None]
     return Grid(
         spec,
-        [GridRow(_slice(row_keys, values), means.get(values)) for values in row_values],
-        _ordered(columns, spec),
+        measured,
+        [GridRow(_slice(down, values), means.get(values)) for values in row_values],
+        _ordered(columns, spec.order, measured),
         min(cell_values, default=None),
         max(cell_values, default=None),
     )
 
 
-def _keys(query: Query, dimension: str) -> dict[str, str]:
-    if dimension == "task":
-        return {"env": "env", "task": "task"}
-    if dimension != "model":
-        return {dimension: query.dimension(dimension)}
-    keys = {name: name for name in SERIES}
-    if overlapping := query.store.remembered("overlapping", lambda: _overlapping(query.store)):
-        listed = ", ".join(map(str, overlapping))
-        keys["run"] = f"CASE WHEN hash({', '.join(SERIES)}) IN ({listed}) THEN run END"
-    return keys
+def _as_measured(column: Column) -> Column:
+    """The column as a metric. The mean of what is not a number is a share."""
+    if column.kind == "number":
+        return dataclasses.replace(column, title=column.title or column.name)
+    if column.kind == "flag":
+        return dataclasses.replace(column, title=column.title or column.name, unit="share")
+    title = column.title if column.title and not column.family else f"share with {column.key}"
+    return dataclasses.replace(column, title=title, unit="share", more_is_worse=True)
+
+
+def _axis(query: Query, dimension: str, prefix: str) -> Grouping:
+    axis = Grouping(query, dimensions_of(None if dimension == "model" else dimension), prefix)
+    store = query.store
+    if dimension == "model" and (split := store.remembered("split", lambda: _overlapping(store))):
+        listed = ", ".join(map(str, split))
+        axis.keys["run"] = f"CASE WHEN hash({', '.join(SERIES)}) IN ({listed}) THEN run END"
+    return axis
 
 
 def _overlapping(store: Store) -> list[int]:
@@ -187,16 +186,9 @@ def _overlapping(store: Store) -> list[int]:
     return [key for (key,) in rows]
 
 
-def _metric(query: Query, name: str) -> str:
-    if name.startswith("component."):
-        return component_score(name.removeprefix("component."), query.bind)
-    return METRICS[name]
-
-
-def _slice(keys: dict[str, str], values: tuple[Any, ...]) -> Slice:
+def _slice(axis: Grouping, keys: tuple[Any, ...]) -> Slice:
     """A row that is not split by run has no run to name."""
-    pairs = zip(keys, values, strict=True)
-    return tuple((name, value) for name, value in pairs if value is not None or name != "run")
+    return tuple(pair for pair in axis.slice(keys) if pair != ("run", None))
 
 
 def _weighted_means(cells: Iterable[tuple[Any, int, float | None]]) -> dict[Any, float]:
@@ -209,24 +201,26 @@ def _weighted_means(cells: Iterable[tuple[Any, int, float | None]]) -> dict[Any,
     return {row: total / tasks for row, (total, tasks) in sums.items()}
 
 
-def _goodness(value: float | None, spec: GridSpec) -> float:
+def _goodness(value: float | None, metric: Column) -> float:
     if value is None:
         return float("inf")
-    return -value if spec.metric in EXPENSES else value
+    return -value if metric.more_is_worse else value
 
 
-def _ordered(columns: dict[tuple[Any, ...], GridColumn], spec: GridSpec) -> list[GridColumn]:
+def _ordered(
+    columns: dict[tuple[Any, ...], GridColumn], order: Order, metric: Column
+) -> list[GridColumn]:
     """Groups come in the order of their first tasks."""
     ordered = [columns[values] for values in sorted(columns, key=natural_order)]
     groups = {group: at for at, group in enumerate(dict.fromkeys(c.group for c in ordered))}
 
     def rank(column: GridColumn) -> tuple[float, ...]:
-        if spec.order == "name":
+        if order == "name":
             return (groups[column.group],)
         cells = column.cells.values()
         values = [cell.value for cell in cells if cell.value is not None]
-        if spec.order == "worst" or not values:
-            return groups[column.group], _goodness(fmean(values) if values else None, spec)
+        if order == "worst" or not values:
+            return groups[column.group], _goodness(fmean(values) if values else None, metric)
         within = fmean(cell.spread or 0 for cell in cells)
         return groups[column.group], min(values) - max(values), -within
 

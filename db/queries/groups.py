@@ -4,13 +4,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from ..columns import SCORED_PASS, SERIES, TASK_KEY
 from ..stats import Estimate, Interval, PassK, Sample, estimate, pass_k, score_range, wilson
 from ..store.store import Store
 from .catalog import totals
-from .selection import SERIES, TASK, TASK_KEY, Query, Selection, Slice, natural_order
+from .grouping import Grouping, dimensions_of
+from .selection import Query, Selection, Slice, natural_order
 
 TOOL_CALLS = "CASE WHEN has_transcript THEN tool_calls END"
-SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
 
 
 class Expenses(Struct, frozen=True):
@@ -65,20 +66,6 @@ class Group(Struct):
         return wilson(self.passed, self.scored) if 0 < self.scored == self.scored_tasks else None
 
 
-class Grouping:
-    """The SQL that sets rollouts apart by a dimension; by model, mode and checkpoint if None."""
-
-    def __init__(self, query: Query, by: str | None) -> None:
-        self.dimensions = SERIES if by is None else TASK if by == "task" else (by,)
-        keys = {f"g{at}": query.dimension(name) for at, name in enumerate(self.dimensions)}
-        self.selected = ", ".join(f"{sql} AS {name}" for name, sql in keys.items())
-        self.names = ", ".join(keys)
-        self.size = len(keys)
-
-    def slice(self, values: tuple[Any, ...]) -> Slice:
-        return tuple(zip(self.dimensions, values, strict=True))
-
-
 def expenses_sql(only: str = "true") -> str:
     """The fields of `Expenses`, over the rollouts that meet a condition."""
     cost = f"sum(cost_usd) FILTER ({only})"
@@ -110,15 +97,18 @@ def bounds_of(store: Store) -> Interval:
     return score_range(whole.lowest_score, whole.highest_score)
 
 
-def groups(store: Store, selection: Selection, by: str | None = None) -> list[Group]:
+def groups(
+    store: Store, selection: Selection, by: str | None = None, *, bins: bool = True
+) -> list[Group]:
     """In natural order."""
     query = Query(store)
-    grouping, source = Grouping(query, by), query.source(selection)
+    grouping = Grouping(query, dimensions_of(by), bins=bins)
+    source = grouping.source(selection)
     size, bounds = grouping.size, bounds_of(store)
     found = {
         row[:size]: Group(grouping.slice(row[:size]), *row[size:-5], expenses=expenses_of(row[-5:]))
         for row in query.rows(
-            f"""SELECT {grouping.selected}, count(*), count(score), count(*) FILTER ({SCORED_PASS}),
+            f"""SELECT {grouping.names}, count(*), count(score), count(*) FILTER ({SCORED_PASS}),
                        count(*) FILTER (status = 'malformed'), count(*) FILTER (status = 'error'),
                        count(*) FILTER (score IS NULL AND status <> 'error'),
                        count(score) FILTER (error IS NOT NULL), {expenses_sql()}
@@ -139,7 +129,7 @@ def _over_tasks(grouping: Grouping, source: str) -> str:
     """For each group: its tasks, the sample of their means, and how its repeats came out."""
     names = grouping.names
     task_means = "FROM repeats"
-    if grouping.dimensions != SERIES:
+    if tuple(grouping.keys) != SERIES:
         task_means = f"""FROM (SELECT {names}, task_key, sum(total) AS total, sum(scored) AS scored
                                FROM repeats GROUP BY ALL)"""
     same_group = " AND ".join(
@@ -147,7 +137,7 @@ def _over_tasks(grouping: Grouping, source: str) -> str:
     )
     return f"""
         WITH repeats AS MATERIALIZED (
-            SELECT {grouping.selected}, {TASK_KEY} AS task_key, hash({", ".join(SERIES)}) AS series,
+            SELECT {grouping.names}, {TASK_KEY} AS task_key, hash({", ".join(SERIES)}) AS series,
                    sum(score) AS total, count(score) AS scored,
                    count(*) FILTER ({SCORED_PASS}) AS passed,
                    {are_equal("min(score)", "max(score)")} AS equal

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 from msgspec import Struct
 
+from ..columns import SCORED_PASS
 from ..findings import Headline
 from ..store.store import Store
-from .groups import SCORED_PASS
 from .selection import Query, Selection, Slice
 
 _ROUNDED_BY = 5e-4

@@ -14,6 +14,8 @@ from .selection import Selection
 class Overview(Struct):
     by: str | None
     """None stands for model, mode and checkpoint."""
+    bins: bool
+    """Whether a number with many values was put in bins."""
     totals: Totals
     groups: list[Group]
     disagreements: list[Disagreement]
@@ -28,16 +30,22 @@ class Detail(Struct):
     tools: list[ToolUse]
 
 
-def overview(store: Store, selection: Selection, by: str | None = None) -> Overview:
+def overview(
+    store: Store, selection: Selection, by: str | None = None, *, bins: bool = True
+) -> Overview:
     return Overview(
-        by, totals(store, selection), groups(store, selection, by), disagreements(store, selection)
+        by,
+        bins,
+        totals(store, selection),
+        groups(store, selection, by, bins=bins),
+        disagreements(store, selection),
     )
 
 
 def detail(store: Store, selection: Selection, of: Overview) -> Detail:
     return Detail(
-        by_category(store, selection, of.by),
-        by_component(store, selection, of.by),
+        by_category(store, selection, of.by, bins=of.bins),
+        by_component(store, selection, of.by, bins=of.bins),
         histogram(store, selection, of.totals),
         tool_use(store, selection),
     )

@@ -1,21 +1,20 @@
 """Single rollouts: for task pages, lists and queues."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from ..columns import SERIES, TASK
 from ..diagnosis.result import Cause, Field, Shape
 from ..filters.conditions import IS_NEW
-from ..filters.syntax import NUMBER_COLUMNS
-from ..readers.values import dig
 from ..rollout import FAILING, Component, Label, Message, Status
 from ..store.rows import unpack_messages
-from ..store.schema import COLUMNS, PUBLIC_COLUMNS, TEXT_COLUMNS
+from ..store.schema import COLUMNS, TEXT_COLUMNS
 from ..store.store import Store
-from .selection import SERIES, TASK, Query, Selection, Slice, natural_order, naturally
+from .selection import Query, Selection, Slice, known_column, natural_order
 
 LABELS = """(SELECT list({'label': label, 'note': note} ORDER BY label) FROM label_data
              WHERE label_data.label_key = rollout_data.label_key)"""
@@ -57,6 +56,8 @@ class Summary(Struct):
     metadata: dict[str, Any]
     labels: list[Label]
     is_new: bool
+    values: dict[str, Any]
+    """Of the columns that were asked for."""
     matches: bool = True
     """Whether it matches the filter."""
 
@@ -89,12 +90,13 @@ def cell_rollouts(store: Store, selection: Selection) -> list[Summary]:
     )
 
 
-def summaries(store: Store, ids: Sequence[str]) -> list[Summary]:
+def summaries(store: Store, ids: Sequence[str], names: Sequence[str] = ()) -> list[Summary]:
     """In the order asked for. A rollout that has since gone is left out."""
     if not ids:
         return []
     query = Query(store)
-    by_id = {it.id: it for it in _summaries(query, f"id IN ({', '.join(map(query.bind, ids))})")}
+    where = f"id IN ({', '.join(map(query.bind, ids))})"
+    by_id = {it.id: it for it in _summaries(query, where, names)}
     return [by_id[id] for id in ids if id in by_id]
 
 
@@ -102,13 +104,6 @@ def transcript(store: Store, id: str) -> list[Message]:
     sql = f"SELECT outline, {', '.join(TEXT_COLUMNS)} FROM rollout_data WHERE id = ? LIMIT 1"
     found = store.remembered("transcript", lambda: store.rows(sql, [id]), of=id)
     return unpack_messages(*found[0]) if found else []
-
-
-def ids_of(store: Store, selection: Selection) -> list[str]:
-    """By task, so that a queue brings like rollouts together."""
-    query = Query(store)
-    order = "env, length(task), task, model, mode, checkpoint, run, rollout"
-    return [id for (id,) in query.rows(f"SELECT id {query.source(selection)} ORDER BY {order}")]
 
 
 def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Label | None]:
@@ -128,42 +123,21 @@ def cells_of(store: Store, selection: Selection) -> list[Slice]:
     return [tuple(zip(_CELL, row, strict=True)) for row in sorted(rows, key=natural_order)]
 
 
-def listed(
-    store: Store, selection: Selection, sort: Sequence[str], limit: int | None
-) -> Iterator[dict[str, Any]]:
-    """Rows of the `rollouts` view. A sort column that starts with `-` runs from high to low."""
-    query = Query(store)
-    order: list[str] = []
-    for written in (*sort, *SERIES, *TASK, "run", "rollout", "source"):
-        name = written.removeprefix("-")
-        column, direction = query.dimension(name), "DESC" if name != written else "ASC"
-        keys = [column]
-        if name not in NUMBER_COLUMNS:
-            keys = [f"try_cast({column}::VARCHAR AS DOUBLE)", naturally(f"{column}::VARCHAR")]
-        order += [f"{key} {direction} NULLS LAST" for key in keys]
-    for row in query.stream(
-        f"""SELECT {", ".join(PUBLIC_COLUMNS)} {query.source(selection)}
-            ORDER BY {", ".join(order)} LIMIT {"ALL" if limit is None else query.bind(limit)}"""
-    ):
-        found = dict(zip(PUBLIC_COLUMNS, row, strict=True))
-        yield found | {"metadata": msgspec.json.decode(found["metadata"])}
-
-
-def with_metadata(row: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
-    """A listed row, with a column for each `meta.KEY` among the names."""
-    metadata = row["metadata"]
-    for name in names:
-        if (key := name.removeprefix("meta.")) != name:
-            row[name] = metadata.get(key, dig(metadata, *key.split(".")))
-    return row
-
-
-def _summaries(query: Query, where: str) -> list[Summary]:
+def _summaries(query: Query, where: str, names: Sequence[str] = ()) -> list[Summary]:
     stored = [name for name in Summary.__struct_fields__ if name in COLUMNS]
     is_new = IS_NEW if query.store.marks_new else "false"
-    columns = {name: name for name in stored} | {"labels": LABELS, "is_new": is_new}
-    rows = query.rows(f"SELECT {', '.join(columns.values())} FROM rollout_data WHERE {where}")
-    return [_summary(dict(zip(columns, row, strict=True))) for row in rows]
+    own = {name: name for name in stored} | {"labels": LABELS, "is_new": is_new}
+    columns = [known_column(name) for name in names]
+    selected = [*own.values(), *(column.as_listed(query.bind) for column in columns)]
+    found: list[Summary] = []
+    for row in query.rows(
+        f"SELECT {', '.join(selected)} FROM rollout_data {query.joins(columns)} WHERE {where}"
+    ):
+        each = iter(row)
+        fields = {name: next(each) for name in own}
+        fields["values"] = {column.name: column.from_listed(next(each)) for column in columns}
+        found.append(_summary(fields))
+    return found
 
 
 def _summary(found: dict[str, Any]) -> Summary:

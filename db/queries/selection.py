@@ -1,27 +1,35 @@
 """Which rollouts a question is about, and the SQL that says so."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import Struct
 
+from ..columns import COLUMN_NAMES, Column, column_named
 from ..errors import RollscopeError
-from ..filters.conditions import condition, metadata_value
-from ..filters.syntax import FILTER_COLUMNS, Filter, Term, parse, quoted, suggestion
+from ..filters.conditions import condition, on_column
+from ..filters.syntax import Filter, Term, parse, quoted, suggestion, written
 from ..store.rows import Row
 from ..store.store import Store
 
 Slice = tuple[tuple[str, Any], ...]
-"""Exact values of dimensions: columns, or metadata keys written `meta.KEY`."""
-
-SERIES = ("model", "mode", "checkpoint")
-"""What makes rollouts of one task repeats of each other."""
-TASK = ("env", "task")
-TASK_KEY = f"hash({', '.join(TASK)})"
+"""Columns, each with an exact value or a `Range`."""
 
 _PARAMETER = re.compile(r"\$(p\d+)")
 _DIGITS = re.compile(r"(\d{1,30})")
+
+
+class Range(Struct, frozen=True, array_like=True):
+    """A bin of numbers, from `low` to just short of `high`. None leaves that end open."""
+
+    low: float | None
+    high: float | None
+
+    @property
+    def bounds(self) -> list[tuple[str, float]]:
+        ends = ((">=", self.low), ("<", self.high))
+        return [(operator, edge) for operator, edge in ends if edge is not None]
 
 
 class Selection(Struct, frozen=True):
@@ -41,11 +49,19 @@ class Selection(Struct, frozen=True):
 
 
 def slice_filter(slice: Slice) -> Filter:
-    def term(name: str, value: Any) -> str:
-        name = f"meta.{quoted(name.removeprefix('meta.'))}" if name.startswith("meta.") else name
-        return f"{name}={quoted('' if value is None else str(value))}"
+    terms: list[str] = []
+    for name, value in slice:
+        if isinstance(value, Range):
+            terms += [f"{written(name)}{operator}{edge!r}" for operator, edge in value.bounds]
+        else:
+            terms.append(f"{written(name)}={quoted('' if value is None else str(value))}")
+    return parse(" ".join(terms))
 
-    return parse(" ".join(term(name, value) for name, value in slice))
+
+def known_column(name: str) -> Column:
+    if column := column_named(name):
+        return column
+    raise RollscopeError(f"unknown column {name}{suggestion(name, COLUMN_NAMES)}")
 
 
 def natural_key(value: Any) -> tuple[Any, ...]:
@@ -81,29 +97,20 @@ class Query:
         self._parameters[name] = value
         return f"${name}"
 
-    def dimension(self, name: str) -> str:
-        if name.startswith("meta."):
-            return metadata_value(name.removeprefix("meta."), self.bind)
-        if name not in FILTER_COLUMNS:
-            raise RollscopeError(f"unknown column {name}{suggestion(name, FILTER_COLUMNS)}")
-        return f'"{name}"'
-
     def where(self, selection: Selection) -> str:
         """A condition on `rollout_data`."""
-        conditions = [
-            f"{self.dimension(name)} IS NULL"
-            if value is None
-            else f"{self.dimension(name)} = {self.bind(value)}"
-            for name, value in selection.slice
-        ]
+        conditions = [self._within(known_column(name), value) for name, value in selection.slice]
         for term in selection.filter.terms:
             holds = self._search(term) if term.kind == "text" else condition(term, self.bind)
             conditions.append(f"({holds}) IS NOT true" if term.negated else f"({holds})")
         return " AND ".join(conditions) or "true"
 
-    def source(self, selection: Selection) -> str:
-        """`FROM … WHERE …` for the selected rollouts."""
-        return f"FROM rollout_data WHERE {self.where(selection)}"
+    def source(self, selection: Selection, columns: Iterable[Column] = ()) -> str:
+        """`FROM … WHERE …` for the selected rollouts, with what the SQL of these columns needs."""
+        return f"FROM rollout_data {self.joins(columns)} WHERE {self.where(selection)}"
+
+    def joins(self, columns: Iterable[Column]) -> str:
+        return " ".join(dict.fromkeys(column.join for column in columns))
 
     def parameters_in(self, sql: str) -> dict[str, Any]:
         return {name: self._parameters[name] for name in _PARAMETER.findall(sql)}
@@ -116,6 +123,19 @@ class Query:
 
     def stream(self, sql: str) -> Iterator[Row]:
         return self.store.stream(sql, self.parameters_in(sql))
+
+    def _within(self, column: Column, value: Any) -> str:
+        if isinstance(value, Range):
+            number = column.as_number(self.bind)
+            tests = [f"{number} {operator} {self.bind(edge)}" for operator, edge in value.bounds]
+            holds = " AND ".join(tests) or "true"
+        elif value is None:
+            holds = f"{column.sql(self.bind)} IS NULL"
+        elif column.kind == "names":
+            holds = f"list_contains({column.sql(self.bind)}, {self.bind(value)})"
+        else:
+            holds = f"{column.sql(self.bind)} = {self.bind(value)}"
+        return on_column(column, holds)
 
     def _search(self, term: Term) -> str:
         """A screen asks several questions under one filter, so a search is run once and kept."""

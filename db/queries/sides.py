@@ -5,8 +5,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from ..columns import SERIES, TASK_KEY
 from ..store.store import Store
-from .selection import SERIES, TASK_KEY, Query, Selection, Slice, natural_order
+from .selection import Query, Selection, Slice, natural_order
 
 # Past this, a model's files are more likely one rollout each than runs to compare.
 _MOST_RUNS = 24

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from rollscope.db.queries import rollouts
+from rollscope.db.queries import listing
 from rollscope.sample_runs import demo
 from support import attempt, finished, invoke, program, write_lines
 
@@ -86,7 +86,7 @@ def test_a_crash_names_a_private_log_and_quotes_nothing(run, tmp_path, monkeypat
         raise ValueError("a secret from a transcript")
 
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(rollouts, "listed", crash)
+    monkeypatch.setattr(listing, "listed", crash)
     printed = invoke("ls", run)
     log = Path(re.fullmatch(r"rollscope crashed .* The log is (.*)\n", printed.err)[1])
     assert (printed.status, printed.out, "secret" in printed.err) == (70, "", False)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rollscope.db.annotations.labelling import relabel
 from rollscope.db.filters.syntax import NAMES, FilterError, parse, quoted
 from rollscope.db.ingest.request import Request
-from rollscope.db.queries.rollouts import ids_of
+from rollscope.db.queries.listing import ids_of
 from rollscope.db.queries.selection import Query, Selection
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results

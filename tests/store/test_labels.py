@@ -6,7 +6,7 @@ import pytest
 
 from rollscope.db.annotations.labelling import apply, relabel
 from rollscope.db.annotations.labels import LabelFile, change
-from rollscope.db.queries.rollouts import ids_of
+from rollscope.db.queries.listing import ids_of
 from rollscope.tui.commands.opening import opened
 from rollscope.tui.commands.options import Options
 from support import attempt, invoke, query, write_lines

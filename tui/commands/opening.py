@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...db.queries.catalog import check_names, totals
+from ...db.columns import Column, column_named
+from ...db.queries.catalog import check_names, resolve, totals
 from ...db.queries.selection import Selection
 from ...db.results import Results
 from ...db.store.store import Store
@@ -26,6 +27,13 @@ class Opened:
     @property
     def store(self) -> Store:
         return self.results.store
+
+    def column(self, name: str) -> Column:
+        """The column that `--by` or `--sort` names."""
+        column = resolve(self.store, name, keys_first=True)
+        if (hidden := column_named(name)) and hidden.family is not column.family:
+            tell(f"note: {name} is taken to be the files' own {column.name}")
+        return column
 
     @property
     def scale(self) -> Scale:

@@ -39,15 +39,16 @@ def report(
 def print_report(
     opened: "Opened", by: str | None = None, *, as_json: bool = False, markdown: bool = False
 ) -> None:
-    from ...db.queries.catalog import dimension_named
+    from ...db.columns import was_first
     from ...db.queries.figures import report_json
     from ...db.queries.report import detail, overview
     from ..render import report as render
     from ..render.figures import pass_rule
     from .output import show_json
 
-    dimension = None if by is None else dimension_named(opened.store, by)
-    main = overview(opened.store, opened.selection, dimension)
+    column = None if by is None else opened.column(by)
+    bins = not (as_json and column and was_first(column))
+    main = overview(opened.store, opened.selection, column and column.name, bins=bins)
     rest = detail(opened.store, opened.selection, main)
     if as_json:
         show_json(report_json(main, rest, by, pass_rule(main.totals)))

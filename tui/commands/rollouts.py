@@ -25,22 +25,28 @@ def ls(
     as_json: Json = False,
 ) -> None:
     """List rollouts."""
-    from ...db.queries.catalog import dimension_named
-    from ...db.queries.rollouts import listed, with_metadata
+    from ...db.queries.listing import listed
+    from ...db.store.schema import PUBLIC_COLUMNS
     from ..render.lists import rollout_table
     from .opening import opened
     from .output import show, show_json_list
 
     with opened(paths, options) as it:
-        names = [dimension_named(it.store, name.removeprefix("-")) for name in sort or []]
+        names = [it.column(name.removeprefix("-")).name for name in sort or []]
         order = [
             "-" * was.startswith("-") + now for was, now in zip(sort or [], names, strict=True)
         ]
-        rows = listed(it.store, it.selection, order, limit and min(limit, _MOST_ROWS))
+        rows = listed(
+            it.store,
+            it.selection,
+            [*PUBLIC_COLUMNS, *([] if as_json else names)],
+            order,
+            limit and min(limit, _MOST_ROWS),
+        )
         if as_json:
             show_json_list(rows)
         else:
-            show([rollout_table([with_metadata(row, names) for row in rows], names, it.scale)])
+            show([rollout_table(list(rows), names, it.scale)])
 
 
 @with_options

@@ -53,7 +53,7 @@ def label(
 ) -> None:
     """Label the rollouts that match a filter."""
     from ...db.annotations.labelling import relabel
-    from ...db.queries.rollouts import ids_of
+    from ...db.queries.listing import ids_of
     from ..render.figures import counted
     from .opening import opened
     from .output import show_json, tell

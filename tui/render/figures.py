@@ -1,10 +1,11 @@
 """Numbers and names as they are written on screen. What is unknown is a dash, never a zero."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ...db.columns import Unit
 from ...db.queries.catalog import Totals
-from ...db.queries.selection import Slice
+from ...db.queries.selection import Range, Slice, known_column
 
 UNKNOWN = "–"
 NO_NAME = "(none)"
@@ -63,18 +64,31 @@ def dollars(value: float | None) -> str:
     return f"${value:.4f}" if abs(value) < 1 else f"${value:,.2f}"
 
 
+WRITTEN: dict[Unit, Callable[[float | None], str]] = {
+    "share": percent,
+    "seconds": seconds,
+    "dollars": dollars,
+}
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def slice_name(slice: Slice) -> str:
     """`sim-hasty · Tool use · step 200`. An unknown part is left out."""
-    parts = [
-        f"step {value}" if name == "checkpoint" else str(value)
-        for name, value in slice
-        if value is not None
-    ]
-    return " · ".join(parts) or NO_NAME
+    return " · ".join(_part(*pair) for pair in slice if pair[1] is not None) or NO_NAME
+
+
+def _part(name: str, value: object) -> str:
+    if isinstance(value, Range):
+        low, high = (it if it is None else f"{it:,.15g}" for it in (value.low, value.high))
+        return f"<{high}" if low is None else f"≥{low}" if high is None else f"{low} to <{high}"
+    if isinstance(value, bool):
+        return f"{'' if value else 'not '}{known_column(name).key}"
+    if isinstance(value, float):
+        return f"{value:.12g}"
+    return f"step {value}" if name == "checkpoint" else str(value)
 
 
 def slice_names(slices: Sequence[Slice]) -> list[str]:

@@ -2,22 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from ...db.queries.grid import EXPENSES, Cell, Grid
-from .figures import NO_NAME, Scale, dollars, number, percent, seconds, slice_name
+from ...db.queries.grid import Cell, Grid
+from .figures import NO_NAME, WRITTEN, Scale, number, percent, slice_name
 from .look import SHADE_SIGNS, Look
 from .text import elided, joined, one_line, styled
 
-METRIC_NAMES = {
-    "score": "mean score",
-    "pass_rate": "pass rate",
-    "cost_usd": "cost",
-    "latency_s": "latency",
-    "tool_calls": "tool calls",
-}
 ORDER_NAMES = {"name": "by name", "worst": "worst first", "disagreement": "most disagreement first"}
 
 _RAMP = ("worst", "bad", "middling", "nearly", "best")
@@ -36,14 +30,13 @@ class Shading:
 
     @classmethod
     def of(cls, grid: Grid, scale: Scale) -> "Shading":
-        metric, low, high = grid.spec.metric, grid.low or 0, grid.high or 0
-        if metric in EXPENSES:
-            written = {"cost_usd": dollars, "latency_s": seconds}.get(metric, number)
+        metric, low, high = grid.metric, grid.low or 0, grid.high or 0
+        shares = {"score": scale.is_share, "part": Scale.spanning(low, high).is_share}
+        is_share = shares.get(metric.unit, metric.unit == "share")
+        written = partial(percent, decimals=0) if is_share else WRITTEN.get(metric.unit, number)
+        if metric.more_is_worse:
             return cls(False, high, low, written)
-        is_share = scale.is_share if metric == "score" else Scale.spanning(low, high).is_share
-        if is_share:
-            return cls(True, 0, 1, lambda value: percent(value, 0))
-        return cls(False, low, high, number)
+        return cls(True, 0, 1, written) if is_share else cls(False, low, high, written)
 
     def shade(self, cell: Cell) -> str:
         if cell.value is None:
@@ -75,10 +68,6 @@ class Shading:
         edges = [self.written(self.worst + (self.best - self.worst) * at / 5) for at in range(1, 5)]
         short, beyond = "<≥" if self.worst < self.best else ">≤"
         return list(zip(_RAMP, [*(short + it for it in edges), beyond + edges[-1]], strict=True))
-
-
-def metric_name(metric: str) -> str:
-    return METRIC_NAMES.get(metric) or one_line(metric.removeprefix("component."))
 
 
 def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from ...db.queries.breakdowns import Bin, Breakdown
 from ...db.queries.groups import Group
 from ...db.queries.report import Detail, Overview
 from ...db.queries.rules import ToolUse
-from ...db.queries.selection import Selection, Slice
+from ...db.queries.selection import Selection, Slice, known_column
 from ...db.stats import PassK
 from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
 from .charts import Axis, count_bar, curve, interval_bar
@@ -69,7 +69,7 @@ class _Sections:
         self.overview, self.layout, self.scale = overview, layout, layout.scale
         self.groups = overview.groups[: layout.most_rows]
         self.names = [one_line(name) for name in slice_names([it.slice for it in self.groups])]
-        self.key = one_line((overview.by or "model").removeprefix("meta."))
+        self.key = one_line(known_column(overview.by or "model").key)
 
     def scores(self) -> Iterator[Block]:
         totals = self.overview.totals

@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.widget import Widget
 
-from ...db.queries.rollouts import ids_of
+from ...db.queries.listing import ids_of
 from ...db.queries.selection import Selection
 from .. import keys
 from ..render.lists import rollout_preview

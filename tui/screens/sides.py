@@ -6,9 +6,10 @@ from functools import partial
 
 from textual.widget import Widget
 
+from ...db.columns import TASK
 from ...db.filters.syntax import Filter
 from ...db.queries.rollouts import Summary, cell_of, cell_rollouts, transcript
-from ...db.queries.selection import TASK, Selection
+from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from ...db.transcript import Step, steps_of
 from .. import keys

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from os.path import commonprefix
 
-from ...db.filters.syntax import CLOSED_SETS, NAMES, NUMBER_COLUMNS, POSSESSIONS, STATES, quoted
+from ...db.columns import FAMILIES, column_named
+from ...db.filters.syntax import NAMES, POSSESSIONS, STATES, quoted
 
-_OF_FEW_VALUES = ("model", "mode", "env", "run", "category", "subcategory", "task", "subject")
 _LAST_TERM = re.compile(r'(?:[^\s"]|"[^"]*")*(?:"[^"]*)?$')
 _VALUE = re.compile(r'(?P<name>[\w.]+)(?:!=|[:=~])(?:(?:[^,"]|"[^"]*")*,)?(?P<typed>.*)', re.S)
-_KEY = re.compile(r"(?P<name>component|meta)\.(?P<typed>[^:=<>]*)", re.I | re.S)
+_PREFIXES = [family.prefix for family in FAMILIES]
+_KEY = re.compile(rf"(?P<name>{'|'.join(_PREFIXES)})\.(?P<typed>[^:=<>]*)", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def completions(text: str, names_of: Callable[[str], list[str]]) -> Completions:
     else:
         names = ["is", *POSSESSIONS, *NAMES]
         typed = term
-        known = [name + ("<" if name in NUMBER_COLUMNS else ":") for name in dict.fromkeys(names)]
-        known += ["component.", "meta."]
+        known = [name + _operator(name) for name in dict.fromkeys(names)]
+        known += [f"{prefix}." for prefix in _PREFIXES]
     start = typed.lstrip('"').lower()
     words = [word for word in known if word.lstrip('"').lower().startswith(start) and word != typed]
     return Completions(text[: len(text) - len(typed)], words)
@@ -50,7 +51,13 @@ def completions(text: str, names_of: Callable[[str], list[str]]) -> Completions:
 def _values(name: str, names_of: Callable[[str], list[str]]) -> list[str]:
     if name == "is":
         return list(STATES)
-    if name in CLOSED_SETS:
-        return list(CLOSED_SETS[name])
-    has_names = name in (*POSSESSIONS, *_OF_FEW_VALUES) or name.startswith("meta.")
+    column = column_named(name)
+    if column and column.values:
+        return list(column.values)
+    has_names = name in POSSESSIONS or (column and column.groupable and column.kind != "number")
     return names_of(name) if has_names else []
+
+
+def _operator(name: str) -> str:
+    column = column_named(name)
+    return "<" if column and column.kind == "number" else ":"

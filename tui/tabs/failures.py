@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from ...db.queries.audit import MEANINGS, suspect_counts, suspect_ids
 from ...db.queries.failures import FailureGroup, failure_groups
-from ...db.queries.rollouts import ids_of
+from ...db.queries.listing import ids_of
 from ...db.queries.selection import Slice
 from ...db.store.store import Store
 from .. import keys

@@ -1,26 +1,27 @@
 """The Heatmap tab."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import cast, get_args
 
 from msgspec import DecodeError
-from msgspec.json import decode
+from msgspec.json import decode, encode
 from msgspec.structs import asdict, replace
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from ...db.queries.catalog import dimensions, names
+from ...db.columns import Column, column_named
+from ...db.queries.catalog import dimensions, offered
 from ...db.queries.failures import FailureGroup, failure_groups
-from ...db.queries.grid import METRICS, Grid, GridSpec, Order, grid, opening_spec
-from ...db.queries.rollouts import Summary, cell_rollouts, ids_of, transcript
-from ...db.queries.selection import Selection, Slice
+from ...db.queries.grid import Grid, GridSpec, Order, grid, opening_spec
+from ...db.queries.listing import ids_of
+from ...db.queries.rollouts import Summary, cell_rollouts, transcript
+from ...db.queries.selection import Range, Selection, Slice
 from ...db.store.store import Store
 from .. import keys
 from ..render.figures import counted, slice_name
-from ..render.heat import METRIC_NAMES, ORDER_NAMES, Shading, legend, metric_name
+from ..render.heat import ORDER_NAMES, Shading, legend
 from ..render.lists import MOST_MARKS, cell_outcome, cell_preview, groups_outcome, groups_preview
 from ..render.rollout import cell_title
 from ..render.text import joined, one_line, styled
@@ -38,6 +39,7 @@ from .base import Tab
 _MOST_ON_A_PAGE = 200
 _CURSOR_DRAWN_S = 0.015
 _AT_REST_S = 0.1
+_Zoom = dict[str, str | int | float | bool | Range | None]
 _ORDERS: tuple[Order, ...] = get_args(Order)
 
 
@@ -69,14 +71,15 @@ class HeatmapTab(Tab):
     @property
     def status(self) -> str:
         spec = self._view.spec or GridSpec()
+        metric = one_line(self._view.grid.metric.title) if self._view.grid else ""
         zoom = one_line(slice_name(self._view.zoom)) if self._view.zoom else ""
         order = ORDER_NAMES[spec.order] * (spec.order != "name")
-        return " · ".join(filter(None, (metric_name(spec.metric), order, zoom and f"in {zoom}")))
+        return " · ".join(filter(None, (metric, order, zoom and f"in {zoom}")))
 
     def details(self) -> dict[str, str]:
         view, usual = self._view, asdict(GridSpec())
         chosen = {k: v for k, v in asdict(view.spec or GridSpec()).items() if v != usual[k]}
-        zoom = {"zoom": json.dumps(dict(view.zoom))} if view.zoom else {}
+        zoom = {"zoom": encode(dict(view.zoom)).decode()} if view.zoom else {}
         return {"columns": "task", **chosen, **zoom, "y": str(view.row), "x": str(view.column)}
 
     def load(self) -> None:
@@ -123,29 +126,27 @@ class HeatmapTab(Tab):
         self._change(order=_ORDERS[(_ORDERS.index(order) + 1) % len(_ORDERS)])
 
     def action_metric(self) -> None:
-        async def offer(components: list[str]) -> None:
+        async def offer(columns: list[Column]) -> None:
             current = (self._view.spec or GridSpec()).metric
-            metrics = {
-                **METRIC_NAMES,
-                **{f"component.{it}": f"component: {it}" for it in components},
-            }
-            choices = [Choice(name, it, is_current=it == current) for it, name in metrics.items()]
+            choices = [
+                Choice(it.title, it.name, [(it.name, "quiet")], it.name == current)
+                for it in columns
+                if it.title
+            ]
             await Picker("Metric", choices, lambda picked: self._change(metric=picked[0])).open()
 
-        self.run_query("choices", lambda store: names(store, "component"), offer)
+        self.run_query("choices", offered, offer)
 
     def action_axes(self) -> None:
-        async def offer(axis: str, offered: list[str], **chosen: str) -> None:
+        async def offer(axis: str, names: list[str], **chosen: str) -> None:
             async def picked(values: list[str]) -> None:
                 if axis == "rows":
-                    await offer(
-                        "columns", [it for it in offered if it != values[0]], rows=values[0]
-                    )
+                    await offer("columns", [it for it in names if it != values[0]], rows=values[0])
                 else:
                     self._change(columns=values[0], **chosen)
 
             current = getattr(self._view.spec or GridSpec(), axis)
-            choices = [Choice(it, it, is_current=it == current) for it in offered]
+            choices = [Choice(it, it, is_current=it == current) for it in names]
             await Picker(axis.capitalize(), choices, picked).open()
 
         self.run_query("choices", dimensions, partial(offer, "rows"))
@@ -230,9 +231,7 @@ class HeatmapTab(Tab):
 
 def _zoom_in(place: Place) -> Slice:
     try:
-        return tuple(
-            decode(place.details.get("zoom", "{}"), type=dict[str, str | int | None]).items()
-        )
+        return tuple(decode(place.details.get("zoom", "{}"), type=_Zoom).items())
     except DecodeError:
         return ()
 
@@ -242,12 +241,9 @@ def _spec_in(place: Place) -> GridSpec | None:
         name: text for name, text in place.details.items() if name in GridSpec.__struct_fields__
     }
     metric, order = given.get("metric", "score"), given.get("order", "name")
-    if (
-        not given
-        or order not in _ORDERS
-        or not (metric in METRICS or metric.startswith("component."))
-    ):
+    column = column_named("passed" if metric == "pass_rate" else metric)
+    if not given or order not in _ORDERS or column is None:
         return None
     return GridSpec(
-        given.get("rows", "model"), given.get("columns", "task"), metric, cast(Order, order)
+        given.get("rows", "model"), given.get("columns", "task"), column.name, cast(Order, order)
     )

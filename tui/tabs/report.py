@@ -1,6 +1,6 @@
 """The Report tab."""
 
-from ...db.queries.catalog import dimension_named, names
+from ...db.queries.catalog import dimensions, resolve
 from ...db.queries.report import Detail, Overview, detail, overview
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
@@ -12,18 +12,6 @@ from ..render.tables import Half, Layout
 from ..screens.picker import Choice, Picker
 from ..state.place import Place
 from .document import MOST_ROWS, Content, DocumentTab
-
-_COLUMNS = (
-    "model",
-    "mode",
-    "checkpoint",
-    "run",
-    "env",
-    "category",
-    "subcategory",
-    "task",
-    "status",
-)
 
 
 class ReportTab(DocumentTab):
@@ -40,7 +28,7 @@ class ReportTab(DocumentTab):
         selection, by, scale = self.shell.selection, self._by, self.shell.scale
 
         def main(store: Store) -> Overview:
-            return overview(store, selection, by and dimension_named(store, by))
+            return overview(store, selection, by and resolve(store, by).name)
 
         def rest(store: Store, found: Overview) -> Detail:
             return detail(store, selection, found)
@@ -56,14 +44,14 @@ class ReportTab(DocumentTab):
             await self.list_rollouts(title, self.shell.selection.also(row.filter).within(row.slice))
 
     def action_group(self) -> None:
-        async def offer(metadata_keys: list[str]) -> None:
+        async def offer(columns: list[str]) -> None:
             choices = [
                 Choice(by or "model, mode and checkpoint", by, is_current=by == self._by)
-                for by in (None, *_COLUMNS, *(f"meta.{key}" for key in metadata_keys))
+                for by in (None, *columns)
             ]
             await Picker("Group by", choices, self._group).open()
 
-        self.run_query("keys", lambda store: names(store, "meta"), offer)
+        self.run_query("keys", dimensions, offer)
 
     def _group(self, picked: list[str | None]) -> None:
         self._by = picked[0]

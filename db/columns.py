@@ -1,0 +1,210 @@
+"""The catalogue of columns: all that can be filtered, grouped, sorted, listed and averaged.
+
+This loads no DuckDB, so that a filter can be parsed before anything is opened.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .diagnosis.result import CAUSES
+from .jsontext import decode_or
+from .rollout import STATUSES
+
+Bind = Callable[[Any], str]
+"""Makes a value a parameter of the query, and returns the parameter's name."""
+
+Kind = Literal["text", "number", "flag", "time", "names", "any"]
+"""`names` is a list of them. `any` is a metadata key's kind until its values have been seen."""
+Unit = Literal["", "score", "part", "share", "seconds", "dollars"]
+"""A `score` is on the run's scale. A `part` is a share if its values allow."""
+
+SERIES = ("model", "mode", "checkpoint")
+"""What makes rollouts of one task repeats of each other."""
+TASK = ("env", "task")
+TASK_KEY = f"hash({', '.join(TASK)})"
+REPEATS_KEY = f"hash({', '.join((*TASK, *SERIES))})"
+SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind = "text"
+    title: str = ""
+    """What its mean is called. Only a column with a title is offered as a heatmap's metric."""
+    unit: Unit = ""
+    more_is_worse: bool = False
+    groupable: bool = False
+    """Whether it has few values, each of which names a group. Other numbers are put in bins."""
+    is_prose: bool = False
+    """Whether nearly every rollout has a text of its own."""
+    values: tuple[str, ...] = ()
+    """All that it can hold, where that is known."""
+    aliases: tuple[str, ...] = ()
+    expression: str = ""
+    """SQL over a row of `rollout_data`. Empty for the stored column of this name."""
+    join: str = ""
+    """What the expression needs beside `rollout_data`. A correlated subquery would not do, as
+    DuckDB reads every transcript for one."""
+
+    def sql(self, bind: Bind) -> str:
+        return f"({self.expression})" if self.expression else f'"{self.name}"'
+
+    def as_text(self, bind: Bind) -> str:
+        """What a filter compares with the text that was typed."""
+        return f"{self.sql(bind)}::VARCHAR"
+
+    def as_number(self, bind: Bind) -> str:
+        sql = self.sql(bind)
+        return sql if self.kind == "number" else f"try_cast({sql}::VARCHAR AS DOUBLE)"
+
+    def as_metric(self, bind: Bind) -> str:
+        """What is averaged: a number, 1 for true, or else 1 for having any value."""
+        if self.kind == "number":
+            return self.as_number(bind)
+        sql = self.sql(bind)
+        return f"{sql}::BOOLEAN::DOUBLE" if self.kind == "flag" else f"({sql} IS NOT NULL)::DOUBLE"
+
+    def as_listed(self, bind: Bind) -> str:
+        """What `from_listed` takes."""
+        return self.sql(bind)
+
+    def from_listed(self, value: Any) -> Any:
+        return value or [] if self.kind == "names" else value
+
+    @property
+    def family(self) -> "Family | None":
+        return next((it for it in FAMILIES if self.name.startswith(f"{it.prefix}.")), None)
+
+    @property
+    def key(self) -> str:
+        """Its name within its family."""
+        return self.name.partition(".")[2] if self.family else self.name
+
+
+class _Component(Column):
+    def sql(self, bind: Bind) -> str:
+        named = f"lambda it: lower(it.name) = lower({bind(self.key)})"
+        return f"list_filter(components, {named})[1].score"
+
+
+class _Json(Column):
+    def from_listed(self, value: Any) -> Any:
+        return decode_or(value)
+
+
+class _MetadataKey(_Json):
+    def sql(self, bind: Bind) -> str:
+        return _at_key("json_extract_string", "metadata", self.key, bind)
+
+    def as_text(self, bind: Bind) -> str:
+        return _at_key("json_extract_string", "lower(metadata)", self.key.lower(), bind)
+
+    def as_number(self, bind: Bind) -> str:
+        return f"try_cast({self.sql(bind)} AS DOUBLE)"
+
+    def as_listed(self, bind: Bind) -> str:
+        return _at_key("json_extract", "metadata", self.key, bind)
+
+
+def _at_key(function: str, document: str, key: str, bind: Bind) -> str:
+    """The key may itself hold dots, or be a dotted path."""
+    pointer = "/" + key.replace("~", "~0").replace("/", "~1")
+    pointers = dict.fromkeys([pointer, pointer.replace(".", "/")])
+    return f"coalesce({', '.join(f'{function}({document}, {bind(it)})' for it in pointers)})"
+
+
+@dataclass(frozen=True)
+class Family:
+    """Columns written `PREFIX.KEY`, whose keys come from the data."""
+
+    prefix: str
+    alias: str
+    noun: str
+    keys: str
+    """A query for every key, as often as it occurs."""
+    make: Callable[[str, str], Column]
+    """From the whole name and the key."""
+    has_paths: bool = False
+    """Whether a key may go on as a dotted path."""
+
+    def column(self, key: str) -> Column:
+        return self.make(f"{self.prefix}.{key}", key)
+
+
+COMPONENTS = Family(
+    "component",
+    "components",
+    "component",
+    "SELECT unnest(components).name FROM rollout_data",
+    lambda name, key: _Component(name, "number", key, "part"),
+)
+METADATA = Family(
+    "meta",
+    "metadata",
+    "metadata key",
+    "SELECT unnest(json_keys(metadata)) FROM (SELECT DISTINCT metadata FROM rollout_data)",
+    lambda name, key: _MetadataKey(name, "any", key, groupable=True),
+    has_paths=True,
+)
+FAMILIES = (COMPONENTS, METADATA)
+
+_TRUTHS = ("true", "false")
+
+_FIRST_COLUMNS = (
+    Column("model", groupable=True),
+    Column("task", groupable=True),
+    Column("category", groupable=True),
+    Column("subcategory", groupable=True),
+    Column("env", groupable=True),
+    Column("mode", groupable=True),
+    Column("checkpoint", "number", groupable=True),
+    Column("run", groupable=True),
+    Column("rollout", "number", groupable=True),
+    Column("score", "number", "mean score", "score"),
+    Column("status", groupable=True, values=STATUSES),
+    Column("cause", groupable=True, values=CAUSES),
+    Column("subject", groupable=True),
+    Column("why", is_prose=True),
+    Column("recovered", "flag", groupable=True, values=_TRUTHS),
+    Column("cost_usd", "number", "cost", "dollars", more_is_worse=True),
+    Column("latency_s", "number", "latency", "seconds", more_is_worse=True),
+    Column("tool_calls", "number", "tool calls", more_is_worse=True),
+    Column("input_tokens", "number", "input tokens", more_is_worse=True),
+    Column("output_tokens", "number", "output tokens", more_is_worse=True),
+    Column("started_at", "time"),
+    Column("error", title="share with an error", is_prose=True),
+    Column("source", is_prose=True),
+    Column("id", is_prose=True),
+    _Json("metadata", is_prose=True),
+)
+_LATER_COLUMNS = (
+    Column(
+        "passed",
+        "flag",
+        "pass rate",
+        groupable=True,
+        values=_TRUTHS,
+        expression="CASE WHEN score IS NOT NULL THEN status = 'passed' END",
+    ),
+)
+
+COLUMNS = {column.name: column for column in (*_FIRST_COLUMNS, *_LATER_COLUMNS)}
+FIRST_NAMES = frozenset(column.name for column in _FIRST_COLUMNS)
+"""Under `--by` and `--sort`, scripts may rely on any other name to mean a metadata key."""
+COLUMN_NAMES = {name: it for it in COLUMNS.values() for name in (it.name, *it.aliases)}
+
+
+def column_named(name: str) -> Column | None:
+    """Any key of a family will do: whether a rollout has it is for a query to say."""
+    word, _, key = name.partition(".")
+    for family in FAMILIES:
+        if key and word.lower() in (family.prefix, family.alias):
+            return family.column(key)
+    return COLUMN_NAMES.get(name.lower())
+
+
+def was_first(column: Column) -> bool:
+    """Whether scripts may rely on `--by` to give a group for each of its values."""
+    return column.name in FIRST_NAMES or column.family is METADATA

@@ -1,0 +1,65 @@
+"""Rollouts in order: the one sorted query behind `ls`, lists and queues."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..columns import SERIES, TASK, Column
+from ..store.store import Store
+from .selection import Query, Selection, known_column, naturally
+
+Sort = Sequence[str]
+"""Names of columns. One that starts with `-` runs from high to low."""
+
+BY_TASK = (*TASK, *SERIES, "run", "rollout")
+"""Brings like rollouts together."""
+_BY_SERIES = (*SERIES, *TASK, "run", "rollout", "source")
+
+
+def listed(
+    store: Store, selection: Selection, names: Sequence[str], sort: Sort, limit: int | None
+) -> Iterator[dict[str, Any]]:
+    """The values of these columns, for each rollout."""
+    query, columns = Query(store), [known_column(name) for name in names]
+    sql = _sorted(query, query.where(selection), columns, [*sort, *_BY_SERIES], is_quick=False)
+    for row in query.stream(f"{sql} LIMIT {'ALL' if limit is None else query.bind(limit)}"):
+        yield {it.name: it.from_listed(value) for it, value in zip(columns, row, strict=True)}
+
+
+def ids_of(store: Store, selection: Selection, sort: Sort = (), only: str = "true") -> list[str]:
+    """`only` is a further condition, in SQL."""
+    query = Query(store)
+    where = f"{query.where(selection)} AND {only}"
+    sql = _sorted(query, where, [known_column("id")], [*sort, *BY_TASK], is_quick=True)
+    return [id for (id,) in query.rows(sql)]
+
+
+def _sorted(
+    query: Query, where: str, columns: Sequence[Column], sort: Sort, *, is_quick: bool
+) -> str:
+    # Before any join, DuckDB works a key out once for each value; after it, for each row.
+    early: list[str] = []
+    order: list[str] = []
+    needed = list(columns)
+    for written in dict.fromkeys(sort):
+        column = known_column(written.removeprefix("-"))
+        needed.append(column)
+        for key in _sort_keys(query, column, is_quick=is_quick):
+            if not column.join:
+                early.append(f"{key} AS key_{len(early)}")
+                key = f"key_{len(early) - 1}"
+            order.append(f"{key} {'DESC' if written.startswith('-') else 'ASC'} NULLS LAST")
+    return f"""SELECT {", ".join(column.as_listed(query.bind) for column in columns)}
+               FROM (SELECT *, {", ".join(early)} FROM rollout_data WHERE {where})
+               {query.joins(needed)} ORDER BY {", ".join(order)}"""
+
+
+def _sort_keys(query: Query, column: Column, *, is_quick: bool) -> list[str]:
+    """With `is_quick`, of the numbers in prose only a closing one is ordered by its size."""
+    sql = column.sql(query.bind)
+    if column.kind in ("number", "flag", "time"):
+        return [sql]
+    if column.kind == "names":
+        return [naturally(f"array_to_string({sql}, ' ')")]
+    if column.is_prose and is_quick:
+        return [f"lower(rtrim({sql}, '0123456789'))", f"strlen({sql})", sql]
+    return [column.as_number(query.bind), naturally(sql)]
