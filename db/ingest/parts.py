@@ -14,7 +14,7 @@ from ..jsontext import without_surrogates
 from ..readers import formats
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..rollout import Rollout
-from ..store.attach import DamagedError, attach, check_values, checked_findings, is_duckdb, is_ours
+from ..store.attach import DamagedError, attach, check_values, checked, is_duckdb, is_ours
 from ..store.rows import Row
 from ..store.schema import StoredRow
 from ..store.store import Store
@@ -115,7 +115,7 @@ class Reading:
             attach(connection, self.source.path, "found")
             if not is_ours(connection, "found"):
                 return False
-            checked_findings(connection, self.source.path, "found")
+            checked(connection, self.source.path, "found")
             check_values(connection, self.source.path, "found")
         return True
 

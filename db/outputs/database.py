@@ -1,7 +1,6 @@
 """`import`: adding rollouts to a database that the user keeps."""
 
 import os
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -21,15 +20,16 @@ from ..jsontext import without_surrogates
 from ..queries.catalog import check_names
 from ..queries.selection import Query, Selection
 from ..results import Results
-from ..store import schema
-from ..store.attach import attach, check_values, checked_findings, is_ours
+from ..store import migrations, schema
+from ..store.attach import About, attach, check_values, checked, is_ours
 from ..store.store import Store
-from ..store.writer import editing, finish, with_enough_memory
+from ..store.writer import copy_as_current, editing, finish, with_enough_memory
 
 _ONE_SEGMENT = 1 << 40
 _SIFTED_ROWS = 16_384
 _OF_THE_PLACE = ("id", "run", "source", "file", "exported", "run_from_file")
-_CONTENT = f"hash({', '.join(name for name in schema.COLUMNS if name not in _OF_THE_PLACE)})"
+_AS_READ = [it for it in schema.COLUMNS if it not in (*_OF_THE_PLACE, *schema.DERIVED_COLUMNS)]
+_CONTENT = f"hash({', '.join(_AS_READ)})"
 # A row that has moved within its file has a new id, but is the same attempt.
 _ATTEMPT = """if(exported, hash(id),
     hash(file, label_key, env, task, model, mode, checkpoint, if(run_from_file, '', run)))"""
@@ -46,7 +46,8 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))
     with scratch_beside(db, lambda: on_progress(WAITING)) as scratch:
-        old = _findings_of(db) if db.exists() and db.stat().st_size else None
+        about = _about(db) if db.exists() and db.stat().st_size else None
+        old = about and about.findings
         sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
         first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT
         update = partial(Update, scratch, results.request, on_progress, first_rows=first_rows)
@@ -75,8 +76,8 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         @with_enough_memory
         def merge() -> tuple[Imported, Findings]:
             draft.unlink(missing_ok=True)
-            if old is not None:
-                shutil.copyfile(db, draft)
+            if about:
+                copy_as_current(db, about.format, draft)
             with store.naming_damage(), editing(draft) as connection:
                 define_incoming(connection, store, Selection(filter))
                 renamed = _rename_clashing_runs(connection)
@@ -96,7 +97,7 @@ def define_incoming(connection: Connection, store: Store, selection: Selection) 
     selects = ["FROM draft.rollout_data WHERE false"]
     for number, (path, table) in enumerate(store.files.items()):
         attach(connection, path, f"incoming_{number}")
-        select = f"FROM incoming_{number}.main.rollout_data"
+        select = migrations.select(store.format_of(table), f"incoming_{number}.main.rollout_data")
         if selection != Selection() or store.repeated_ids:
             query = Query(store)
             [(rows,)] = query.rows(
@@ -113,16 +114,16 @@ def define_incoming(connection: Connection, store: Store, selection: Selection) 
     connection.execute(f"CREATE TEMP VIEW incoming AS {' UNION ALL '.join(selects)}")
 
 
-def _findings_of(db: Path) -> Findings:
+def _about(db: Path) -> About:
     if db.with_name(db.name + ".wal").exists():
         raise RollscopeError(f"{db} has unsaved changes in {db.name}.wal; close what has it open")
     with connect() as connection:
         attach(connection, db, "old")
         if not is_ours(connection, "old"):
             raise RollscopeError(f"{db} is not a rollscope database; name a new file for --db")
-        findings = checked_findings(connection, db, "old")
+        about = checked(connection, db, "old")
         check_values(connection, db, "old")
-        return findings
+        return about
 
 
 def _is_local(filter: Filter) -> bool:

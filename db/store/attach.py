@@ -11,6 +11,7 @@ from ..errors import RollscopeError
 from ..findings import Findings
 from ..rollout import STATUSES
 from . import schema
+from .migrations import COLUMNS_OF
 
 _MAGIC = slice(8, 12)
 _NEVER_NULL = ("id", "label_key", "run", "task", "rollout", "status", "source", "metadata")
@@ -18,6 +19,11 @@ _NEVER_NULL = ("id", "label_key", "run", "task", "rollout", "status", "source", 
 
 class DamagedError(RollscopeError):
     """A database that cannot be used."""
+
+
+class About(msgspec.Struct):
+    format: int = schema.FORMAT
+    findings: Findings = msgspec.field(default_factory=Findings)
 
 
 def is_duckdb(head: bytes) -> bool:
@@ -40,7 +46,7 @@ def is_ours(connection: Connection, alias: str) -> bool:
     return found != [(0,)]
 
 
-def checked_findings(connection: Connection, path: Path | str, alias: str) -> Findings:
+def checked(connection: Connection, path: Path | str, alias: str) -> About:
     """What a rollscope file records beside its rollouts.
 
     Its tables must be plain ones: a view or a generated column would run a stranger's SQL.
@@ -63,9 +69,11 @@ def checked_findings(connection: Connection, path: Path | str, alias: str) -> Fi
                 f"{path}: written by a newer rollscope (format {version}; this one reads "
                 f"{schema.FORMAT}); upgrade to open it"
             )
-        if not _has_shape(tables.get("rollout_data", {}), schema.COLUMNS):
+        if version not in COLUMNS_OF:
+            raise ValueError(f"there is no format {version}")
+        if not _has_shape(tables.get("rollout_data", {}), COLUMNS_OF[version]):
             raise ValueError("its tables have been altered")
-        return msgspec.json.decode(findings, type=Findings)
+        return About(version, msgspec.json.decode(findings, type=Findings))
     except (duckdb.Error, ValueError, TypeError) as error:
         raise damaged(path, reason_for(error)) from None
 

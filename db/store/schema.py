@@ -87,17 +87,22 @@ COLUMNS = {name: _column_type(it) for name, it in StoredRow.__annotations__.item
 PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
 NESTED_COLUMNS = tuple(name for name, kind in COLUMNS.items() if kind.endswith("[]"))
 """A `StoredRow` holds their values as JSON text."""
+DERIVED_COLUMNS = (
+    "cause", "recovered", "subject", "why", "key_position", "shape", "all_match", "answer_key",
+    "value_key", "fields", "tools", "tool_calls", "has_transcript", "call_text",
+)  # fmt: skip
+"""What follows from the other columns, and so may differ from one version to the next."""
 COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)
 
 ABOUT_COLUMNS = {"format": "INTEGER", "findings": "VARCHAR"}
 TABLES = {"rollout_data": COLUMNS, "about": ABOUT_COLUMNS}
 
 
-def create_table(name: str) -> str:
+def create_table(like: str, name: str) -> str:
     # Left to itself, DuckDB tries zstd only on strings that average 4 KB.
     columns = [
         f'"{column}" {kind}' + " USING COMPRESSION zstd" * (column in COMPRESSED_COLUMNS)
-        for column, kind in TABLES[name].items()
+        for column, kind in TABLES[like].items()
     ]
     return f"CREATE TABLE {name} ({', '.join(columns)})"
 

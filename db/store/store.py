@@ -15,8 +15,8 @@ from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..findings import Findings
 from ..locations import Stamp, stamp_of
 from ..rollout import Rollout
-from . import schema
-from .attach import attach, checked_findings, damaged
+from . import migrations, schema
+from .attach import About, attach, checked, damaged
 from .rows import WHOLE_ROLLOUT, Row, from_row
 
 T = TypeVar("T")
@@ -34,10 +34,22 @@ class InterruptedQuery(Exception):
 
 
 @dataclass
+class _Part:
+    """An attached file."""
+
+    alias: str
+    about: About = field(default_factory=About)
+
+    @property
+    def table(self) -> str:
+        return f"{self.alias}.main.rollout_data"
+
+
+@dataclass
 class _Shared:
     """What all the cursors of one store have in common."""
 
-    parts: dict[tuple[Path, Stamp], tuple[str, Findings]] = field(default_factory=dict)
+    parts: dict[tuple[Path, Stamp], _Part] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
     joined: tuple[list[str], bool] | None = None
     hidden: dict[str, int] = field(default_factory=dict)
@@ -60,7 +72,7 @@ class Store:
         self._shared = _Shared()
         self._interrupted = False
         self.connection.execute(
-            schema.create_table("rollout_data").replace("rollout_data", "no_rollouts")
+            schema.create_table("rollout_data", "no_rollouts")
             + "; CREATE VIEW rollout_data AS FROM no_rollouts"
             + "; CREATE TABLE label_data (label_key VARCHAR, label VARCHAR, note VARCHAR)"
             + "; CREATE TABLE seen (id_hash UBIGINT)"
@@ -94,8 +106,11 @@ class Store:
     @property
     def files(self) -> dict[Path, str]:
         """Each attached file, and the name of its table."""
-        parts = self._shared.parts.items()
-        return {path: f"{alias}.main.rollout_data" for (path, _), (alias, _) in parts}
+        return {path: part.table for (path, _), part in self._shared.parts.items()}
+
+    def format_of(self, table: str) -> int:
+        formats = {part.table: part.about.format for part in self._shared.parts.values()}
+        return formats.get(table, schema.FORMAT)
 
     def visible_in(self, table: str) -> str:
         """The condition that leaves out a table's repeated ids."""
@@ -157,16 +172,16 @@ class Store:
             if part not in shared.parts:
                 alias = self._new_name("part")
                 attach(self.connection, part[0], alias)
-                shared.parts[part] = (alias, Findings())
+                shared.parts[part] = _Part(alias)
                 if part[0] in databases:
-                    shared.parts[part] = (alias, checked_findings(self.connection, part[0], alias))
-        aliases = [shared.parts[part][0] for part in wanted]
-        may_repeat_ids |= bool(databases) and len(aliases) > 1
-        if shared.joined != (aliases, may_repeat_ids):
-            self._join(aliases, may_repeat_ids)
-            shared.joined, shared.memo = (aliases, may_repeat_ids), {}
+                    shared.parts[part].about = checked(self.connection, part[0], alias)
+        tables = [shared.parts[part].table for part in wanted]
+        may_repeat_ids |= bool(databases) and len(tables) > 1
+        if shared.joined != (tables, may_repeat_ids):
+            self._join(tables, may_repeat_ids)
+            shared.joined, shared.memo = (tables, may_repeat_ids), {}
         self._detach([part for part in gone if part in shared.parts])
-        return sum((shared.parts[part][1] for part in wanted), Findings())
+        return sum((shared.parts[part].about.findings for part in wanted), Findings())
 
     def mark_seen(self) -> None:
         """From now on, only rollouts that arrive later count as new."""
@@ -262,12 +277,15 @@ class Store:
 
     def _detach(self, parts: list[tuple[Path, Stamp]]) -> None:
         for part in parts:
-            self.connection.execute(f"DETACH {self._shared.parts.pop(part)[0]}")
+            self.connection.execute(f"DETACH {self._shared.parts.pop(part).alias}")
 
-    def _join(self, aliases: list[str], may_repeat_ids: bool) -> None:
-        tables = [f"{alias}.main.rollout_data" for alias in aliases] or ["no_rollouts"]
+    def _join(self, tables: list[str], may_repeat_ids: bool) -> None:
+        tables = tables or ["no_rollouts"]
         self._shared.hidden = self._twins(tables) if may_repeat_ids else {}
-        selects = [f"FROM {table} WHERE {self.visible_in(table)}" for table in tables]
+        selects = [
+            f"{migrations.select(self.format_of(table), table)} WHERE {self.visible_in(table)}"
+            for table in tables
+        ]
         self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {' UNION ALL '.join(selects)}")
 
     def _twins(self, tables: list[str]) -> dict[str, int]:

@@ -17,7 +17,8 @@ from msgspec.structs import astuple
 from ..engine import Connection, connect, literal, most_memory_mb
 from ..findings import Findings
 from ..jsontext import encode
-from . import schema
+from . import migrations, schema
+from .attach import attach
 from .rows import Row
 
 ROW_GROUP_ROWS = 2048
@@ -83,11 +84,24 @@ def _begin(connection: Connection, path: Path) -> None:
 
 
 def _create(connection: Connection) -> None:
-    connection.execute("USE draft")
     for name in schema.TABLES:
-        connection.execute(schema.create_table(name))
-    connection.execute("INSERT INTO about VALUES (?, '{}')", [schema.FORMAT])
-    connection.execute("USE memory")
+        connection.execute(schema.create_table(name, f"draft.{name}"))
+    connection.execute("INSERT INTO draft.about VALUES (?, '{}')", [schema.FORMAT])
+
+
+def copy_as_current(path: Path, format: int, draft: Path) -> None:
+    """Copy a database, with whatever tables its user has added, and bring it to today's format."""
+    shutil.copyfile(path, draft)
+    if format == schema.FORMAT:
+        return
+    with editing(draft) as connection:  # by itself, so that the new table reuses the room
+        connection.execute("DROP TABLE draft.rollout_data")
+    with editing(draft) as connection:
+        attach(connection, path, "old")
+        connection.execute(schema.create_table("rollout_data", "draft.rollout_data"))
+        rows = migrations.select(format, "old.main.rollout_data")
+        connection.execute(f"INSERT INTO draft.rollout_data {rows}")
+        connection.execute("UPDATE draft.about SET format = ?", [schema.FORMAT])
 
 
 def finish(connection: Connection, findings: Findings) -> None:

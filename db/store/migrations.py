@@ -1,0 +1,44 @@
+"""Each format of the table `rollout_data`, and how to read it as today's.
+
+A file is never rewritten to be read: the store's view selects today's columns from the old ones.
+"""
+
+from . import schema
+
+
+def _of_type(kind: str, names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), kind)
+
+
+_FORMAT_1 = {
+    **_of_type(
+        "VARCHAR",
+        """id run env model mode task category subcategory status cause error
+        source metadata label_key file subject why shape answer_key value_key
+        details outline prompt_text assistant_text reasoning_text call_text
+        result_text""",
+    ),
+    **_of_type("BIGINT", "checkpoint rollout input_tokens output_tokens"),
+    **_of_type("DOUBLE", "score latency_s cost_usd pass_at"),
+    **_of_type("BOOLEAN", "recovered exported run_from_file has_transcript all_match"),
+    **_of_type("INTEGER", "tool_calls key_position"),
+    **_of_type("TIMESTAMP", "started_at"),
+    "components": "STRUCT(name VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]",
+    "fields": "STRUCT(name VARCHAR, expected VARCHAR, actual VARCHAR, matches BOOLEAN, "
+    "difference VARCHAR)[]",
+    "tools": "STRUCT(name VARCHAR, is_error BOOLEAN)[]",
+    "labels": "STRUCT(label VARCHAR, note VARCHAR)[]",
+}
+
+COLUMNS_OF: dict[int, dict[str, str]] = {1: _FORMAT_1, schema.FORMAT: schema.COLUMNS}
+_DERIVED_IN: dict[int, dict[str, str]] = {}
+"""For each older format, SQL over its columns for those that are new or have changed."""
+
+
+def select(format: int, table: str) -> str:
+    """A query for today's columns, to which `WHERE` can be added."""
+    if format == schema.FORMAT:
+        return f"FROM {table}"
+    derived = _DERIVED_IN[format]
+    columns = (f'{derived[it]} AS "{it}"' if it in derived else f'"{it}"' for it in schema.COLUMNS)
+    return f"SELECT {', '.join(columns)} FROM {table}"
