@@ -151,6 +151,11 @@ METADATA = Family(
 FAMILIES = (COMPONENTS, METADATA)
 
 _TRUTHS = ("true", "false")
+# Sums differ in their last digits with the order of adding, so what rests on one is rounded.
+REPEATS = f"""JOIN (
+    SELECT {REPEATS_KEY} AS repeats_key, count(*) AS repeats_count, avg(score) AS repeats_mean,
+           count(*) FILTER ({SCORED_PASS}) / nullif(count(score), 0) AS repeats_pass_rate
+    FROM rollout_data GROUP BY 1) ON repeats_key = {REPEATS_KEY}"""
 
 _FIRST_COLUMNS = (
     Column("model", groupable=True),
@@ -159,7 +164,7 @@ _FIRST_COLUMNS = (
     Column("subcategory", groupable=True),
     Column("env", groupable=True),
     Column("mode", groupable=True),
-    Column("checkpoint", "number", groupable=True),
+    Column("checkpoint", "number", groupable=True, aliases=("step",)),
     Column("run", groupable=True),
     Column("rollout", "number", groupable=True),
     Column("score", "number", "mean score", "score"),
@@ -187,6 +192,32 @@ _LATER_COLUMNS = (
         groupable=True,
         values=_TRUTHS,
         expression="CASE WHEN score IS NOT NULL THEN status = 'passed' END",
+    ),
+    Column("turns", "number", "turns", more_is_worse=True),
+    Column("chars", "number", "characters written", more_is_worse=True),
+    Column(
+        "advantage",
+        "number",
+        "advantage",
+        expression="round(score - repeats_mean, 12) + 0",
+        join=REPEATS,
+    ),
+    Column("repeats.count", "number", "repeats", expression="repeats_count", join=REPEATS),
+    Column(
+        "repeats.mean",
+        "number",
+        "mean score of all repeats",
+        "score",
+        expression="round(repeats_mean, 12) + 0",
+        join=REPEATS,
+    ),
+    Column(
+        "repeats.pass_rate",
+        "number",
+        "pass rate of all repeats",
+        "share",
+        expression="repeats_pass_rate",
+        join=REPEATS,
     ),
 )
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..columns import REPEATS_KEY, Bind, Column
+from ..columns import REPEATS, REPEATS_KEY, TASK_KEY, Bind, Column
 from ..readers.values import as_time
 from ..rollout import FAILING
 from ..store.schema import TEXT_COLUMNS
@@ -12,14 +12,27 @@ IS_FAILING = f"status IN {FAILING!r}"
 IS_LABELLED = "label_key IN (SELECT label_key FROM label_data)"
 IS_NEW = "hash(id) NOT IN (FROM seen) AND EXISTS (FROM seen)"
 
+
+def are_equal(one: str, other: str) -> str:
+    """SQL for two scores that differ at most by the order in which they were added up."""
+    return f"abs({one} - {other}) < 1e-12 * greatest(abs({one}), 1)"
+
+
+def _among(key: str, having: str) -> str:
+    return f"{key} IN (SELECT {key} FROM rollout_data GROUP BY 1 HAVING {having})"
+
+
+_STATES_AMONG_OTHERS = {
+    "flaky": _among(REPEATS_KEY, f"bool_or(status = 'passed') AND bool_or({IS_FAILING})"),
+    "flat": _among(REPEATS_KEY, f"count(score) > 1 AND {are_equal('min(score)', 'max(score)')}"),
+    "never-passed": _among(TASK_KEY, "NOT bool_or(status = 'passed')"),
+}
 _STATES = {
     "failing": IS_FAILING,
     "recovered": "recovered",
     "labelled": IS_LABELLED,
     "new": IS_NEW,
-    "flaky": f"""{REPEATS_KEY} IN (
-        SELECT {REPEATS_KEY} FROM rollout_data GROUP BY 1
-        HAVING bool_or(status = 'passed') AND bool_or({IS_FAILING}))""",
+    **_STATES_AMONG_OTHERS,
 }
 
 
@@ -44,6 +57,13 @@ _POSSESSIONS = {
 def condition(term: Term, bind: Bind) -> str:
     """Whether a row has any of the term's values. Negating it is left to the caller."""
     return " OR ".join(f"({_for_value(term, value, bind)})" for value in term.values)
+
+
+def looks_at_others(term: Term) -> bool:
+    """Whether a rollout's match depends on which other rollouts are open."""
+    if term.kind == "is":
+        return any(value.lower() in _STATES_AMONG_OTHERS for value in term.values)
+    return term.operator == "~" or bool(term.column and term.column.join == REPEATS)
 
 
 def on_column(column: Column, holds: str) -> str:

@@ -17,7 +17,7 @@ from ..store.schema import PARTS
 Kind = Literal["column", "has", "is", "text"]
 
 POSSESSIONS = ("tool", "field", "component", "clause", "label")
-STATES = ("failing", "flaky", "recovered", "labelled", "new")
+STATES = ("failing", "flaky", "flat", "never-passed", "recovered", "labelled", "new")
 NAMES = (*COLUMN_NAMES, *POSSESSIONS, "is", *PARTS)
 ORDERINGS = ("<", "<=", ">", ">=")
 

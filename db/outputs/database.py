@@ -11,6 +11,7 @@ from ..annotations.labels import LabelFile
 from ..atomic import put_in_place, scratch_beside
 from ..engine import Connection, connect
 from ..errors import RollscopeError
+from ..filters.conditions import looks_at_others
 from ..filters.syntax import Filter, FilterError, Term
 from ..findings import Findings
 from ..ingest.manifest import Segment
@@ -128,11 +129,7 @@ def _about(db: Path) -> About:
 
 def _is_local(filter: Filter) -> bool:
     """Whether each rollout can be judged alone, and so dropped as soon as it is read."""
-    looks_at_others = [
-        term.operator == "~" or (term.kind == "is" and "flaky" in map(str.lower, term.values))
-        for term in filter.terms
-    ]
-    return bool(filter) and not any(looks_at_others)
+    return bool(filter) and not any(map(looks_at_others, filter.terms))
 
 
 class _Sieve:

@@ -20,7 +20,7 @@ from ..queries.rollouts import LABELS
 from ..queries.selection import Query, Selection
 from ..results import Results
 from ..rollout import Label, Rollout
-from ..store.schema import PUBLIC_COLUMNS
+from ..store.schema import FIRST_PUBLIC_COLUMNS, PUBLIC_COLUMNS
 from ..store.store import Store
 from ..store.writer import editing, finish, with_enough_memory
 from .database import define_incoming
@@ -127,15 +127,16 @@ def _write_database(store: Store, selection: Selection, path: Path) -> int:
 def _write_csv(store: Store, selection: Selection, path: Path) -> int:
     query = Query(store)
     labels = f"array_to_string(list_transform({LABELS}, lambda it: it.label), '; ')"
+    # Scripts may go by the places of the columns, so later ones stand last.
+    columns = {name: name for name in (*FIRST_PUBLIC_COLUMNS, "why")}
+    columns |= {"labels": labels, "label_key": "label_key", "rollscope": "1"}
+    columns |= {name: name for name in PUBLIC_COLUMNS}
     count = 0
     # The byte-order mark tells a spreadsheet that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
         writer = csv.writer(stream)
-        writer.writerow((*PUBLIC_COLUMNS, "why", "labels", "label_key", "rollscope"))
-        for row in query.stream(
-            f"SELECT {', '.join(PUBLIC_COLUMNS)}, why, {labels}, label_key, 1 "
-            f"{query.source(selection)}"
-        ):
+        writer.writerow(columns)
+        for row in query.stream(f"SELECT {', '.join(columns.values())} {query.source(selection)}"):
             writer.writerow(map(_never_a_formula, row))
             count += 1
     return count

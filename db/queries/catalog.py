@@ -83,8 +83,9 @@ def count_of(store: Store, selection: Selection) -> int:
 
 def tallies(store: Store, selection: Selection, dimension: str) -> list[Tally]:
     query = Query(store)
+    value = known_column(dimension).sql(query.bind)
     rows = query.rows(
-        f"""SELECT {known_column(dimension).sql(query.bind)}::VARCHAR, count(*), count(*) FILTER ({IS_FAILING})
+        f"""SELECT {value}::VARCHAR, count(*), count(*) FILTER ({IS_FAILING})
             {query.source(selection)} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_NAMES}"""
     )
     return sorted((Tally(*row) for row in rows), key=lambda tally: natural_key(tally.value))

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..columns import SCORED_PASS, SERIES, TASK_KEY
 from ..diagnosis.result import Cause
+from ..filters.conditions import are_equal
 from ..stats import (
     Difference,
     Interval,
@@ -18,7 +19,7 @@ from ..stats import (
 )
 from ..store.store import Store
 from .breakdowns import kind_of_task
-from .groups import Expenses, are_equal, bounds_of, expenses_of, expenses_sql, sample_sql
+from .groups import Expenses, bounds_of, expenses_of, expenses_sql, sample_sql
 from .selection import Query, Selection, Slice, natural_key, naturally
 
 MOST_TASKS_MAPPED = 1000

@@ -4,14 +4,19 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ..columns import SCORED_PASS, SERIES, TASK_KEY
+from ..columns import METADATA, REPEATS_KEY, SCORED_PASS, SERIES, TASK, TASK_KEY, Column
+from ..filters.conditions import are_equal
+from ..filters.syntax import Filter
 from ..stats import Estimate, Interval, PassK, Sample, estimate, pass_k, score_range, wilson
 from ..store.store import Store
 from .catalog import totals
 from .grouping import Grouping, dimensions_of
-from .selection import Query, Selection, Slice, natural_order
+from .selection import Query, Selection, Slice, known_column, natural_order
 
-TOOL_CALLS = "CASE WHEN has_transcript THEN tool_calls END"
+_OF_A_GROUP = (*TASK, *SERIES)
+"""Choosing or grouping by these leaves every group of repeats whole."""
+_OUTCOME = f"""{REPEATS_KEY} AS of_repeats, count(score) AS scored,
+    count(*) FILTER ({SCORED_PASS}) AS passed, {are_equal("min(score)", "max(score)")} AS equal"""
 
 
 class Expenses(Struct, frozen=True):
@@ -25,7 +30,7 @@ class Expenses(Struct, frozen=True):
 
 
 class Spread(Struct):
-    """Sets of two or more scored repeats, by how they came out."""
+    """Whole groups of two or more scored repeats, by how they came out."""
 
     all_pass: int = 0
     all_fail: int = 0
@@ -72,18 +77,13 @@ def expenses_sql(only: str = "true") -> str:
     return f"""{cost}, count(cost_usd) FILTER ({only}),
         {cost} / nullif(count(cost_usd) FILTER ({only} AND {SCORED_PASS}), 0),
         quantile_cont(latency_s, [0.5, 0.95]) FILTER ({only}),
-        avg({TOOL_CALLS}) FILTER ({only})"""
+        avg(tool_calls) FILTER ({only})"""
 
 
 def expenses_of(row: tuple[Any, ...]) -> Expenses:
     cost, costed, cost_per_pass, latencies, tool_calls = row
     median, p95 = latencies or (None, None)
     return Expenses(cost, costed, cost_per_pass, median, p95, tool_calls)
-
-
-def are_equal(one: str, other: str) -> str:
-    """SQL for two scores that differ at most by the order in which they were added up."""
-    return f"abs({one} - {other}) < 1e-12 * greatest(abs({one}), 1)"
 
 
 def sample_sql(value: str) -> str:
@@ -100,7 +100,7 @@ def bounds_of(store: Store) -> Interval:
 def groups(
     store: Store, selection: Selection, by: str | None = None, *, bins: bool = True
 ) -> list[Group]:
-    """In natural order."""
+    """In natural order. A group of repeats counts whole wherever any of it is selected."""
     query = Query(store)
     grouping = Grouping(query, dimensions_of(by), bins=bins)
     source = grouping.source(selection)
@@ -115,17 +115,58 @@ def groups(
                 {source} GROUP BY ALL"""
         )
     }
-    for row in query.rows(_over_tasks(grouping, source)):
+    is_cut = not all(name in _OF_A_GROUP for name in (*grouping.keys, *_names_in(selection)))
+    for row in query.rows(_over_tasks(grouping, source, _whole(grouping) if is_cut else None)):
         # Between two queries, a run that is being followed may gain a group.
         if group := found.get(row[:size]):
             group.tasks, group.scored_tasks, mean, squares, outcomes = row[size:]
             if group.scored_tasks:
                 group.score = estimate(Sample(group.scored_tasks, mean, squares), bounds)
             group.pass_k, group.spread = _from_repeats(outcomes)
+    if experiment := _experiment(grouping, selection):
+        for row in query.rows(_over_tasks(grouping, source, experiment)):
+            if group := found.get(row[:size]):
+                group.pass_k, _ = _from_repeats(row[-1])
     return [found[values] for values in sorted(found, key=natural_order)]
 
 
-def _over_tasks(grouping: Grouping, source: str) -> str:
+def _names_in(selection: Selection) -> list[str]:
+    terms = (term.name if term.kind == "column" else "" for term in selection.filter.terms)
+    return [*terms, *dict(selection.slice)]
+
+
+def _whole(grouping: Grouping, source: str = "FROM rollout_data", *, is_split: bool = False) -> str:
+    """The table `repeats` with the outcomes of all the repeats in `source`.
+
+    With `is_split`, only those with the group's own keys count.
+    """
+    keys = grouping.aliases if is_split else []
+    same = "".join(f" AND whole.{it} IS NOT DISTINCT FROM repeats.{it}" for it in keys)
+    return f"""
+        (SELECT {", ".join(f"repeats.{it}" for it in grouping.aliases)}, scored, passed, equal
+         FROM (SELECT {grouping.names}, of_repeats FROM repeats) AS repeats
+         JOIN (SELECT {", ".join([*keys, _OUTCOME])} {source} GROUP BY ALL) AS whole
+         ON whole.of_repeats = repeats.of_repeats {same})"""
+
+
+def _experiment(grouping: Grouping, selection: Selection) -> str | None:
+    """Like `_whole`, within the runs or metadata values that are asked about; None if none is.
+
+    These may tell apart two experiments on one model, whose passes must not be pooled.
+    """
+    terms = tuple(it for it in selection.filter.terms if it.column and _sets_apart(it.column))
+    slice = tuple(it for it in selection.slice if _sets_apart(known_column(it[0])))
+    is_split = any(map(_sets_apart, grouping.columns))
+    if not (terms or slice or is_split):
+        return None
+    return _whole(grouping, grouping.source(Selection(Filter(terms), slice)), is_split=is_split)
+
+
+def _sets_apart(column: Column) -> bool:
+    return column.name in ("run", "source", "started_at") or column.family is METADATA
+
+
+def _over_tasks(grouping: Grouping, source: str, whole: str | None) -> str:
     """For each group: its tasks, the sample of their means, and how its repeats came out."""
     names = grouping.names
     task_means = "FROM repeats"
@@ -133,21 +174,18 @@ def _over_tasks(grouping: Grouping, source: str) -> str:
         task_means = f"""FROM (SELECT {names}, task_key, sum(total) AS total, sum(scored) AS scored
                                FROM repeats GROUP BY ALL)"""
     same_group = " AND ".join(
-        f"means.{name} IS NOT DISTINCT FROM counts.{name}" for name in names.split(", ")
+        f"means.{name} IS NOT DISTINCT FROM counts.{name}" for name in grouping.aliases
     )
     return f"""
         WITH repeats AS MATERIALIZED (
-            SELECT {grouping.names}, {TASK_KEY} AS task_key, hash({", ".join(SERIES)}) AS series,
-                   sum(score) AS total, count(score) AS scored,
-                   count(*) FILTER ({SCORED_PASS}) AS passed,
-                   {are_equal("min(score)", "max(score)")} AS equal
+            SELECT {names}, {TASK_KEY} AS task_key, sum(score) AS total, {_OUTCOME}
             {source} GROUP BY ALL)
         SELECT means.*, counts.outcomes
         FROM (SELECT {names}, count(*), {sample_sql("(total / nullif(scored, 0))")}
               {task_means} GROUP BY ALL) AS means
         JOIN (SELECT {names}, list([scored, passed, equal, sets]) AS outcomes
               FROM (SELECT {names}, scored, passed, count(*) FILTER (equal) AS equal,
-                           count(*) AS sets FROM repeats GROUP BY ALL)
+                           count(*) AS sets FROM {whole or "repeats"} GROUP BY ALL)
               GROUP BY ALL) AS counts ON {same_group}"""
 
 

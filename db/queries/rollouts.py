@@ -43,7 +43,7 @@ class Summary(Struct):
     recovered: bool
     key_position: int | None
     shape: Shape
-    tool_calls: int
+    tool_calls: int | None
     latency_s: float | None
     cost_usd: float | None
     input_tokens: int | None

@@ -30,8 +30,26 @@ _FORMAT_1 = {
     "labels": "STRUCT(label VARCHAR, note VARCHAR)[]",
 }
 
+
+def _length(column: str) -> str:
+    text = f"replace({column}, chr(31), '')"
+    return f"length({schema.unescaped(text)})"
+
+
+_ARGUMENTS = f"list_sum(list_transform({schema.CALLS}, lambda call: length(call[3])))"
+_ASKED = schema.unescaped(f"{schema.slots('prompt_text')}[list_position({schema.ROLES}, 'user')]")
+_FROM_FORMAT_1 = {
+    "tool_calls": "CASE WHEN has_transcript THEN tool_calls END",
+    "turns": f"""CASE WHEN has_transcript
+        THEN len(list_filter({schema.ROLES}, lambda role: role = 'assistant')) END::INTEGER""",
+    "chars": f"""CASE WHEN has_transcript THEN {_length("assistant_text")}
+        + {_length("reasoning_text")} + coalesce({_ARGUMENTS}, 0) END::BIGINT""",
+    "question": f"""CASE WHEN regexp_full_match(task, '{schema.HASH}')
+        THEN nullif(left({_ASKED}, {schema.QUESTION_CHARACTERS}), '') END""",
+}
+
 COLUMNS_OF: dict[int, dict[str, str]] = {1: _FORMAT_1, schema.FORMAT: schema.COLUMNS}
-_DERIVED_IN: dict[int, dict[str, str]] = {}
+_DERIVED_IN: dict[int, dict[str, str]] = {1: _FROM_FORMAT_1}
 """For each older format, SQL over its columns for those that are new or have changed."""
 
 

@@ -1,5 +1,6 @@
 """A rollout as a row of the `rollout_data` table, and back."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -11,10 +12,12 @@ from ..errors import UnreadableError
 from ..jsontext import encode
 from ..rollout import Check, Component, Identity, Label, Message, Role, Rollout, ToolCall
 from ..transcript import Exchange, call_text
-from .schema import ESCAPE, SEPARATOR, TEXT_COLUMNS, StoredRow
+from .schema import ESCAPE, HASH, QUESTION_CHARACTERS, SEPARATOR, TEXT_COLUMNS, StoredRow
 
 Row = tuple[Any, ...]
 """What a query returns."""
+
+is_hash = re.compile(HASH).fullmatch
 
 _AS_STORED = (
     "run", "env", "model", "mode", "checkpoint", "task", "category", "subcategory", "rollout",
@@ -62,10 +65,11 @@ def to_row(
     run_from_file: bool,
 ) -> StoredRow:
     assert rollout.run is not None and rollout.rollout is not None and rollout.status
+    messages = rollout.messages
     details = _Details(
         rollout.expected, rollout.answer, rollout.checks, rollout.limit, rollout.trial_id
     )
-    outline, prompts, replies, thoughts, calls, results = _packed(rollout.messages, exchanges)
+    outline, prompts, replies, thoughts, calls, results = _packed(messages, exchanges)
     return StoredRow(
         id=identity.id,
         run=rollout.run,
@@ -81,7 +85,7 @@ def to_row(
         status=rollout.status,
         cause=diagnosis.cause,
         recovered=diagnosis.recovered,
-        tool_calls=len(exchanges),
+        tool_calls=len(exchanges) if messages else None,
         latency_s=rollout.latency_s,
         cost_usd=rollout.cost_usd,
         input_tokens=rollout.input_tokens,
@@ -94,7 +98,7 @@ def to_row(
         file=file,
         exported=rollout.identity is not None,
         run_from_file=run_from_file,
-        has_transcript=bool(rollout.messages),
+        has_transcript=bool(messages),
         pass_at=rollout.pass_at,
         subject=diagnosis.subject,
         why=diagnosis.why,
@@ -114,6 +118,9 @@ def to_row(
         reasoning_text=thoughts,
         call_text=calls,
         result_text=results,
+        turns=sum(message.role == "assistant" for message in messages) if messages else None,
+        chars=_characters(messages, exchanges) if messages else None,
+        question=_question(messages) if is_hash(rollout.task) else None,
     )
 
 
@@ -142,6 +149,21 @@ def unpack_messages(outline_text: str, *texts: str) -> list[Message]:
     for at, call_id, is_error in outline.results:
         messages[at].call_id, messages[at].is_error = call_id, is_error
     return messages
+
+
+def _characters(messages: list[Message], exchanges: list[Exchange]) -> int:
+    """Of what the model wrote: replies, reasoning and the arguments of calls."""
+    count = sum(len(exchange.call.arguments) for exchange in exchanges)
+    for message in messages:
+        count += len(message.reasoning)
+        if message.role == "assistant":
+            count += len(message.content)
+    return count
+
+
+def _question(messages: list[Message]) -> str | None:
+    first = next((message.content for message in messages if message.role == "user"), "")
+    return first[:QUESTION_CHARACTERS] or None
 
 
 def _packed(messages: list[Message], exchanges: list[Exchange]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from msgspec import Struct
 
-FORMAT = 1
+FORMAT = 2
 
 # A transcript is stored as five texts, one for each part that can be searched by itself. Each has
 # a slot for every message, so a search scans plain text and meets no JSON key or escape.
@@ -13,6 +13,10 @@ PARTS = ("prompt", "assistant", "reasoning", "call", "result")
 TEXT_COLUMNS = tuple(f"{part}_text" for part in PARTS)
 SEPARATOR = "\x1f"
 ESCAPE = "\x1e"
+
+HASH = "[0-9a-f]{8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+"""A task's name that tells a reader nothing."""
+QUESTION_CHARACTERS = 600
 
 
 class StoredRow(Struct, gc=False):
@@ -32,7 +36,7 @@ class StoredRow(Struct, gc=False):
     status: str
     cause: str | None
     recovered: bool
-    tool_calls: Annotated[int, "INTEGER"]
+    tool_calls: Annotated[int | None, "INTEGER"]
     latency_s: float | None
     cost_usd: float | None
     input_tokens: int | None
@@ -72,6 +76,10 @@ class StoredRow(Struct, gc=False):
     reasoning_text: str
     call_text: str
     result_text: str
+    turns: Annotated[int | None, "INTEGER"]
+    chars: int | None
+    question: str | None
+    """How the first user message starts, where the task's name is only a hash."""
 
 
 _TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
@@ -84,12 +92,15 @@ def _column_type(annotation: Any) -> str:
 
 
 COLUMNS = {name: _column_type(it) for name, it in StoredRow.__annotations__.items()}
-PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
+FIRST_PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
+PUBLIC_COLUMNS = (*FIRST_PUBLIC_COLUMNS, "why", "subject", "turns", "chars")
+"""Those of the `rollouts` view. Scripts may go by their places, so a new one goes last."""
 NESTED_COLUMNS = tuple(name for name, kind in COLUMNS.items() if kind.endswith("[]"))
 """A `StoredRow` holds their values as JSON text."""
 DERIVED_COLUMNS = (
     "cause", "recovered", "subject", "why", "key_position", "shape", "all_match", "answer_key",
-    "value_key", "fields", "tools", "tool_calls", "has_transcript", "call_text",
+    "value_key", "fields", "tools", "tool_calls", "has_transcript", "call_text", "turns", "chars",
+    "question",
 )  # fmt: skip
 """What follows from the other columns, and so may differ from one version to the next."""
 COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)
@@ -107,20 +118,21 @@ def create_table(like: str, name: str) -> str:
     return f"CREATE TABLE {name} ({', '.join(columns)})"
 
 
-def _slots(column: str) -> str:
+def slots(column: str) -> str:
     return f"string_split({column}, chr(31))"
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     return f"replace(replace({text}, chr(30) || '1', chr(31)), chr(30) || '0', chr(30))"
 
 
-_PUBLIC = ", ".join(f'"{name}"' for name in PUBLIC_COLUMNS if name != "metadata")
-_ROLES = """from_json(outline, '{"roles": ["VARCHAR"]}').roles"""
-_CALLS = """from_json(outline, '{"calls": [["VARCHAR"]]}').calls"""
+_PUBLIC = ", ".join(f'"{name}"' for name in PUBLIC_COLUMNS)
+ROLES = """from_json(outline, '{"roles": ["VARCHAR"]}').roles"""
+CALLS = """from_json(outline, '{"calls": [["VARCHAR"]]}').calls"""
 
 VIEWS = {
-    "rollouts": f"SELECT {_PUBLIC}, metadata::JSON AS metadata FROM rollout_data",
+    "rollouts": f"""
+        SELECT * REPLACE (metadata::JSON AS metadata) FROM (SELECT {_PUBLIC} FROM rollout_data)""",
     "components": """
         SELECT id, part.name, part.score, part.clauses, part.explanation
         FROM (SELECT id, unnest(components) AS part FROM rollout_data)""",
@@ -129,21 +141,21 @@ VIEWS = {
         FROM (SELECT id, unnest(fields) AS field FROM rollout_data)""",
     "messages": f"""
         SELECT id, position, role,
-               {_unescaped("prompt || assistant || result")} AS content,
-               nullif({_unescaped("reasoning")}, '') AS reasoning
+               {unescaped("prompt || assistant || result")} AS content,
+               nullif({unescaped("reasoning")}, '') AS reasoning
         FROM (SELECT id, unnest(range(len(roles))) AS position, unnest(roles) AS role,
-                     unnest({_slots("prompt_text")}) AS prompt,
-                     unnest({_slots("assistant_text")}) AS assistant,
-                     unnest({_slots("result_text")}) AS result,
-                     unnest({_slots("reasoning_text")}) AS reasoning
-              FROM (SELECT *, {_ROLES} AS roles FROM rollout_data))
+                     unnest({slots("prompt_text")}) AS prompt,
+                     unnest({slots("assistant_text")}) AS assistant,
+                     unnest({slots("result_text")}) AS result,
+                     unnest({slots("reasoning_text")}) AS reasoning
+              FROM (SELECT *, {ROLES} AS roles FROM rollout_data))
         WHERE role IS NOT NULL""",
     "tool_calls": f"""
         SELECT id, position, call[2] AS name, call[3] AS arguments,
-               {_unescaped("result")} AS result, tool.is_error
+               {unescaped("result")} AS result, tool.is_error
         FROM (SELECT id, unnest(range(len(calls))) AS position, unnest(calls) AS call,
                      unnest(tools) AS tool,
-                     unnest(list_select({_slots("result_text")}, list_transform(
+                     unnest(list_select({slots("result_text")}, list_transform(
                          calls, lambda call: coalesce(call[5]::BIGINT + 1, 0)))) AS result
-              FROM (SELECT *, {_CALLS} AS calls FROM rollout_data))""",
+              FROM (SELECT *, {CALLS} AS calls FROM rollout_data))""",
 }

@@ -298,7 +298,8 @@ class Store:
         self.rows(
             f"""CREATE OR REPLACE TABLE twins AS SELECT part, row FROM ({rows})
                 WHERE hash(id) IN (SELECT hash(id) FROM ({rows}) GROUP BY 1 HAVING count(*) > 1)
-                QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported, tool_calls DESC,
+                QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported,
+                                           coalesce(tool_calls, 0) DESC,
                                            shape = 'none', rank DESC, row DESC) > 1"""
         )
         return dict(self.rows("SELECT part, count(*) FROM twins GROUP BY part"))

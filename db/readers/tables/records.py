@@ -34,7 +34,9 @@ NEWER = "written by a newer rollscope"
 _NAMES = ("task", "env", "model", "mode", "run", "category", "subcategory")
 _MEASURES = ("score", "latency_s", "cost_usd")
 _IDENTITY = ("id", "label_key", "source")
-_EXPORT_ONLY = {"rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why"}
+_EXPORT_ONLY = {
+    "rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why", "subject", "turns", "chars",
+}  # fmt: skip
 _QUIETLY_KEPT = {"limit", "checks", "labels", "rules", "pass_at", "trial_id", "metadata"}
 _WHOLE_AS_FLOAT = re.compile(r"(0|[1-9]\d*)\.0")
 _LONGEST_SHOWN = 40
