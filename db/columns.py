@@ -156,6 +156,11 @@ REPEATS = f"""JOIN (
     SELECT {REPEATS_KEY} AS repeats_key, count(*) AS repeats_count, avg(score) AS repeats_mean,
            count(*) FILTER ({SCORED_PASS}) / nullif(count(score), 0) AS repeats_pass_rate
     FROM rollout_data GROUP BY 1) ON repeats_key = {REPEATS_KEY}"""
+LABELS = """LEFT JOIN (
+    SELECT id AS labelled_id, list_sort(list_distinct(list(label))) AS label_names,
+           string_agg(note, '; ' ORDER BY label, of_task) AS label_notes,
+           list({'label': label, 'note': note, 'of_task': of_task} ORDER BY label, of_task) AS given
+    FROM label_data GROUP BY 1) ON labelled_id = id"""
 
 _FIRST_COLUMNS = (
     Column("model", groupable=True),
@@ -193,6 +198,10 @@ _LATER_COLUMNS = (
         values=_TRUTHS,
         expression="CASE WHEN score IS NOT NULL THEN status = 'passed' END",
     ),
+    Column(
+        "label", "names", "share labelled", groupable=True, expression="label_names", join=LABELS
+    ),
+    Column("note", is_prose=True, expression="label_notes", join=LABELS),
     Column("turns", "number", "turns", more_is_worse=True),
     Column("chars", "number", "characters written", more_is_worse=True),
     Column(

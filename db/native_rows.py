@@ -1,11 +1,13 @@
-"""A rollout as a native row: the inverse of `readers/native.py`."""
+"""A rollout as a native row: the inverse of `readers/tables/records.py`."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from .rollout import Message, Rollout
+from .rollout import Label, Message, Rollout
 
 FORMAT = 1
 """The value of the `rollscope` key, which marks a row that carries its identity."""
@@ -55,11 +57,37 @@ def to_row(rollout: Rollout) -> dict[str, Any]:
         "started_at": rollout.started_at and rollout.started_at.isoformat() + "Z",
         "metadata": rollout.metadata or None,
         "checks": [_known(check) for check in rollout.checks] or None,
-        "labels": [_known(label) for label in rollout.labels] or None,
+        "labels": [_label(label) for label in rollout.labels] or None,
     }
     if rollout.identity:
         values |= {"rollscope": FORMAT, **asdict(rollout.identity)}
     return {key: values[key] for key in PARQUET_COLUMNS if values.get(key) is not None}
+
+
+def label_cells(labels: Sequence[Label]) -> dict[str, str]:
+    """Labels as a CSV export writes them: their names, a line for each note, and the task's."""
+    own = {label.label for label in labels if not label.of_task}
+    return {
+        "labels": "; ".join(dict.fromkeys(label.label for label in labels)),
+        "notes": "\n".join(f"{label.label}: {label.note}" for label in labels if label.note),
+        "task_labels": "; ".join(label.label for label in labels if label.label not in own),
+    }
+
+
+def labels_in_cells(names: str, notes: str, of_task: str) -> list[dict[str, Any]]:
+    labels = names.split("; ")
+    _, *noted = re.split(f"(?:^|\r?\n)({'|'.join(map(re.escape, labels))}): ", notes)
+    notes_of: dict[str, list[str]] = {}
+    for label, note in zip(noted[::2], noted[1::2], strict=True):
+        notes_of.setdefault(label, []).append(note)
+    return [
+        {
+            "label": label,
+            "note": "\n".join(notes_of.get(label, ())) or None,
+            "of_task": label in of_task.split("; "),
+        }
+        for label in labels
+    ]
 
 
 def _known(part: Struct) -> dict[str, Any]:
@@ -68,6 +96,10 @@ def _known(part: Struct) -> dict[str, Any]:
         for key, value in asdict(part).items()
         if value not in (None, ())
     }
+
+
+def _label(label: Label) -> dict[str, Any]:
+    return {key: value for key, value in _known(label).items() if value is not False}
 
 
 def _chat_message(message: Message) -> dict[str, Any]:

@@ -55,10 +55,11 @@ class Check(Struct, gc=False):
 
 
 class Label(Struct, frozen=True):
-    """The user's own verdict on a rollout."""
+    """The user's own verdict on a rollout, or on its task in every run."""
 
     label: str
     note: str | None = None
+    of_task: bool = False
 
 
 class Identity(Struct, gc=False):

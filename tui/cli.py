@@ -45,6 +45,7 @@ COMMANDS = {
     "view": explore.view,
     "demo": explore.demo,
     "ls": rollouts.ls,
+    "tasks": rollouts.tasks,
     "show": rollouts.show,
     "report": report.report,
     "failures": triage.failures,

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -12,12 +11,13 @@ from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
 from ..db.findings import Findings
 from ..db.queries.catalog import count_of
+from ..db.queries.tasks import unknown_tasks
 from ..db.store.store import Store
 from . import keys
 from .render.blocks import Paragraph
 from .render.figures import counted
 from .render.header import counts_line, reading_state, tab_bar
-from .render.problems import warnings_of
+from .render.problems import unknown_task_warnings, warnings_of
 from .render.text import one_line, styled
 from .screens.filtering import FilterLine, pick_values
 from .screens.notice import Notice
@@ -38,6 +38,7 @@ class Home(Page):
         self._tab_name = opening.name if opening.name in TABS else FIRST_TAB
         self._tabs = {self._tab_name: self._new_tab(self._tab_name)}
         self._matching: int | None = None
+        self._unknown_tasks: dict[str, list[str]] = {}
         self._bar, self._status = Bar(), Bar()
 
     @property
@@ -52,16 +53,22 @@ class Home(Page):
         self.show_progress()
 
     def load(self) -> None:
-        def show(matching: int) -> None:
-            self._matching = matching
+        selection = self.shell.selection
+
+        def count(store: Store) -> tuple[int, dict[str, list[str]]]:
+            return count_of(store, selection), unknown_tasks(store, selection.filter)
+
+        def show(found: tuple[int, dict[str, list[str]]]) -> None:
+            self._matching, self._unknown_tasks = found
             self.show_progress()
 
+        self._unknown_tasks = {}
         self._matching = None if self.shell.filter else self.shell.whole.rollouts
         for tab in self._tabs.values():
             tab.is_stale = True
         self._load_tab()
         if self.shell.filter:
-            self.run_query("totals", partial(count_of, selection=self.shell.selection), show)
+            self.run_query("totals", count, show)
         else:
             self.workers.cancel_group(self, "totals")
         self.show_progress()
@@ -157,6 +164,7 @@ class Home(Page):
     def _warnings(self) -> list[str]:
         results, error = self.shell.results, self.shell.feed.news.error
         found = warnings_of(self._findings(), results.store.repeated_ids, results.labels.problems)
+        found += unknown_task_warnings(self._unknown_tasks)
         return [error, *found] if error else found
 
     def _load_tab(self) -> None:

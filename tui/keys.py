@@ -60,6 +60,7 @@ HEATMAP = Scope(
     Key("s", "Order by name, worst first, or most disagreement first", {"s": "order"}),
     Key("g", "Choose rows and columns", {"g": "axes"}),
     Key("t", "Label the cell's rollouts", {"t": "label"}),
+    Key("@", "Label the cell's task or tasks, in every run", {"at": "label(True)"}),
 )
 GRID = Scope(
     "Moving on the heatmap",
@@ -70,7 +71,7 @@ GRID = Scope(
     ),
     Key("pgdn pgup home end", "Move by a screen, or to either end", _PAGES),
 )
-FAILURES = Scope(
+LISTS = Scope(
     "Failures, and lists of rollouts",
     Key(
         "enter",
@@ -81,11 +82,27 @@ FAILURES = Scope(
     Key("tab", "Next pane", _PANES, "Pane"),
     Key("t", "Label the rollout or group under the cursor", {"t": "label"}, "Label"),
     Key("T", "Label the whole list", {"T": "label_all"}),
+    Key("@", "Label the rollout's task, or the group's tasks, in every run", {"at": "label_task"}),
+)
+FAILURES = Scope(
+    "Failures", Key("g", "Group by label, or any other column", {"g": "group"}, "Group by")
+)
+TABLE = Scope(
+    "A table of rollouts",
+    Key("s", "Sort by any column", {"s": "sort"}, "Sort"),
+    Key("S", "Reverse the order; if none is chosen, sort by score", {"S": "reverse"}),
+    Key("v", "Show or hide columns", {"v": "columns"}, "Columns"),
+    Key("z", "Zoom the table: hide the preview, or show it again", {"z": "zoom"}),
+    Key(
+        "→ ← l h",
+        "Scroll to columns that do not fit",
+        {"right,l": "across(1)", "left,h": "across(-1)"},
+    ),
 )
 REPORT = Scope(
     "Report",
     Key("enter", "List the rollouts behind the row", {"enter": "open"}, "Rollouts"),
-    Key("g", "Group by another column or metadata key", {"g": "group"}, "Group by"),
+    Key("g", "Group by label, or any other column", {"g": "group"}, "Group by"),
     Key("tab", "Other half, on a wide screen", _PANES, "Pane"),
 )
 COMPARE = Scope(
@@ -144,6 +161,7 @@ TASK = Scope(
     ),
     Key("t", "Label this rollout", {"t": "label"}, "Label"),
     Key("T", "Label the whole list, or cell", {"T": "label_all"}),
+    Key("@", "Label this task, in every run", {"at": "label(True)"}),
     Key("v", "Show the fields inside a malformed answer", {"v": "unwrap"}, "Unwrap"),
     Key("/", "Find in the transcript", {"slash": "find"}, "Find"),
     Key("tab", "Next pane", _PANES, "Pane"),

@@ -22,6 +22,7 @@ from .render.figures import Scale
 from .render.look import Look, in_ascii
 from .render.text import Piece
 from .state.place import Invocation, Place
+from .state.table import TableSpec
 from .textual_patches import PatchedApp
 
 _PATIENCE_S = 0.5
@@ -63,6 +64,7 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
         """Of all rollouts, whatever the filter."""
         self.queries = Queries(results.store, self.complain)
         self.feed = Feed(self, results, self.queries, self.took, self._progressed, self.exit)
+        self.table = TableSpec.of(invocation.place.details)
         self.undoable: list[list[LabelChange]] = []
         self.offered_labels: list[str] = []
         self.copied = ""

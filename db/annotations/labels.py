@@ -22,12 +22,23 @@ from ..readers.values import dig
 from ..store.store import Store
 
 FORMAT = 1
+TASK_KEY = "task"
+"""The key of a line that names a task. No rollout has it, so earlier versions pass it over."""
 _RECENT = 9
+_CHANGES = encode([dict.fromkeys(("key", "env", "task", "label", "note", "removed"), "VARCHAR")])
 _OPENING = b'{"format":'
 
 
+class Target(Struct, frozen=True):
+    """What is labelled: a rollout by its key, or a task."""
+
+    key: str
+    env: str | None = None
+    task: str | None = None
+
+
 class LabelChange(Struct, omit_defaults=True):
-    """One line of the file: a label given to a rollout, or taken from it."""
+    """One line of the file: a label given to a rollout or a task, or taken from it."""
 
     format: int
     key: str
@@ -35,6 +46,8 @@ class LabelChange(Struct, omit_defaults=True):
     note: str | None = None
     removed: bool = False
     at: datetime | None = None
+    env: str | None = None
+    task: str | None = None
 
 
 class LabelFile:
@@ -52,23 +65,33 @@ class LabelFile:
     def load_into(self, store: Store) -> None:
         """Fill the store's `label_data`: labels that exports carried, then this file's changes."""
         changes = self._read()
-        latest = {(change.key, change.label): change for change in changes}
+        latest = {(it.key, it.env, it.task, it.label): it for it in changes}
         given = (change.label for change in reversed(changes) if not change.removed)
         self.recent = list(dict.fromkeys(given))[:_RECENT]
-        kind = '[{"key": "VARCHAR", "label": "VARCHAR", "note": "VARCHAR", "removed": "BOOLEAN"}]'
         # An export that is hidden behind its original still brings its labels.
         carriers = " UNION ALL ".join(
-            f"SELECT label_key, labels FROM {table} WHERE exported"
+            f"""SELECT label_key, env, task, unnest(labels, recursive := true)
+                FROM ({store.select_from(table)} WHERE exported) WHERE len(labels) > 0"""
             for table in store.files.values() or ["rollout_data"]
         )
+        if not (latest or store.rows(f"FROM ({carriers}) LIMIT 1")):
+            store.rows("CREATE OR REPLACE TABLE label_data AS FROM label_data LIMIT 0")
+            return
         store.rows(
             f"""CREATE OR REPLACE TABLE label_data AS
-                WITH changed AS (SELECT unnest(from_json(?, '{kind}'), recursive := true)),
-                carried AS (SELECT label_key AS key, unnest(labels, recursive := true)
-                            FROM ({carriers}) WHERE len(labels) > 0)
-                SELECT key AS label_key, label, note FROM changed WHERE removed IS NOT true
-                UNION ALL SELECT key, label, any_value(note)
-                FROM carried ANTI JOIN changed USING (key, label) GROUP BY ALL""",
+                WITH changed AS (SELECT unnest(from_json(?, '{_CHANGES}'), recursive := true)),
+                carried AS (SELECT if(of_task, '{TASK_KEY}', label_key) AS key, label, note,
+                                   if(of_task, env, NULL) AS env, if(of_task, task, NULL) AS task
+                            FROM ({carriers})),
+                given AS (SELECT key, env, task, label, note FROM changed WHERE removed IS NULL
+                          UNION ALL SELECT key, env, task, label, max(note) FROM carried
+                          WHERE to_json([key, env, task, label]) NOT IN (
+                              SELECT to_json([key, env, task, label]) FROM changed) GROUP BY ALL)
+                SELECT id, label, note, false AS of_task
+                FROM rollout_data JOIN given ON key = label_key
+                UNION ALL SELECT id, label, note, true FROM rollout_data AS it JOIN given
+                ON key = '{TASK_KEY}' AND given.task = it.task
+                   AND given.env IS NOT DISTINCT FROM it.env""",
             [encode(list(latest.values()))],
         )
 
@@ -134,9 +157,12 @@ def _is_newer(line: bytes) -> bool:
     return isinstance(version, int) and version > FORMAT
 
 
-def change(key: str, label: str, note: str | None = None, *, removed: bool = False) -> LabelChange:
+def change(
+    target: Target, label: str, note: str | None = None, *, removed: bool = False
+) -> LabelChange:
     label = without_surrogates(label).strip()
     if not label:
         raise RollscopeError("a label cannot be empty")
     now = datetime.now(UTC).replace(microsecond=0)
-    return LabelChange(FORMAT, key, label, without_surrogates(note) if note else None, removed, now)
+    note = without_surrogates(note) if note else None
+    return LabelChange(FORMAT, target.key, label, note, removed, now, target.env, target.task)

@@ -1,15 +1,14 @@
 """Terms as SQL conditions on `rollout_data`. Every value that was typed becomes a parameter."""
 
-import re
-
 from ..columns import REPEATS, REPEATS_KEY, TASK_KEY, Bind, Column
 from ..readers.values import as_time
 from ..rollout import FAILING
-from ..store.schema import TEXT_COLUMNS
+from .searching import is_found
 from .syntax import ORDERINGS, Term, number_in
+from .task_lists import is_listed
 
 IS_FAILING = f"status IN {FAILING!r}"
-IS_LABELLED = "label_key IN (SELECT label_key FROM label_data)"
+IS_LABELLED = "id IN (SELECT id FROM label_data)"
 IS_NEW = "hash(id) NOT IN (FROM seen) AND EXISTS (FROM seen)"
 
 
@@ -50,12 +49,13 @@ _POSSESSIONS = {
         "components",
         "it.score < 1 AND lower({0}) IN list_transform(it.clauses, lambda name: lower(name))",
     ),
-    "label": "label_key IN (SELECT label_key FROM label_data WHERE lower(label) = lower({0}))",
 }
 
 
 def condition(term: Term, bind: Bind) -> str:
     """Whether a row has any of the term's values. Negating it is left to the caller."""
+    if term.kind == "tasks":
+        return is_listed(term.listed, bind)
     return " OR ".join(f"({_for_value(term, value, bind)})" for value in term.values)
 
 
@@ -79,8 +79,8 @@ def _for_value(term: Term, value: str, bind: Bind) -> str:
             return _STATES[value.lower()]
         case "has":
             return _POSSESSIONS[term.name].format(bind(value))
-        case "text":
-            return _contains_phrase(term.name, value, bind)
+        case "text" | "regex":
+            return is_found(term, value, bind)
     column = term.column
     assert column
     return on_column(column, _has_value(column, term.operator, value, bind))
@@ -113,13 +113,3 @@ def _has_value(column: Column, operator: str, value: str, bind: Bind) -> str:
 
 def _compared(number: str, operator: str, value: str, bind: Bind) -> str:
     return f"{number} {operator if operator in ORDERINGS else '='} {bind(number_in(value))}"
-
-
-def _contains_phrase(part: str, phrase: str, bind: Bind) -> str:
-    columns = [f"{part}_text"] if part else TEXT_COLUMNS
-    pattern = bind("(?i)" + re.sub(r"[\x00-/:-@\[-`{-\x7f]", _escaped, phrase))
-    return " OR ".join(f"regexp_matches({column}, {pattern})" for column in columns)
-
-
-def _escaped(sign: re.Match[str]) -> str:
-    return f"\\x{ord(sign[0]):02x}"

@@ -4,21 +4,25 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 from difflib import get_close_matches
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..columns import COLUMN_NAMES, FAMILIES, Column, column_named
-from ..errors import RollscopeError
+from ..errors import RollscopeError, UnreadableError
 from ..jsontext import without_surrogates
 from ..readers.values import as_number, as_time
 from ..store.schema import PARTS
+from .task_lists import read_names
 
-Kind = Literal["column", "has", "is", "text"]
+Kind = Literal["column", "has", "is", "text", "regex", "tasks"]
 
-POSSESSIONS = ("tool", "field", "component", "clause", "label")
+POSSESSIONS = ("tool", "field", "component", "clause")
 STATES = ("failing", "flaky", "flat", "never-passed", "recovered", "labelled", "new")
-NAMES = (*COLUMN_NAMES, *POSSESSIONS, "is", *PARTS)
+_PATTERNS = {"re": "", **{f"{part}.re": part for part in PARTS}}
+NAMES = (*COLUMN_NAMES, *POSSESSIONS, "is", "tasks", *PARTS, *_PATTERNS)
 ORDERINGS = ("<", "<=", ">", ">=")
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -44,6 +48,12 @@ class Term(Struct, frozen=True):
     negated: bool
     text: str
     """As it was typed."""
+    listed: tuple[str, ...] = ()
+    """For `tasks:FILE`, the names that its files held when it was parsed."""
+
+    @property
+    def is_search(self) -> bool:
+        return self.kind in ("text", "regex")
 
     @property
     def column(self) -> Column | None:
@@ -63,10 +73,9 @@ class Filter(Struct, frozen=True):
         return Filter(tuple(dict.fromkeys(self.terms + other.terms)))
 
     @property
-    def phrases(self) -> list[tuple[str, str]]:
-        """The text that it looks for in transcripts, each after the part that it must be in."""
-        wanted = [term for term in self.terms if term.kind == "text" and not term.negated]
-        return [(term.name, phrase) for term in wanted for phrase in term.values]
+    def searches(self) -> list[Term]:
+        """The terms that look for something in transcripts."""
+        return [term for term in self.terms if term.is_search and not term.negated]
 
     def picked(self, column: str) -> list[str]:
         return [v for term in self.terms if _picks(term, column) for v in term.values]
@@ -184,7 +193,11 @@ def written(name: str) -> str:
 def _kind_of(name: str, typed: str) -> tuple[Kind, str]:
     if column := column_named(name):
         return "column", column.name
-    kinds: dict[Kind, Iterable[str]] = {"has": POSSESSIONS, "is": ("is",), "text": PARTS}
+    if name.lower() in _PATTERNS:
+        return "regex", _PATTERNS[name.lower()]
+    kinds: dict[Kind, Iterable[str]] = {
+        "has": POSSESSIONS, "is": ("is",), "tasks": ("tasks",), "text": PARTS
+    }  # fmt: skip
     for kind, names in kinds.items():
         if name.lower() in names:
             return kind, name.lower()
@@ -200,7 +213,14 @@ def _checked(term: Term) -> Term:
         raise FilterError(term.text, "a value is missing")
     is_ordered = term.operator in ORDERINGS
     if is_ordered and (not column or column.kind == "names"):
-        raise FilterError(term.text, f"write {term.name}:value")
+        raise FilterError(term.text, f"write {'re' if term.kind == 'regex' else term.name}:value")
+    if term.kind == "regex" and len(term.values) > 1 and not term.text.endswith('"'):
+        raise FilterError(term.text, "put a pattern that holds a comma in quotes")
+    if term.kind == "tasks":
+        try:
+            return replace(term, listed=tuple(chain(*map(read_names, term.values))))
+        except UnreadableError as error:
+            raise FilterError(term.text, str(error)) from None
     for value in term.values:
         if term.kind == "is":
             _check_among(term, value, STATES)

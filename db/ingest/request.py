@@ -32,7 +32,7 @@ class Request(Struct, frozen=True):
         for name, _ in options.mapping:
             if name not in MAPPABLE:
                 raise RollscopeError(f"--map cannot map {name!r}; it takes {', '.join(MAPPABLE)}")
-        found = {_checked(path) for path in paths}
+        found = {checked_path(path) for path in paths}
         outputs = [Path(os.path.realpath(path)) for path in excluded]
         inside = [str(out) for out in outputs if any(path in out.parents for path in found)]
         return cls(tuple(sorted(map(str, found))), options, tuple(inside))
@@ -72,7 +72,7 @@ def read_rules(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _checked(path: Path) -> Path:
+def checked_path(path: Path) -> Path:
     try:
         mode = path.stat().st_mode
     except OSError as error:

@@ -21,7 +21,7 @@ from ..jsontext import without_surrogates
 from ..queries.catalog import check_names
 from ..queries.selection import Query, Selection
 from ..results import Results
-from ..store import migrations, schema
+from ..store import schema
 from ..store.attach import About, attach, check_values, checked, is_ours
 from ..store.store import Store
 from ..store.writer import copy_as_current, editing, finish, with_enough_memory
@@ -98,7 +98,7 @@ def define_incoming(connection: Connection, store: Store, selection: Selection) 
     selects = ["FROM draft.rollout_data WHERE false"]
     for number, (path, table) in enumerate(store.files.items()):
         attach(connection, path, f"incoming_{number}")
-        select = migrations.select(store.format_of(table), f"incoming_{number}.main.rollout_data")
+        select = store.select_from(table, f"incoming_{number}.main.rollout_data")
         if selection != Selection() or store.repeated_ids:
             query = Query(store)
             [(rows,)] = query.rows(

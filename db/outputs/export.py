@@ -15,12 +15,11 @@ from ..engine import connect, literal
 from ..errors import RollscopeError
 from ..findings import Findings
 from ..jsontext import encode
-from ..native_rows import PARQUET_COLUMNS, to_row
-from ..queries.rollouts import LABELS
+from ..native_rows import FORMAT, PARQUET_COLUMNS, label_cells, to_row
 from ..queries.selection import Query, Selection
 from ..results import Results
 from ..rollout import Label, Rollout
-from ..store.schema import FIRST_PUBLIC_COLUMNS, PUBLIC_COLUMNS
+from ..store.schema import COLUMNS, FIRST_PUBLIC_COLUMNS, PUBLIC_COLUMNS
 from ..store.store import Store
 from ..store.writer import editing, finish, with_enough_memory
 from .database import define_incoming
@@ -45,24 +44,22 @@ def export(results: Results, store: Store, selection: Selection, out: Path) -> i
     return count
 
 
-def _labels_by_key(store: Store) -> dict[str, tuple[Label, ...]]:
+def _labels_by_id(store: Store) -> dict[str, tuple[Label, ...]]:
     labels: dict[str, tuple[Label, ...]] = {}
-    for key, label, note in store.rows(
-        "FROM label_data SEMI JOIN rollout_data USING (label_key) ORDER BY label"
-    ):
-        labels[key] = (*labels.get(key, ()), Label(label, note))
+    for id, label, note, of_task in store.rows("FROM label_data ORDER BY label, of_task"):
+        labels[id] = (*labels.get(id, ()), Label(label, note, of_task))
     return labels
 
 
 def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
     """With their labels, and each environment's rulebook on its first rollout."""
     query = Query(store)
-    labels = _labels_by_key(store)
+    labels = _labels_by_id(store)
     where = query.where(selection)
     envs: set[str | None] = set()
     for rollout in store.rollouts(where, query.parameters_in(where)):
         assert rollout.identity
-        rollout.labels = labels.get(rollout.identity.label_key, ())
+        rollout.labels = labels.get(rollout.identity.id, ())
         if rollout.env not in envs:
             envs.add(rollout.env)
             rollout.rules = store.findings.rulebook_for(rollout.env)
@@ -107,8 +104,8 @@ def _write_parquet(store: Store, selection: Selection, path: Path) -> int:
 
 
 def _write_database(store: Store, selection: Selection, path: Path) -> int:
-    labels = [{"key": key, "given": given} for key, given in _labels_by_key(store).items()]
-    kind = 'STRUCT("key" VARCHAR, given STRUCT("label" VARCHAR, note VARCHAR)[])[]'
+    labels = [{"key": key, "given": given} for key, given in _labels_by_id(store).items()]
+    kind = f'STRUCT("key" VARCHAR, given {COLUMNS["labels"]})[]'
     with store.naming_damage(), editing(path) as connection:
         define_incoming(connection, store, selection)
         [(count,)] = connection.execute(
@@ -116,7 +113,7 @@ def _write_database(store: Store, selection: Selection, path: Path) -> int:
                 SELECT incoming.* REPLACE (true AS exported, coalesce(given, []) AS labels,
                                            '' AS file, false AS run_from_file)
                 FROM incoming LEFT JOIN (SELECT unnest(entry) FROM unnest(?::JSON::{kind}) t(entry))
-                ON key = label_key""",
+                ON key = id""",
             [encode(labels)],
         ).fetchall()
         whole = store.findings if selection == Selection() else Findings()
@@ -125,19 +122,19 @@ def _write_database(store: Store, selection: Selection, path: Path) -> int:
 
 
 def _write_csv(store: Store, selection: Selection, path: Path) -> int:
-    query = Query(store)
-    labels = f"array_to_string(list_transform({LABELS}, lambda it: it.label), '; ')"
+    query, labels = Query(store), _labels_by_id(store)
+    stored = (*PUBLIC_COLUMNS, "label_key")
     # Scripts may go by the places of the columns, so later ones stand last.
-    columns = {name: name for name in (*FIRST_PUBLIC_COLUMNS, "why")}
-    columns |= {"labels": labels, "label_key": "label_key", "rollscope": "1"}
-    columns |= {name: name for name in PUBLIC_COLUMNS}
+    first = (*FIRST_PUBLIC_COLUMNS, "why", "labels", "label_key", "rollscope")
     count = 0
     # The byte-order mark tells a spreadsheet that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.writer(stream)
-        writer.writerow(columns)
-        for row in query.stream(f"SELECT {', '.join(columns.values())} {query.source(selection)}"):
-            writer.writerow(map(_never_a_formula, row))
+        writer = csv.DictWriter(stream, dict.fromkeys([*first, *label_cells(()), *stored]))
+        writer.writeheader()
+        for row in query.stream(f"SELECT {', '.join(stored)} {query.source(selection)}"):
+            cells = dict(zip(stored, row, strict=True))
+            cells |= {"rollscope": FORMAT, **label_cells(labels.get(cells["id"], ()))}
+            writer.writerow({name: _never_a_formula(value) for name, value in cells.items()})
             count += 1
     return count
 

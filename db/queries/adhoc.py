@@ -14,7 +14,8 @@ from ..store import schema
 from ..store.store import Store
 from .selection import Query, Selection
 
-_LABELS_VIEW = "SELECT id, label, note FROM rollout_data JOIN label_data USING (label_key)"
+_LABELS_VIEW = """SELECT id, label, arg_min(note, of_task) AS note
+    FROM rollout_data JOIN label_data USING (id) GROUP BY ALL"""
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _BATCH_ROWS = 256
 

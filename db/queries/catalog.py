@@ -20,7 +20,7 @@ from ..errors import RollscopeError
 from ..filters.conditions import IS_FAILING, IS_NEW
 from ..filters.syntax import Filter, FilterError, suggestion
 from ..store.store import Store
-from .selection import Query, Selection, known_column, natural_key
+from .selection import Query, Selection, check_patterns, known_column, natural_key
 
 _MOST_NAMES = 5000
 _POSSESSED = {
@@ -93,9 +93,6 @@ def tallies(store: Store, selection: Selection, dimension: str) -> list[Tally]:
 
 def names(store: Store, kind: str) -> list[str]:
     """The commonest clauses, fields or tools, keys of a family, or values of a column."""
-    if kind == "label":
-        used = "FROM label_data SEMI JOIN rollout_data USING (label_key)"
-        return [label for (label,) in store.rows(f"SELECT DISTINCT label {used} ORDER BY 1")]
 
     def work_out() -> list[str]:
         query = Query(store)
@@ -168,8 +165,10 @@ def with_kind(store: Store, column: Column) -> Column:
 
 
 def check_names(store: Store, filter: Filter) -> None:
-    """Refuse a component or metadata key that no rollout has, as it would match nothing."""
+    """Refuse a component or metadata key that no rollout has, as it would match nothing,
+    and a pattern that is no regular expression."""
     for term in filter.terms:
+        check_patterns(store, term)
         column = term.column
         if column and column.family and not _member(store, column.family, column.key):
             raise FilterError(term.text, _lacked(store, column.family, column.key))

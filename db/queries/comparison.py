@@ -21,6 +21,7 @@ from ..store.store import Store
 from .breakdowns import kind_of_task
 from .groups import Expenses, bounds_of, expenses_of, expenses_sql, sample_sql
 from .selection import Query, Selection, Slice, natural_key, naturally
+from .tasks import Questions, questions_of
 
 MOST_TASKS_MAPPED = 1000
 """With more, the map shows evenly spaced changes of each category, from worst to best."""
@@ -91,6 +92,7 @@ class Comparison(Struct):
     improved: list[Flip]
     change_map: dict[str | None, list[float]]
     """Each category's changes, in the order of its tasks."""
+    questions: Questions
 
     @property
     def verdict(self) -> Verdict:
@@ -138,10 +140,11 @@ class Pairing:
         categories = _changes([row[4:] for row in parts], [self._bounds] * len(parts))
         regressed, improved = self._flips(most_flips)
         change_map = self._change_map(overall.tasks) if overall else {}
+        questions = questions_of(self._query.store, (it.task for it in regressed + improved))
         only_base, only_head, unscored, in_both = whole[:4]
         return Comparison(
             overall, only_base, only_head, unscored, in_both,
-            self._dimension, categories, regressed, improved, change_map,
+            self._dimension, categories, regressed, improved, change_map, questions,
         )  # fmt: skip
 
     def particulars(self) -> Particulars:

@@ -1,51 +1,66 @@
-"""Failing rollouts, grouped by their cause."""
+"""Failing rollouts, grouped by their cause or by any column."""
 
 from collections import Counter
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from ..diagnosis.result import CAUSES, Cause
+from ..columns import TASK
+from ..diagnosis.result import CAUSES
 from ..filters.conditions import IS_LABELLED
 from ..store.store import Store
-from .selection import Query, Selection, Slice, natural_key
+from .grouping import Grouping
+from .listing import Sort, ids_of
+from .selection import Query, Selection, Slice, natural_order
+
+BY_CAUSE = ("cause", "subject")
+_HAS_FAILED = "cause IS NOT NULL"
+_RANKS: dict[str, int] = {cause: at for at, cause in enumerate(CAUSES)}
 
 
 class FailureGroup(Struct):
-    cause: Cause
-    subject: str | None
-    """The field, component or tool."""
+    slice: Slice
     example: str
     """The sentence of one of its rollouts."""
-    count: int
-    recovered: int
-    labelled: int
-    models: Counter[str | None]
-    categories: Counter[str | None]
+    count: int = 0
+    recovered: int = 0
+    labelled: int = 0
+    models: Counter[str | None] = field(default_factory=Counter)
+    categories: Counter[str | None] = field(default_factory=Counter)
+    causes: Counter[str | None] = field(default_factory=Counter)
 
     @property
-    def slice(self) -> Slice:
-        return (("cause", self.cause), ("subject", self.subject))
+    def is_by_cause(self) -> bool:
+        return tuple(dict(self.slice)) == BY_CAUSE
 
 
-def failure_groups(store: Store, selection: Selection) -> list[FailureGroup]:
-    """Largest first."""
+def failure_groups(store: Store, selection: Selection, by: str | None = None) -> list[FailureGroup]:
+    """Largest first. With no column, by cause and the field, component or tool that it names."""
     query = Query(store)
-    groups: dict[tuple[Cause, str | None], FailureGroup] = {}
-    for cause, subject, model, category, example, count, recovered, labelled in query.rows(
-        f"""SELECT cause, subject, model, category, max(why), count(*),
-                   count(*) FILTER (recovered), count(*) FILTER ({IS_LABELLED})
-            {query.source(selection)} AND cause IS NOT NULL
-            GROUP BY ALL ORDER BY 6 DESC, 3, 4"""
+    dimensions = BY_CAUSE if by is None else TASK if by == "task" else (by,)
+    grouping = Grouping(query, dimensions)
+    groups: dict[Slice, FailureGroup] = {}
+    for count, recovered, labelled, example, model, category, cause, *keys in query.rows(
+        f"""SELECT count(*), count(*) FILTER (recovered), count(*) FILTER ({IS_LABELLED}),
+                   max(why), model, category, cause, {grouping.names}
+            {grouping.source(selection)} AND {_HAS_FAILED}
+            GROUP BY ALL ORDER BY 1 DESC, 5, 6, 7"""
     ):
-        empty = FailureGroup(cause, subject, example or "", 0, 0, 0, Counter(), Counter())
-        group = groups.setdefault((cause, subject), empty)
+        slice = grouping.slice(keys)
+        group = groups.get(slice) or groups.setdefault(slice, FailureGroup(slice, example or ""))
         group.count += count
         group.recovered += recovered
         group.labelled += labelled
         group.models[model] += count
         group.categories[category] += count
-    rank = {cause: at for at, cause in enumerate(CAUSES)}
-    return sorted(
-        groups.values(),
-        key=lambda group: (-group.count, rank.get(group.cause, 0), natural_key(group.subject)),
-    )
+        group.causes[cause] += count
+    return sorted(groups.values(), key=_order)
+
+
+def failing_ids(store: Store, selection: Selection, sort: Sort) -> list[str]:
+    return ids_of(store, selection, sort, _HAS_FAILED)
+
+
+def _order(group: FailureGroup) -> tuple[Any, ...]:
+    keys = dict(group.slice)
+    return -group.count, _RANKS.get(keys.get("cause", ""), 0), natural_order(tuple(keys.values()))

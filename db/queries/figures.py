@@ -1,7 +1,7 @@
 """The JSON of `report`, `diff` and `failures`. docs/commands.md promises these shapes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import asdict
@@ -135,8 +135,14 @@ def _change_json(change: Change | None) -> dict[str, Any]:
     }
 
 
-def failures_json(groups: Iterable[FailureGroup]) -> list[dict[str, Any]]:
-    return [
-        {"cause": it.cause, "field": it.subject, "count": it.count, "recovered": it.recovered}
-        for it in groups
-    ]
+def failures_json(
+    groups: Iterable[FailureGroup], by: str | None, typed_by: str | None
+) -> Iterator[dict[str, Any]]:
+    for group in groups:
+        counts = {"count": group.count, "recovered": group.recovered}
+        key = _key_json(group.slice, by, typed_by)
+        if by is None:
+            yield {"cause": key["cause"], "field": key["subject"], **counts}
+        else:
+            causes = dict(group.causes.most_common())
+            yield {**key, "key": key, **_bin_json(group.slice), **counts, "causes": causes}

@@ -14,6 +14,7 @@ from ..store.store import Store
 from .catalog import names, totals, with_kind
 from .grouping import Grouping, dimensions_of
 from .selection import Query, Selection, Slice, known_column, natural_order
+from .tasks import Questions, questions_of
 
 Order = Literal["name", "worst", "disagreement"]
 
@@ -63,6 +64,7 @@ class Grid(Struct):
     """Those of one group stand together."""
     low: float | None
     high: float | None
+    questions: Questions
 
     def cell(self, row: int, column: int) -> Cell | None:
         return self.columns[column].cells.get(row)
@@ -139,6 +141,8 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
         column.cells[row_at[row[:split]]] = Cell(*row[end + 2 :])
     for column in columns.values():
         column.group = column.group or dict(column.slice[:-1]).get("env")
+    axes = ((down, row_values), (across, columns))
+    tasks = (keys[-1] for axis, found in axes if "task" in axis.keys for keys in found)
     cell_values = [row[end + 2] for row in found if row[end + 2] is not None]
     return Grid(
         spec,
@@ -147,6 +151,7 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
         _ordered(columns, spec.order, measured),
         min(cell_values, default=None),
         max(cell_values, default=None),
+        questions_of(store, tasks),
     )
 
 

@@ -59,6 +59,8 @@ class Group(Struct):
     scored_tasks: int = 0
     score: Estimate | None = None
     pass_k: list[PassK] = []
+    scored_repeats: int = 0
+    """What `pass_k` rests on: more than `scored`, where some repeats are not selected."""
     spread: Spread = field(default_factory=Spread)
 
     @property
@@ -123,10 +125,12 @@ def groups(
             if group.scored_tasks:
                 group.score = estimate(Sample(group.scored_tasks, mean, squares), bounds)
             group.pass_k, group.spread = _from_repeats(outcomes)
+            group.scored_repeats = _scored_in(outcomes)
     if experiment := _experiment(grouping, selection):
         for row in query.rows(_over_tasks(grouping, source, experiment)):
             if group := found.get(row[:size]):
                 group.pass_k, _ = _from_repeats(row[-1])
+                group.scored_repeats = _scored_in(row[-1])
     return [found[values] for values in sorted(found, key=natural_order)]
 
 
@@ -187,6 +191,10 @@ def _over_tasks(grouping: Grouping, source: str, whole: str | None) -> str:
               FROM (SELECT {names}, scored, passed, count(*) FILTER (equal) AS equal,
                            count(*) AS sets FROM {whole or "repeats"} GROUP BY ALL)
               GROUP BY ALL) AS counts ON {same_group}"""
+
+
+def _scored_in(outcomes: list[list[int]]) -> int:
+    return sum(scored * sets for scored, _, _, sets in outcomes)
 
 
 def _from_repeats(outcomes: list[list[int]]) -> tuple[list[PassK], Spread]:

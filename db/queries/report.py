@@ -9,6 +9,7 @@ from .groups import Group, groups
 from .headlines import Disagreement, disagreements
 from .rules import ToolUse, tool_use
 from .selection import Selection
+from .tasks import Questions, questions_in
 
 
 class Overview(Struct):
@@ -19,6 +20,7 @@ class Overview(Struct):
     totals: Totals
     groups: list[Group]
     disagreements: list[Disagreement]
+    questions: Questions
 
 
 class Detail(Struct):
@@ -33,13 +35,10 @@ class Detail(Struct):
 def overview(
     store: Store, selection: Selection, by: str | None = None, *, bins: bool = True
 ) -> Overview:
-    return Overview(
-        by,
-        bins,
-        totals(store, selection),
-        groups(store, selection, by, bins=bins),
-        disagreements(store, selection),
-    )
+    found = groups(store, selection, by, bins=bins)
+    questions = questions_in(store, (group.slice for group in found))
+    whole, differing = totals(store, selection), disagreements(store, selection)
+    return Overview(by, bins, whole, found, differing, questions)
 
 
 def detail(store: Store, selection: Selection, of: Overview) -> Detail:

@@ -15,9 +15,8 @@ from ..store.rows import unpack_messages
 from ..store.schema import COLUMNS, TEXT_COLUMNS
 from ..store.store import Store
 from .selection import Query, Selection, Slice, known_column, natural_order
+from .tasks import questions_of
 
-LABELS = """(SELECT list({'label': label, 'note': note} ORDER BY label) FROM label_data
-             WHERE label_data.label_key = rollout_data.label_key)"""
 _CELL = (*SERIES, *TASK)
 
 
@@ -60,6 +59,8 @@ class Summary(Struct):
     """Of the columns that were asked for."""
     matches: bool = True
     """Whether it matches the filter."""
+    question: str | None = None
+    """How it starts, where the task's name is only a hash."""
 
     @property
     def is_failing(self) -> bool:
@@ -95,8 +96,7 @@ def summaries(store: Store, ids: Sequence[str], names: Sequence[str] = ()) -> li
     if not ids:
         return []
     query = Query(store)
-    where = f"id IN ({', '.join(map(query.bind, ids))})"
-    by_id = {it.id: it for it in _summaries(query, where, names)}
+    by_id = {it.id: it for it in _summaries(query, query.among("id", ids), names)}
     return [by_id[id] for id in ids if id in by_id]
 
 
@@ -106,17 +106,6 @@ def transcript(store: Store, id: str) -> list[Message]:
     return unpack_messages(*found[0]) if found else []
 
 
-def labels_given(store: Store, ids: Sequence[str], label: str) -> dict[str, Label | None]:
-    """For each of these rollouts' label keys, this label as it stands, if it has it."""
-    rows = store.rows(
-        """SELECT label_key, label, note FROM rollout_data
-           LEFT JOIN (FROM label_data WHERE lower(label) = lower(?)) USING (label_key)
-           WHERE id IN (SELECT unnest(from_json(?, '["VARCHAR"]')))""",
-        [label, msgspec.json.encode(ids).decode()],
-    )
-    return {key: Label(found, note) if found else None for key, found, note in rows}
-
-
 def cells_of(store: Store, selection: Selection) -> list[Slice]:
     query = Query(store)
     rows = query.rows(f"SELECT DISTINCT {', '.join(_CELL)} {query.source(selection)}")
@@ -124,19 +113,21 @@ def cells_of(store: Store, selection: Selection) -> list[Slice]:
 
 
 def _summaries(query: Query, where: str, names: Sequence[str] = ()) -> list[Summary]:
-    stored = [name for name in Summary.__struct_fields__ if name in COLUMNS]
+    stored = [name for name in Summary.__struct_fields__ if name in COLUMNS and name != "question"]
     is_new = IS_NEW if query.store.marks_new else "false"
-    own = {name: name for name in stored} | {"labels": LABELS, "is_new": is_new}
+    own = {name: name for name in stored} | {"labels": "given", "is_new": is_new}
     columns = [known_column(name) for name in names]
     selected = [*own.values(), *(column.as_listed(query.bind) for column in columns)]
     found: list[Summary] = []
-    for row in query.rows(
-        f"SELECT {', '.join(selected)} FROM rollout_data {query.joins(columns)} WHERE {where}"
-    ):
+    joins = query.joins([known_column("label"), *columns])
+    for row in query.rows(f"SELECT {', '.join(selected)} FROM rollout_data {joins} WHERE {where}"):
         each = iter(row)
         fields = {name: next(each) for name in own}
         fields["values"] = {column.name: column.from_listed(next(each)) for column in columns}
         found.append(_summary(fields))
+    questions = questions_of(query.store, (it.task for it in found))
+    for summary in found:
+        summary.question = questions.get(summary.task)
     return found
 
 

@@ -1,21 +1,26 @@
 """Which rollouts a question is about, and the SQL that says so."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import duckdb
 from msgspec import Struct
 
 from ..columns import COLUMN_NAMES, Column, column_named
+from ..engine import reason_for
 from ..errors import RollscopeError
 from ..filters.conditions import condition, on_column
-from ..filters.syntax import Filter, Term, parse, quoted, suggestion, written
+from ..filters.searching import pattern_of
+from ..filters.syntax import Filter, FilterError, Term, parse, quoted, suggestion, written
+from ..jsontext import encode
 from ..store.rows import Row
 from ..store.store import Store
 
 Slice = tuple[tuple[str, Any], ...]
 """Columns, each with an exact value or a `Range`."""
 
+_LONGEST_LIST = 500
 _PARAMETER = re.compile(r"\$(p\d+)")
 _DIGITS = re.compile(r"(\d{1,30})")
 
@@ -68,6 +73,8 @@ def natural_key(value: Any) -> tuple[Any, ...]:
     """Sorts 2 before 10, and a missing value last."""
     if value is None:
         return (2,)
+    if isinstance(value, Range):
+        return (0, float("-inf") if value.low is None else value.low)
     if isinstance(value, int | float):
         return (0, value)
     pieces: list[Any] = _DIGITS.split(str(value).lower())
@@ -83,6 +90,15 @@ def naturally(text: str) -> str:
     """SQL for `natural_key`, as near as a sort key can come."""
     padded = f"regexp_replace(lower({text}), '(\\d+)', '{'0' * 11}\\1', 'g')"
     return f"regexp_replace({padded}, '0*(\\d{{12}})', '\\1', 'g')"
+
+
+def check_patterns(store: Store, term: Term) -> None:
+    for value in term.values if term.kind == "regex" else ():
+        try:
+            store.rows("SELECT regexp_matches('', ?)", [pattern_of(term, value)])
+        except duckdb.InvalidInputException as error:
+            reason = reason_for(error).removeprefix("Invalid Input Error: ").replace("(?i)", "", 1)
+            raise FilterError(term.text, f"not a regular expression for RE2: {reason}") from None
 
 
 class Query:
@@ -101,7 +117,7 @@ class Query:
         """A condition on `rollout_data`."""
         conditions = [self._within(known_column(name), value) for name, value in selection.slice]
         for term in selection.filter.terms:
-            holds = self._search(term) if term.kind == "text" else condition(term, self.bind)
+            holds = self._search(term) if term.is_search else condition(term, self.bind)
             conditions.append(f"({holds}) IS NOT true" if term.negated else f"({holds})")
         return " AND ".join(conditions) or "true"
 
@@ -111,6 +127,12 @@ class Query:
 
     def joins(self, columns: Iterable[Column]) -> str:
         return " ".join(dict.fromkeys(column.join for column in columns))
+
+    def among(self, column: str, texts: Sequence[str]) -> str:
+        """A condition. DuckDB skips rows by a short list, but is slow to parse a long one."""
+        if len(texts) <= _LONGEST_LIST:
+            return f"{column} IN ({', '.join(map(self.bind, texts)) or 'NULL'})"
+        return f"{column} IN (SELECT unnest({self.bind(encode(texts))}::JSON::VARCHAR[]))"
 
     def parameters_in(self, sql: str) -> dict[str, Any]:
         return {name: self._parameters[name] for name in _PARAMETER.findall(sql)}
@@ -139,7 +161,9 @@ class Query:
 
     def _search(self, term: Term) -> str:
         """A screen asks several questions under one filter, so a search is run once and kept."""
+        check_patterns(self.store, term)
         # Without DISTINCT, DuckDB keeps the rows in order by scanning on one thread.
         sql = f"SELECT DISTINCT id FROM rollout_data WHERE {condition(term, self.bind)}"
-        table = self.store.kept_table((term.name, term.values), sql, self.parameters_in(sql))
+        key = (term.kind, term.name, term.values)
+        table = self.store.kept_table(key, sql, self.parameters_in(sql))
         return f"id IN (FROM {table})"

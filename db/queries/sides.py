@@ -1,17 +1,25 @@
 """What can be compared: models, checkpoints and runs, and the obvious pair among them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from ..columns import SERIES, TASK_KEY
+from ..jsontext import without_surrogates
 from ..store.store import Store
 from .selection import Query, Selection, Slice, natural_order
 
 # Past this, a model's files are more likely one rollout each than runs to compare.
 _MOST_RUNS = 24
 _MOST_HEADS_TRIED = 6
+
+
+Reason = Literal["checkpoint", "time", "name", "other"]
+"""What puts the head after the base."""
 
 
 class Side(Struct, frozen=True):
@@ -27,6 +35,13 @@ class Side(Struct, frozen=True):
 class Pair(Struct, frozen=True):
     base: Selection
     head: Selection
+    reason: Reason | None = None
+    """None where the user chose."""
+    among: int = 2
+    """How many sides there were to choose from."""
+
+    def swapped(self) -> "Pair":
+        return Pair(self.head, self.base)
 
     def within(self, selection: Selection) -> tuple[Selection, Selection]:
         base, head = (selection.also(it.filter).within(it.slice) for it in (self.base, self.head))
@@ -61,12 +76,42 @@ def obvious_pair(store: Store, selection: Selection) -> Pair | None:
             shared = _shared_tasks(store, selection, head.slice) if others else {}
             if bases := [side for side in reversed(others) if side.slice in shared]:
                 base = max(bases, key=lambda it: (_kinship(it, head), shared[it.slice]))
-                return _pair(base, head)
-    return _pair(*series[-2:]) if len(series) > 1 else None
+                return _pair(base, head, len(candidates))
+    return _pair(series[-2], series[-1], len(series)) if len(series) > 1 else None
 
 
-def _pair(base: Side, head: Side) -> Pair:
-    return Pair(Selection(slice=base.slice), Selection(slice=head.slice))
+def runs_against(store: Store, selection: Selection, pair: Pair, paths: Sequence[Path]) -> bool:
+    """Whether every path with rollouts of the head was named before every one of the base."""
+    base, head = (
+        [at for at, path in enumerate(paths) if _has_any(store, side, path)]
+        for side in pair.within(selection)
+    )
+    return bool(base and head) and max(head) < min(base)
+
+
+def _has_any(store: Store, selection: Selection, path: Path) -> bool:
+    query = Query(store)
+    name = without_surrogates(str(path))
+    places = [f"file = {query.bind(name)}", f"starts_with(file, {query.bind(f'{name}/')})"]
+    places += [
+        f"id IN (SELECT id FROM {table})"
+        for file, table in store.files.items()
+        if file.is_relative_to(path)
+    ]
+    return bool(
+        query.rows(f"SELECT 1 {query.source(selection)} AND ({' OR '.join(places)}) LIMIT 1")
+    )
+
+
+def _pair(base: Side, head: Side, among: int) -> Pair:
+    reason: Reason = "name"
+    if _checkpoint(head) > _checkpoint(base):
+        reason = "checkpoint"
+    elif head.started_at and base.started_at and head.started_at > base.started_at:
+        reason = "time"
+    elif head.started_at != base.started_at or _checkpoint(head) != _checkpoint(base):
+        reason = "other"
+    return Pair(Selection(slice=base.slice), Selection(slice=head.slice), reason, among)
 
 
 def _checkpoint(side: Side) -> float:

@@ -39,6 +39,7 @@ def _length(column: str) -> str:
 _ARGUMENTS = f"list_sum(list_transform({schema.CALLS}, lambda call: length(call[3])))"
 _ASKED = schema.unescaped(f"{schema.slots('prompt_text')}[list_position({schema.ROLES}, 'user')]")
 _FROM_FORMAT_1 = {
+    "labels": "list_transform(labels, lambda it: struct_insert(it, of_task := false))",
     "tool_calls": "CASE WHEN has_transcript THEN tool_calls END",
     "turns": f"""CASE WHEN has_transcript
         THEN len(list_filter({schema.ROLES}, lambda role: role = 'assistant')) END::INTEGER""",

@@ -68,7 +68,7 @@ class StoredRow(Struct, gc=False):
         "difference VARCHAR)[]",
     ]
     tools: Annotated[str, 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]']
-    labels: Annotated[str, 'STRUCT("label" VARCHAR, note VARCHAR)[]']
+    labels: Annotated[str, 'STRUCT("label" VARCHAR, note VARCHAR, of_task BOOLEAN)[]']
     details: str
     outline: str
     prompt_text: str

@@ -74,7 +74,7 @@ class Store:
         self.connection.execute(
             schema.create_table("rollout_data", "no_rollouts")
             + "; CREATE VIEW rollout_data AS FROM no_rollouts"
-            + "; CREATE TABLE label_data (label_key VARCHAR, label VARCHAR, note VARCHAR)"
+            + "; CREATE TABLE label_data (id VARCHAR, label VARCHAR, note VARCHAR, of_task BOOLEAN)"
             + "; CREATE TABLE seen (id_hash UBIGINT)"
             # For our small aggregates it costs more to plan than it saves.
             + "; SET disabled_optimizers = 'compressed_materialization'"
@@ -108,9 +108,10 @@ class Store:
         """Each attached file, and the name of its table."""
         return {path: part.table for (path, _), part in self._shared.parts.items()}
 
-    def format_of(self, table: str) -> int:
+    def select_from(self, table: str, attached_as: str | None = None) -> str:
+        """A query for today's columns of one of the `files`, whatever its format."""
         formats = {part.table: part.about.format for part in self._shared.parts.values()}
-        return formats.get(table, schema.FORMAT)
+        return migrations.select(formats.get(table, schema.FORMAT), attached_as or table)
 
     def visible_in(self, table: str) -> str:
         """The condition that leaves out a table's repeated ids."""
@@ -282,10 +283,7 @@ class Store:
     def _join(self, tables: list[str], may_repeat_ids: bool) -> None:
         tables = tables or ["no_rollouts"]
         self._shared.hidden = self._twins(tables) if may_repeat_ids else {}
-        selects = [
-            f"{migrations.select(self.format_of(table), table)} WHERE {self.visible_in(table)}"
-            for table in tables
-        ]
+        selects = [f"{self.select_from(table)} WHERE {self.visible_in(table)}" for table in tables]
         self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {' UNION ALL '.join(selects)}")
 
     def _twins(self, tables: list[str]) -> dict[str, int]:

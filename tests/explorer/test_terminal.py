@@ -121,13 +121,13 @@ def test_escapes_in_the_data_never_reach_the_terminal_or_the_pager(tmp_path):
 @pytest.mark.parametrize(
     ("environment", "absent", "legend"),
     [
-        ({"NO_COLOR": "1"}, (b"[38;", b";38;", b"[31", b"[33"), "█ <25%"),
-        ({"TERM": "xterm"}, (b"[38;", b";38;"), "█ <25%"),
-        ({}, (b"38;2;",), "▇ <25%"),
+        ({"NO_COLOR": "1"}, (b"[38;", b";38;", b"[31", b"[33"), "▒ <75%"),
+        ({"TERM": "xterm"}, (b"[38;", b";38;"), "▒ <75%"),
+        ({}, (b"38;2;",), "▇ <75%"),
         (
             {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
             (b"\xe2", b"\\u"),
-            "# <25%",
+            "+ <75%",
         ),
     ],
     ids=["no colour", "16 colours", "256 colours", "ascii"],

@@ -96,7 +96,7 @@ def assert_same(these, those):
 
 
 def on_one_line(rollout):
-    labels = tuple(Label(label.label) for label in rollout.labels)
+    labels = tuple(Label(label.label, label.note or None) for label in rollout.labels)
     lost = dict.fromkeys(("expected", "answer", "limit", "pass_at"))
     return replace(rollout, messages=[], components=[], checks=[], labels=labels, **lost)
 

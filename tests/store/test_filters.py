@@ -155,10 +155,10 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 def test_any_term_is_refused_or_splits_the_rollouts_in_two(store, text):
     try:
         filter = parse(text)
+        found = matching(store, filter)
     except FilterError:
         return
     assert parse(str(filter)) == filter
-    found = matching(store, filter)
     if len(filter.terms) == 1 and not str(filter).startswith("-"):
         assert sorted(found + matching(store, parse(f"-{filter}"))) == list("abcde")
 

@@ -1,5 +1,6 @@
 """`diff`: is the new one better?"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from .opening import Opened
 
 _FLIPS_LISTED = 30
+_SWAP = "--swap reverses them; --base and --head choose others."
 
 
 @with_options
@@ -26,6 +28,7 @@ def diff(
         str | None,
         Option(metavar="FILTER", help="The new side. Give neither for the obvious pair."),
     ] = None,
+    swap: Annotated[bool, Option("--swap", help="Make the base the head.")] = False,
     fail_on_regression: Annotated[
         bool, Option("--fail-on-regression", help="Exit with status 1 if the verdict is worse.")
     ] = False,
@@ -44,6 +47,10 @@ def diff(
         raise RollscopeError("give both --base and --head, or neither")
     with opened(paths, options) as it:
         sides = _obvious(it) if base is None or head is None else _typed(it, base, head)
+        if swap:
+            sides = sides.swapped()
+        else:
+            _warn_of_order(it, sides, paths)
         pairing = Pairing(it.store, *sides.within(it.selection))
         found, rest = pairing.comparison(None if as_json else _FLIPS_LISTED), pairing.particulars()
         if as_json:
@@ -51,7 +58,7 @@ def diff(
                 tell(f"warning: --base and --head overlap; rollouts in both: {found.in_both:,}")
             show_json(diff_json(found, rest, sides))
         else:
-            show_page(it, lambda layout: comparison(found, rest, sides, layout), markdown)
+            show_page(it, lambda layout: comparison(found, rest, sides, layout, _SWAP), markdown)
     if fail_on_regression and found.verdict == "worse":
         raise Exit(1)
 
@@ -64,6 +71,21 @@ def _obvious(opened: "Opened") -> "Pair":
             "no two models, runs or checkpoints to compare; give --base and --head"
         )
     return pair
+
+
+def _warn_of_order(opened: "Opened", pair: "Pair", paths: list[Path]) -> None:
+    from ...db.ingest.request import checked_path
+    from ...db.queries.sides import runs_against
+    from ..render.comparison import REASONS, side_names
+    from .output import tell
+
+    given = [checked_path(path) for path in paths]
+    if pair.reason and len(given) > 1 and runs_against(opened.store, opened.selection, pair, given):
+        base, head = side_names(pair)
+        tell(
+            f"warning: against the order of the paths, the base is {base} and the head {head}: "
+            f"{REASONS[pair.reason]}. {_SWAP}"
+        )
 
 
 def _typed(opened: "Opened", base: str, head: str) -> "Pair":

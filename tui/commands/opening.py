@@ -8,10 +8,11 @@ from pathlib import Path
 from ...db.columns import Column, column_named
 from ...db.queries.catalog import check_names, resolve, totals
 from ...db.queries.selection import Selection
+from ...db.queries.tasks import unknown_tasks
 from ...db.results import Results
 from ...db.store.store import Store
 from ..render.figures import Scale, counted
-from ..render.problems import warnings_of
+from ..render.problems import unknown_task_warnings, warnings_of
 from .options import Options
 from .output import progress_bar, tell
 from .requesting import filter_of, request_of
@@ -32,7 +33,9 @@ class Opened:
         """The column that `--by` or `--sort` names."""
         column = resolve(self.store, name, keys_first=True)
         if (hidden := column_named(name)) and hidden.family is not column.family:
-            tell(f"note: {name} is taken to be the files' own {column.name}")
+            tell(
+                f"note: {name} is taken to be the files' own {column.name}, not rollscope's column"
+            )
         return column
 
     @property
@@ -52,6 +55,8 @@ def opened(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) ->
         warn(results)
         results.require_clean()
         check_names(results.store, filter)
+        for warning in unknown_task_warnings(unknown_tasks(results.store, filter)):
+            tell(f"warning: {warning}")
         if filter and not totals(results.store, Selection(filter)).rollouts:
             whole = totals(results.store, Selection()).rollouts
             tell(f"none of {counted(whole, 'rollout')} matches {filter}")

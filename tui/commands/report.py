@@ -23,7 +23,7 @@ def report(
     options: Options,
     by: Annotated[
         str | None,
-        Option(metavar="COLUMN", help="Group by this column or metadata key, not by model."),
+        Option(metavar="COLUMN", help="Group by this column, such as label, not by model."),
     ] = None,
     as_json: Json = False,
     markdown: Markdown = False,

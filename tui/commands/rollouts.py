@@ -1,10 +1,13 @@
-"""`ls`, `show` and `sql`: rollouts as they are."""
+"""`ls`, `tasks`, `show` and `sql`: rollouts as they are."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from .options import Json, Options, Paths, with_options
+
+if TYPE_CHECKING:
+    from .opening import Opened
 
 Limit = Annotated[
     int | None,
@@ -21,32 +24,87 @@ def ls(
         list[str] | None,
         Option(metavar="COLUMN", help="A column or metadata key; -COLUMN runs high to low."),
     ] = None,
+    columns: Annotated[
+        list[str] | None,
+        Option(metavar="A,B", help="The columns or metadata keys to print."),
+    ] = None,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """List rollouts."""
     from ...db.queries.listing import listed
+    from ...db.queries.matches import excerpts
+    from ...db.queries.tasks import questions_of
     from ...db.store.schema import PUBLIC_COLUMNS
-    from ..render.lists import rollout_table
+    from ..render.lists import LISTED, listed_table, with_excerpts, worth_listing
     from .opening import opened
     from .output import show, show_json_list
 
     with opened(paths, options) as it:
-        names = [it.column(name.removeprefix("-")).name for name in sort or []]
-        order = [
-            "-" * was.startswith("-") + now for was, now in zip(sort or [], names, strict=True)
-        ]
-        rows = listed(
-            it.store,
-            it.selection,
-            [*PUBLIC_COLUMNS, *([] if as_json else names)],
-            order,
-            limit and min(limit, _MOST_ROWS),
-        )
+        signed = [("-" if name[:1] == "-" else "", name.removeprefix("-")) for name in sort or []]
+        order = [sign + it.column(name).name for sign, name in signed]
+        chosen = _chosen_columns(it, columns or [])
+        most = limit and min(limit, _MOST_ROWS)
         if as_json:
-            show_json_list(rows)
-        else:
-            show([rollout_table(list(rows), names, it.scale)])
+            keys = chosen or {name: name for name in PUBLIC_COLUMNS}
+            rows = listed(it.store, it.selection, list(keys.values()), order, most)
+            show_json_list({key: row[name] for key, name in keys.items()} for row in rows)
+            return
+        usual = dict.fromkeys([*LISTED, *(name.removeprefix("-") for name in order)])
+        names = list(chosen.values() or usual)
+        rows = list(listed(it.store, it.selection, [*names, "id", "task"], order, most))
+        questions = questions_of(it.store, (row["task"] for row in rows))
+        table = listed_table(
+            rows, names if chosen else worth_listing(rows, names), it.scale, questions
+        )
+        ids = [row["id"] for row in rows]
+        if found := excerpts(it.store, it.selection.filter, ids):
+            table = with_excerpts(table, map(found.get, ids))
+        show([table])
+
+
+def _chosen_columns(opened: "Opened", lists: list[str]) -> dict[str, str]:
+    """Each name as it was typed, with the column that it means."""
+    from ...db.errors import RollscopeError
+    from ...db.queries.catalog import resolve
+
+    typed = [name.strip() for names in lists for name in names.split(",") if name.strip()]
+    if lists and not typed:
+        raise RollscopeError("--columns needs a name, as in --columns task,score")
+    return {name: resolve(opened.store, name).name for name in typed}
+
+
+@with_options
+def tasks(
+    paths: Paths,
+    options: Options,
+    names: Annotated[
+        bool, Option("--names", help="Print bare names, for a re-run or for tasks:FILE.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List the tasks of the rollouts that match, with how they went."""
+    from ...db.errors import RollscopeError
+    from ...db.queries.tasks import questions_of, task_figures
+    from ..render.lists import task_table
+    from ..render.text import inert
+    from .opening import opened
+    from .output import show, show_json_list, tell
+
+    if names and as_json:
+        raise RollscopeError("give --names or --json, not both")
+    with opened(paths, options) as it:
+        found = task_figures(it.store, it.selection)
+        if as_json:
+            show_json_list(found)
+        elif names:
+            if len({task.env for task in found}) > 1:
+                tell("warning: these tasks are of several envs, and a bare name does not say which")
+            for name in dict.fromkeys(inert(" ".join(task.task.split())) for task in found):
+                print(name)
+        elif found:
+            questions = questions_of(it.store, (task.task for task in found))
+            show([task_table(found, it.scale, questions)])
 
 
 @with_options

@@ -9,27 +9,38 @@ from .options import Json, Options, Paths, with_options
 
 
 @with_options
-def failures(paths: Paths, options: Options, as_json: Json = False) -> None:
+def failures(
+    paths: Paths,
+    options: Options,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Group by this column, such as label.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Group failures by cause, largest group first."""
     from ...db.queries.catalog import totals
     from ...db.queries.failures import failure_groups
     from ...db.queries.figures import failures_json
+    from ...db.queries.tasks import questions_in
     from ..render.failures import failure_report
     from .opening import opened
     from .output import show, show_json
 
     with opened(paths, options) as it:
-        groups = failure_groups(it.store, it.selection)
+        column = by and it.column(by).name
+        groups = failure_groups(it.store, it.selection, column)
         if as_json:
-            show_json(failures_json(groups))
+            show_json(list(failures_json(groups, column, by)))
         else:
-            show(failure_report(groups, totals(it.store, it.selection).rollouts))
+            questions = questions_in(it.store, (group.slice for group in groups))
+            show(failure_report(groups, totals(it.store, it.selection), questions))
 
 
 @with_options
 def audit(paths: Paths, options: Options, as_json: Json = False) -> None:
     """Find where the grader or the expected answer is suspect."""
     from ...db.queries.audit import suspicions
+    from ...db.queries.tasks import questions_of
     from ..render.failures import audit_report
     from .opening import opened
     from .output import show, show_json
@@ -39,7 +50,7 @@ def audit(paths: Paths, options: Options, as_json: Json = False) -> None:
         if as_json:
             show_json(found)
         else:
-            show(audit_report(found))
+            show(audit_report(found, questions_of(it.store, (one.task for one in found))))
 
 
 @with_options
@@ -49,12 +60,15 @@ def label(
     options: Options,
     note: Annotated[str | None, Option(metavar="TEXT", help="A note to keep with it.")] = None,
     remove: Annotated[bool, Option("--remove", help="Take the label away.")] = False,
+    tasks: Annotated[
+        bool, Option("--tasks", help="Label their tasks, in every run now and later.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Label the rollouts that match a filter."""
+    """Label the rollouts that match a filter, or their tasks."""
     from ...db.annotations.labelling import relabel
     from ...db.queries.listing import ids_of
-    from ..render.figures import counted
+    from ..render.labelling import relabelled
     from .opening import opened
     from .output import show_json, tell
 
@@ -62,9 +76,8 @@ def label(
         raise RollscopeError("say which rollouts with --where; --where '' means all of them")
     with opened(paths, options) as it:
         ids = ids_of(it.store, it.selection)
-        done = relabel(it.results.labels, it.store, ids, name, note, remove=remove)
+        done = relabel(it.results.labels, it.store, ids, name, note, remove=remove, of_tasks=tasks)
         if as_json:
             show_json({"label": done.label, "removed": remove, "rollouts": done.rollouts})
         else:
-            verb = f"removed {done.label} from" if remove else f"gave {done.label} to"
-            tell(f"{verb} {counted(done.rollouts, 'rollout')}")
+            tell(relabelled(done, remove=remove, of_tasks=tasks, for_tasks="--tasks"))

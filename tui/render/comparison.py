@@ -15,7 +15,7 @@ from ...db.queries.comparison import (
     SideFigures,
 )
 from ...db.queries.selection import Selection
-from ...db.queries.sides import Pair
+from ...db.queries.sides import Pair, Reason
 from ...db.stats import FEWEST_TASKS, Interval
 from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
 from .charts import Axis, interval_bar
@@ -35,6 +35,12 @@ from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, wit
 from .text import Piece, elided, fitted, joined, one_line, styled
 
 _STYLES = {"better": "good", "worse": "bad", "unclear": ""}
+REASONS: dict[Reason, str] = {
+    "checkpoint": "the head is the later checkpoint",
+    "time": "the head began later",
+    "name": "the head is last by name, as nothing shows which is newer",
+    "other": "they share the most tasks, but the head may not be the newer",
+}
 _FIRST_FLIPS = 6
 _MOST_NAMED = 3
 _LONGEST_LABEL = 20
@@ -50,9 +56,12 @@ class Behind:
 
 
 def comparison(
-    found: Comparison, particulars: Particulars | None, pair: Pair, layout: Layout
+    found: Comparison, particulars: Particulars | None, pair: Pair, layout: Layout, swap: str
 ) -> list[Block]:
-    """On one page, the worst tasks stand near the top and the others at the end."""
+    """On one page, the worst tasks stand near the top and the others at the end.
+
+    `swap` tells the user how to swap the sides, or choose others.
+    """
     sections, overall = _Sections(found, layout), found.overall
     regressed, improved = (overall.regressed, overall.improved) if overall else (0, 0)
     first = _FIRST_FLIPS if layout.half == "both" else len(found.regressed)
@@ -65,7 +74,8 @@ def comparison(
     ]
     if layout.half == "right":
         return [*sections.change_map(), *worst, *others]
-    blocks = [*sections.verdict(), *sections.sides(pair), *sections.cautions(particulars)]
+    blocks = [*sections.verdict(), *sections.sides(pair), *_why(pair, swap)]
+    blocks += sections.cautions(particulars)
     if len(found.categories) > 1:
         blocks += sections.changes(found.dimension, found.categories, layout.scale)
     if layout.half == "both":
@@ -83,6 +93,12 @@ def side_names(pair: Pair) -> list[str]:
         (pair.base, pair.head), slice_names([pair.base.slice, pair.head.slice]), strict=True
     )
     return [one_line(name if it.slice else str(it.filter) or "all") for it, name in sides]
+
+
+def _why(pair: Pair, swap: str) -> Iterator[Block]:
+    if pair.reason:
+        among = f"Two of {pair.among:,}. " if pair.among > 2 else ""
+        yield Paragraph((f"{among}{REASONS[pair.reason].capitalize()}. {swap}", "quiet"))
 
 
 def _amount(value: float, scale: Scale) -> str:
@@ -219,7 +235,9 @@ class _Sections:
         rows = [
             Row(
                 [
-                    one_line(slice_name(it.slice) if has_envs else it.task),
+                    one_line(
+                        slice_name(it.slice if has_envs else it.slice[1:], self.found.questions)
+                    ),
                     *[one_line(it.category or "")] * has_categories,
                     *map(self.scale.score, (it.base, it.head)),
                     _toned(_signed(it.head - it.base, self.scale), it.head - it.base),

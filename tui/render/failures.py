@@ -7,18 +7,21 @@ from itertools import groupby
 from rich.text import Text
 
 from ...db.queries.audit import MEANINGS, Suspicion
+from ...db.queries.catalog import Totals
 from ...db.queries.failures import FailureGroup
+from ...db.queries.tasks import Questions
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .figures import NO_NAME, counted
+from .figures import NO_NAME, counted, slice_name, task_label
 from .text import joined, one_line, styled
 
 _MOST_NAMED = 8
 
 
-def group_name(group: FailureGroup) -> Text:
-    return styled(
-        group.cause, "  " * bool(group.subject), (one_line(group.subject or ""), "accent")
-    )
+def group_name(group: FailureGroup, questions: Questions | None = None) -> Text:
+    if not group.is_by_cause:
+        return styled(one_line(slice_name(group.slice, questions)))
+    keys = dict(group.slice)
+    return joined([keys["cause"], (one_line(keys["subject"] or ""), "accent")], "  ")
 
 
 def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
@@ -27,23 +30,28 @@ def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
     if group.recovered:
         right = f"{group.recovered:,} of {group.count:,} had the right content"
         yield Paragraph((right, "good"))
-    for name, counts in (("Models", group.models), ("Categories", group.categories)):
-        if set(counts) != {None}:
+    causes = Counter[str | None]() if group.is_by_cause else group.causes
+    shares = {"Causes": causes, "Models": group.models, "Categories": group.categories}
+    for name, counts in shares.items():
+        if set(counts) - {None}:
             yield Paragraph(_shares(counts), lead=(f"{name:<12}", "quiet"))
 
 
-def failure_report(groups: Sequence[FailureGroup], rollouts: int) -> Iterator[Block]:
-    failing = sum(group.count for group in groups)
-    yield Heading(f"{failing:,} of {counted(rollouts, 'rollout')} failing")
+def failure_report(
+    groups: Sequence[FailureGroup], totals: Totals, questions: Questions
+) -> Iterator[Block]:
+    is_repeated = sum(group.count for group in groups) > totals.failing
+    remark = "a rollout counts once for each group that it is in" if is_repeated else ""
+    yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} failing", remark)
     for group in groups:
         yield Paragraph()
-        yield Paragraph(group_name(group), lead=(f"{group.count:>7,}  ", "heading"))
+        yield Paragraph(group_name(group, questions), lead=(f"{group.count:>7,}  ", "heading"))
         for note in group_notes(group):
             note.indent = 9
             yield note
 
 
-def audit_report(suspicions: Sequence[Suspicion]) -> Iterator[Block]:
+def audit_report(suspicions: Sequence[Suspicion], questions: Questions) -> Iterator[Block]:
     if not suspicions:
         yield Paragraph(
             "Nothing suspect: no structured field or identical answer faults the grader. "
@@ -52,14 +60,11 @@ def audit_report(suspicions: Sequence[Suspicion]) -> Iterator[Block]:
     envs = {it.env for it in suspicions}
     columns = [Column("Env")] * (len(envs) > 1) + [*map(Column, ("Task", "Model", "Detail"))]
     for kind, group in groupby(suspicions, lambda it: it.kind):
-        rows = [
-            Row(
-                [one_line(cell or "") for cell in (it.env, it.task, it.model, it.detail)][
-                    -len(columns) :
-                ]
-            )
+        cells = (
+            (it.env, task_label(it.task, questions.get(it.task)), it.model, it.detail)
             for it in group
-        ]
+        )
+        rows = [Row([one_line(cell or "") for cell in row[-len(columns) :]]) for row in cells]
         yield Heading(f"{len(rows):,} {kind}", MEANINGS[kind])
         yield Table(columns, rows)
 

@@ -2,14 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ...db.columns import Unit
+from ...db.columns import Column, Unit
+from ...db.jsontext import encode
 from ...db.queries.catalog import Totals
 from ...db.queries.selection import Range, Slice, known_column
+from ...db.queries.tasks import Questions
+from .text import one_line
 
 UNKNOWN = "–"
 NO_NAME = "(none)"
 _LARGEST_SHARE = 1.5
+_LONGEST_VALUE = 100_000
+_HASH_SHOWN = 4
+_QUESTION_SHOWN = 80
 
 
 @dataclass(frozen=True)
@@ -75,12 +82,43 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def slice_name(slice: Slice) -> str:
+def value_text(column: Column, value: Any, scale: Scale) -> str:
+    """One rollout's value in a column."""
+    if value is None or value == []:
+        return UNKNOWN
+    if column.unit == "score":
+        return scale.score(value)
+    if column.unit in WRITTEN:
+        return WRITTEN[column.unit](value)
+    if column.kind == "names":
+        return one_line(", ".join(value))
+    if column.kind == "time":
+        return f"{value:%Y-%m-%d %H:%M:%S}"
+    if column.kind == "number" and not column.groupable:
+        return f"{value:,}" if isinstance(value, int) else number(value)
+    return one_line(value if isinstance(value, str) else encode(value), _LONGEST_VALUE)
+
+
+def task_label(task: str, question: str | None) -> str:
+    """Its name or, for a hash, just enough of that to tell it by and how the question starts."""
+    if not question:
+        return one_line(task)
+    return f"{task[:_HASH_SHOWN]} {question_text(question)}"
+
+
+def question_text(question: str | None) -> str:
+    return one_line(question or "", _QUESTION_SHOWN)
+
+
+def slice_name(slice: Slice, questions: Questions | None = None) -> str:
     """`sim-hasty · Tool use · step 200`. An unknown part is left out."""
-    return " · ".join(_part(*pair) for pair in slice if pair[1] is not None) or NO_NAME
+    parts = (_part(name, value, questions or {}) for name, value in slice if value is not None)
+    return " · ".join(parts) or NO_NAME
 
 
-def _part(name: str, value: object) -> str:
+def _part(name: str, value: Any, questions: Questions) -> str:
+    if name == "task" and value in questions:
+        return task_label(value, questions[value])
     if isinstance(value, Range):
         low, high = (it if it is None else f"{it:,.15g}" for it in (value.low, value.high))
         return f"<{high}" if low is None else f"≥{low}" if high is None else f"{low} to <{high}"
@@ -91,14 +129,18 @@ def _part(name: str, value: object) -> str:
     return f"step {value}" if name == "checkpoint" else str(value)
 
 
-def slice_names(slices: Sequence[Slice]) -> list[str]:
+def slice_names(slices: Sequence[Slice], questions: Questions | None = None) -> list[str]:
     """Names that tell the slices apart: what all share is left out, but for the first part."""
     values: dict[str, set[object]] = {}
     for slice in slices:
         for name, value in slice:
             values.setdefault(name, set()).add(value)
-    shared = {name for name, found in values.items() if len(found) == 1} - {"run"}
-    return [slice_name(it[:1] + tuple(p for p in it[1:] if p[0] not in shared)) for it in slices]
+    shared = {name for name, found in values.items() if len(found) == 1} - {"run", "task"}
+    kept = 0 if "task" in values and "env" in shared else 1
+    return [
+        slice_name(it[:kept] + tuple(p for p in it[kept:] if p[0] not in shared), questions)
+        for it in slices
+    ]
 
 
 def pass_rule(totals: Totals) -> str:

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from ...db.queries.grid import Cell, Grid
-from .figures import NO_NAME, WRITTEN, Scale, number, percent, slice_name
+from .figures import WRITTEN, Scale, number, percent, slice_name
 from .look import SHADE_SIGNS, Look
 from .text import elided, joined, one_line, styled
 
@@ -100,9 +100,8 @@ def legend(grid: Grid, shading: Shading, look: Look) -> Text:
         return _TILE if look.has_tiles and not look.is_ascii else sign, f"tile.{shade}"
 
     cells = [cell for column in grid.columns for cell in column.cells.values()]
-    steps = [
-        (sample(it), text) for it, text in shading.steps() if it != "below" or (grid.low or 0) < 0
-    ]
+    shades = {shading.shade(cell) for cell in cells if cell.value is not None}
+    steps = [(sample(shade), text) for shade, text in shading.steps() if shade in shades]
     others = {
         (sample("unknown"), "no score"): any(it.value is None and not it.failing for it in cells),
         (sample("worst", "!"), "error"): any(it.value is None and it.failing for it in cells),
@@ -116,15 +115,20 @@ def legend(grid: Grid, shading: Shading, look: Look) -> Text:
 def column_label(grid: Grid, column: int) -> str:
     """A task's environment is left out: the preview gives it."""
     name, value = grid.columns[column].slice[-1]
-    return one_line(slice_name(((name, value),)) if value is not None else NO_NAME, 200)
+    return one_line(slice_name(((name, value),), grid.questions), 200)
 
 
 def labels_line(labels: list[tuple[int, str]], cell_width: int, width: int) -> str:
-    """Labels at their places. One that would run into another is left out, or cut if wide."""
+    """Labels at their places. One that would run into another is left out, or cut if wide.
+
+    A name that reaches over other cells is tied to its own by a corner.
+    """
     line = ""
     for x, label in labels:
         label = elided(label, cell_width - 1 if cell_width > 6 else 16)
-        if cell_width > 2:
+        if cell_len(label) >= cell_width and not (cell_width <= 2 and label.isdecimal()):
+            label = f"┌{label}"
+        elif cell_width > 2:
             label = " " * (cell_width - 1 - cell_len(label)) + label
         if (not line or x > cell_len(line)) and x + cell_len(label) <= width:
             line = set_cell_size(line, x) + label

@@ -1,39 +1,35 @@
-"""Rollouts in brief: a line each in a list, or a preview beside a cursor."""
+"""Rollouts and tasks in brief: a row each in a printed table, or a preview beside a cursor."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from ...db.jsontext import encode
 from ...db.queries.failures import FailureGroup
+from ...db.queries.matches import Excerpt
 from ...db.queries.rollouts import Summary
-from .blocks import Block, Column, Line, Paragraph, Row, Table, shared_out
+from ...db.queries.selection import known_column
+from ...db.queries.tasks import Questions, TaskFigures
+from .blocks import Block, Column, Line, Paragraph, Row, Table
 from .failures import group_name
 from .fields import field_table
-from .figures import UNKNOWN, Scale
-from .rollout import cell_title, components, explanation, mark, series_name, verdict
-from .text import fitted, joined, one_line, styled
+from .figures import UNKNOWN, Scale, percent, question_text, value_text
+from .rollout import cell_title, components, explanation, mark, verdict
+from .tables import with_column
+from .text import fitted, inert, joined, one_line, styled
 
 MOST_MARKS = 6
 _MOST_GROUPS = 20
 _MOST_TOLD = 8
 _MOST_ROWS = 24
-_LISTED = ("env", "model", "mode", "checkpoint", "task", "category", "rollout", "score", "status",
-           "cause")  # fmt: skip
+LISTED = ("env", "model", "mode", "checkpoint", "task", "category", "rollout", "score", "status",
+           "cause", "label", "note")  # fmt: skip
+_EXCERPT_WIDTH = 80
 _LONGEST_CELL = 100_000
-
-
-def rollout_lines(rollouts: Sequence[Summary | None], scale: Scale, width: int) -> list[Text]:
-    """None stands for a rollout that is still being fetched."""
-    shows_mode = len({it.mode for it in rollouts if it}) > 1
-    rows = [_cells(it, scale, shows_mode) if it else [styled()] * 4 for it in rollouts]
-    wanted = [max(row[at].cell_len for row in rows) for at in range(3)]
-    widths = [wanted[0], *shared_out(wanted[1:], max(20, width * 3 // 5) - wanted[0])]
-    return [
-        fitted(Text("  ", end="").join([*map(fitted, row, widths), row[3]]), width) for row in rows
-    ]
 
 
 def rollout_preview(rollout: Summary, scale: Scale, width: int) -> Iterator[Block]:
@@ -73,50 +69,86 @@ def groups_preview(groups: Sequence[FailureGroup]) -> list[Block]:
     return [table if rows else Paragraph(("No failures here.", "quiet"))]
 
 
-def rollout_table(rows: Sequence[dict[str, Any]], also: Iterable[str], scale: Scale) -> Table:
+def listed_table(
+    rows: Sequence[dict[str, Any]], names: Sequence[str], scale: Scale, questions: Questions
+) -> Table:
+    """What `ls` prints. After a task that is a hash comes how its question starts."""
+    columns = [known_column(name) for name in names]
+    table = Table(
+        [Column(one_line(it.name), _is_figure(row[it.name] for row in rows)) for it in columns],
+        [Row([value_text(it, row[it.name], scale) for it in columns]) for row in rows],
+    )
+    if questions and "task" in names:
+        asked = (question_text(questions.get(row["task"])) for row in rows)
+        table = with_column(table, names.index("task") + 1, Column("question"), asked)
+    return table
+
+
+def worth_listing(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[str]:
     """A column that is empty throughout is left out, as is the one environment of a run."""
-    names = [
+    return [
         name
-        for name in dict.fromkeys([*_LISTED, *also])
-        if any(row.get(name) is not None for row in rows)
+        for name in names
+        if any(row[name] not in (None, []) for row in rows)
         and (name != "env" or len({row[name] for row in rows}) > 1)
     ]
-    table = query_table(names, [[row[name] for name in names] for row in rows])
-    if "score" in names:
-        at = names.index("score")
-        for shown, row in zip(table.rows, rows, strict=True):
-            shown.cells = [*shown.cells[:at], scale.score(row["score"]), *shown.cells[at + 1 :]]
-    return table
+
+
+def with_excerpts(table: Table, found: Iterable[Excerpt | None]) -> Table:
+    cells = (excerpt_text(it, _EXCERPT_WIDTH) for it in found)
+    return with_column(table, len(table.columns), Column("match"), cells)
+
+
+def excerpt_text(excerpt: Excerpt | None, width: int) -> Text:
+    """The match, with a third of the room that it leaves given to the words before it."""
+    if excerpt is None:
+        return styled()
+    before, found, after = map(_spaced, (excerpt.before, excerpt.found, excerpt.after))
+    before, room = before.lstrip(), max(0, width - cell_len(found))
+    room = max(room // 3, room - cell_len(after))
+    if cell_len(before) > room:
+        before = "…"[:room] + set_cell_size(before[::-1], max(0, room - 1))[::-1]
+    text = styled((before, "quiet"), (found, "key"), (after, "quiet"))
+    return fitted(text, width) if text.cell_len > width else text
+
+
+def task_table(tasks: Sequence[TaskFigures], scale: Scale, questions: Questions) -> Table:
+    cells: dict[Column, Callable[[TaskFigures], str]] = {}
+    if len({it.env for it in tasks}) > 1:
+        cells[Column("env")] = lambda it: _cell(it.env)
+    cells[Column("task")] = lambda it: _cell(it.task)
+    if questions:
+        cells[Column("question")] = lambda it: question_text(questions.get(it.task))
+    if any(it.category for it in tasks):
+        cells[Column("category")] = lambda it: _cell(it.category)
+    cells |= {
+        Column("rollouts", right=True): lambda it: f"{it.rollouts:,}",
+        Column("passed", right=True): lambda it: f"{it.passed:,}",
+        Column("pass rate", right=True): lambda it: percent(it.pass_rate),
+        Column("mean score", right=True): lambda it: scale.score(it.mean_score),
+    }
+    return Table(list(cells), [Row([cell(it) for cell in cells.values()]) for it in tasks])
 
 
 def query_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
     columns = [
-        Column(one_line(name), any(isinstance(row[at], int | float | Decimal) for row in rows))
-        for at, name in enumerate(names)
+        Column(one_line(name), _is_figure(row[at] for row in rows)) for at, name in enumerate(names)
     ]
     return Table(columns, [Row([_cell(value) for value in row]) for row in rows])
+
+
+def _is_figure(values: Iterable[Any]) -> bool:
+    return any(isinstance(value, int | float | Decimal) for value in values)
+
+
+def _spaced(text: str) -> str:
+    return inert(re.sub(r"\s+", " ", text))
 
 
 def _cell(value: Any) -> str:
     if value is None:
         return UNKNOWN
     return one_line(encode(value) if isinstance(value, dict | list) else str(value), _LONGEST_CELL)
-
-
-def _cells(rollout: Summary, scale: Scale, shows_mode: bool) -> list[Text]:
-    return [
-        mark(rollout, scale),
-        styled(one_line(series_name(rollout, shows_mode=shows_mode), 100)),
-        styled(one_line(rollout.task, 100), (f" #{rollout.rollout}", "quiet")),
-        joined(
-            [
-                ("+ new" * rollout.is_new, "accent"),
-                _labels(rollout),
-                (one_line(rollout.why or ""), "quiet"),
-            ],
-            "  ",
-        ),
-    ]
 
 
 def _labels(rollout: Summary) -> Text:

@@ -1,20 +1,33 @@
 """What could not be read, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from ...db.findings import Findings, Problem
 from .figures import counted
+from .text import one_line
 
-_FILES_NAMED = 3
+_NAMED = 3
+_LONGEST_NAME = 255
 
 
 def warnings_of(findings: Findings, repeated_ids: int, of_labels: Sequence[Problem]) -> list[str]:
     warnings: list[str] = []
     if unknown := findings.unknown:
-        names = [PurePath(it.file).name for it in unknown[:_FILES_NAMED]]
-        listed = ", ".join(names + ["…"] * (len(unknown) > _FILES_NAMED))
+        listed = _first_few([PurePath(it.file).name for it in unknown])
         warnings.append(f"passed over {counted(len(unknown), 'file')} of no known format: {listed}")
     if repeated_ids:
         warnings.append(f"{counted(repeated_ids, 'rollout')} met twice, and counted once")
     return warnings + [str(problem) for problem in (*findings.problems, *of_labels)]
+
+
+def unknown_task_warnings(unknown: Mapping[str, Sequence[str]]) -> list[str]:
+    return [
+        f"{term}: no task found for {counted(len(names), 'name')}: {_first_few(names)}"
+        for term, names in unknown.items()
+    ]
+
+
+def _first_few(names: Sequence[str]) -> str:
+    few = [one_line(name, _LONGEST_NAME) for name in names[:_NAMED]]
+    return ", ".join([*few, "…"] if len(names) > _NAMED else few)

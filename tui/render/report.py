@@ -68,7 +68,9 @@ class _Sections:
     def __init__(self, overview: Overview, layout: Layout) -> None:
         self.overview, self.layout, self.scale = overview, layout, layout.scale
         self.groups = overview.groups[: layout.most_rows]
-        self.names = [one_line(name) for name in slice_names([it.slice for it in self.groups])]
+        self.names = [
+            *map(one_line, slice_names([it.slice for it in self.groups], overview.questions))
+        ]
         self.key = one_line(known_column(overview.by or "model").key)
 
     def scores(self) -> Iterator[Block]:
@@ -98,6 +100,8 @@ class _Sections:
             table = with_column(table, 3, Column(title, right=True), bars)
         yield table
         yield from left_out(len(self.overview.groups) - len(self.groups))
+        if sum(it.rollouts for it in self.overview.groups) > totals.rollouts:
+            yield Paragraph((f"A rollout counts once for each {self.key} that it has.", "quiet"))
 
     def disagreements(self) -> Iterator[Block]:
         found = self.overview.disagreements
@@ -164,6 +168,8 @@ class _Sections:
             return cell
 
         yield Heading("Repeats", "pass@k: at least one of k passes · pass^k: all k pass")
+        if any(it.scored_repeats > it.scored for it in self.groups):
+            yield Paragraph(("Of all the repeats of these rollouts, selected or not.", "quiet"))
         figures = {f"pass@{k}": figure(k, lambda it: it.any_passes) for k in ks}
         every = {f"pass^{k}": figure(k, lambda it: it.all_pass) for k in ks}
         together = self._table(figures | every)
@@ -179,7 +185,7 @@ class _Sections:
             return lambda it: percent(count(it) / it.spread.count if it.spread.count else None)
 
         if any(it.spread.count for it in self.groups):
-            yield Heading("Groups of repeats", "equal scores give no gradient")
+            yield Heading("Groups of repeats", "each taken whole · equal scores give no gradient")
             yield self._table(
                 {
                     "groups": lambda it: f"{it.spread.count:,}",

@@ -8,7 +8,7 @@ from rich.text import Text
 from ...db.jsontext import encode
 from ...db.queries.rollouts import Summary
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .figures import Scale, counted, dollars, number, percent, seconds, slice_name
+from .figures import Scale, counted, dollars, number, percent, question_text, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
 
 _SIGNS = {"passed": "✓", "failed": "✗", "malformed": "✗", "error": "!", "unscored": "?"}
@@ -35,7 +35,8 @@ def series_name(rollout: Summary, *, shows_mode: bool = True) -> str:
 
 def task_name(rollout: Summary) -> str:
     kinds = ", ".join(filter(None, (rollout.category, rollout.subcategory)))
-    return one_line(f"Task {rollout.task}" + f" ({kinds})" * bool(kinds))
+    name = f"Task {rollout.task} ({kinds})" if kinds else f"Task {rollout.task}"
+    return one_line(f"{name}: {question_text(rollout.question)}" if rollout.question else name)
 
 
 def cell_title(rollouts: Sequence[Summary], *, shows_mode: bool = True) -> str:
@@ -50,7 +51,9 @@ def cell_title(rollouts: Sequence[Summary], *, shows_mode: bool = True) -> str:
 def cell_mean(rollouts: Sequence[Summary], scale: Scale) -> Text:
     scores = [it.score for it in rollouts if it.score is not None]
     passed = sum(it.status == "passed" for it in rollouts)
-    notes: list[Piece] = [(f"{passed}/{len(rollouts)} passed", "quiet")] * (len(rollouts) > 1)
+    notes: list[Piece] = (
+        [(f"{passed}/{len(rollouts)} passed", "quiet")] if len(rollouts) > 1 else []
+    )
     if not scores:
         return joined([*notes, "No score"])
     return joined([*notes, styled("Mean ", (scale.score(fmean(scores)), "heading"))])
@@ -75,7 +78,8 @@ def explanation(rollout: Summary) -> Iterator[Paragraph]:
     if rollout.cause:
         yield _note("Why", styled(rollout.why or "", "  ", (rollout.cause, "quiet")), 5)
     for label in rollout.labels:
-        yield _note("Label", styled((label.label, "accent"), f": {label.note}" * bool(label.note)))
+        where, note = " on the task" if label.of_task else "", label.note and f": {label.note}"
+        yield _note("Label", styled((label.label, "accent"), (where, "quiet"), note or ""))
 
 
 def components(rollout: Summary) -> Iterator[Block]:

@@ -32,9 +32,14 @@ def both_ends(text: str, length: int) -> str:
 
 
 def elided(name: str, width: int) -> str:
-    """Cut in the middle, as names that begin alike tend to differ at the end."""
+    """Cut in the middle, as names that begin alike tend to differ at the end.
+
+    What has lost its end already loses more of it.
+    """
     if cell_len(name) <= width:
         return name
+    if name.endswith("…") and width > 0:
+        return set_cell_size(name, width - 1) + "…"
     start = set_cell_size(name, max(0, width - 1) // 3)
     return (
         start + "…"[:width] + set_cell_size(name[::-1], max(0, width - 1 - cell_len(start)))[::-1]

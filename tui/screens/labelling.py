@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from ...db.annotations.labelling import Relabelled, apply, relabel
 from ...db.store.store import Store
 from ..render.figures import counted
+from ..render.labelling import relabelled
 from ..render.text import joined, one_line, styled
 from ..shell import Shell
 from ..widgets.prompt import Question
@@ -14,7 +15,10 @@ _SUGGESTED = ("model-error", "grader-bug", "bad-task", "harness-fault")
 _SHORTCUTS = 9
 
 
-async def ask_label(page: Page, count: int, ids_in: Callable[[Store], Sequence[str]]) -> None:
+async def ask_label(
+    page: Page, count: int, ids_in: Callable[[Store], Sequence[str]], *, of_tasks: bool = False
+) -> None:
+    """For so many rollouts, or for their tasks."""
     shell = page.shell
     offered = _offered(shell)
 
@@ -26,14 +30,15 @@ async def ask_label(page: Page, count: int, ids_in: Callable[[Store], Sequence[s
 
         def work(store: Store) -> Relabelled:
             text = note.strip() if has_note else None
-            return relabel(shell.results.labels, store, ids_in(store), label, text, remove=remove)
+            file, ids = shell.results.labels, ids_in(store)
+            return relabel(file, store, ids, label, text, remove=remove, of_tasks=of_tasks)
 
         def saved(done: Relabelled) -> None:
-            shell.undoable += [done.undo] * bool(done.undo)
-            verb = f"Removed {done.label} from" if remove else f"Gave {done.label} to"
-            shell.say(
-                styled(f"{verb} {counted(done.rollouts, 'rollout')}. ", ("u", "key"), " undoes it.")
-            )
+            said = relabelled(done, remove=remove, of_tasks=of_tasks, for_tasks="@")
+            said = f"{said[0].upper()}{said[1:]}. "
+            if done.undo:
+                shell.undoable.append(done.undo)
+            shell.say(styled(said, ("u", "key"), " undoes it.") if done.undo else said)
             shell.reload_screens()
 
         shell.queries.change(shell, work, saved)
@@ -49,7 +54,7 @@ async def ask_label(page: Page, count: int, ids_in: Callable[[Store], Sequence[s
     how = ("or type a label · LABEL: NOTE adds a note · -LABEL removes it · tab completes", "quiet")
     await page.question(
         Question(
-            "Label" if count == 1 else f"Label {count:,} rollouts",
+            _title(count, of_tasks=of_tasks),
             save,
             hint=styled(joined([*recent], "  "), "\n", how),
             complete=complete,
@@ -65,10 +70,17 @@ def undo_label(shell: Shell) -> None:
 
     def undone(_: None) -> None:
         shell.undoable = [it for it in shell.undoable if it is not changes]
-        shell.say(f"Undid {changes[0].label} on {counted(len(changes), 'rollout')}.")
+        noun = "rollout" if changes[0].task is None else "task"
+        shell.say(f"Undid {changes[0].label} on {counted(len(changes), noun)}.")
         shell.reload_screens()
 
     return shell.queries.change(shell, lambda s: apply(shell.results.labels, s, changes), undone)
+
+
+def _title(count: int, *, of_tasks: bool) -> str:
+    if of_tasks:
+        return "Label the task" if count == 1 else f"Label the tasks of {count:,} rollouts"
+    return "Label" if count == 1 else f"Label {count:,} rollouts"
 
 
 def _offered(shell: Shell) -> list[str]:

@@ -1,40 +1,112 @@
-"""The rollouts behind a figure, as a list to work through."""
+"""The rollouts behind a figure, as a table to work through."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from textual.widget import Widget
 
-from ...db.queries.listing import ids_of
-from ...db.queries.selection import Selection
+from ...db.columns import Column
+from ...db.filters.syntax import Filter
+from ...db.queries.catalog import offered
+from ...db.queries.listing import Sort, ids_of
+from ...db.queries.selection import Selection, known_column
+from ...db.store.store import Store
 from .. import keys
 from ..render.lists import rollout_preview
 from ..render.text import one_line, styled
 from ..state.place import Place
-from ..widgets.canvas import Bar
+from ..state.table import TableSpec
+from ..widgets.canvas import Bar, Canvas
 from ..widgets.pane import Pane
 from ..widgets.rollout_list import RolloutList
 from .labelling import ask_label
-from .page import Page
+from .page import Page, page_of
+from .picker import Choice, Picker
 from .task import TaskScreen
 
 
-class Listing:
-    """A list with its preview, and what the keys do to it. The Failures tab has one too."""
+class Listing(Widget, inherit_bindings=False):
+    """A table with its preview, and what the keys do to it. The Failures tab has one too."""
 
-    def __init__(self) -> None:
+    BINDINGS = keys.TABLE.bindings
+
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
         self.list = RolloutList("list")
         self.preview = Pane("Preview", "preview")
+        super().__init__(self.list, self.preview, id=id, classes=classes)
         self.list.on_move = self._show_preview
+        self._filter = Filter()
+        self._sort: str | None = None
 
-    async def open(self, page: Page, selection: Selection) -> None:
+    def load(
+        self,
+        title: str,
+        filter: Filter,
+        find_ids: Callable[[Store, Sort], list[str]],
+        *,
+        keep_place: bool,
+    ) -> None:
+        sort = self.list.shell.table.sort
+        keep_place &= sort == self._sort
+        self._filter, self._sort = filter, sort
+        show = partial(self.list.show, title, filter, keep_place=keep_place)
+        page_of(self).run_query("ids", lambda it: find_ids(it, [sort] if sort else []), show)
+
+    async def open(self) -> None:
         if self.list.queue.ids:
-            await page.app.push_screen(TaskScreen(self.list.queue, selection.filter))
+            await self.app.push_screen(TaskScreen(self.list.queue, self._filter))
 
-    async def label(self, page: Page, *, whole: bool) -> None:
+    async def label(self, *, whole: bool, of_tasks: bool = False) -> None:
         queue = self.list.queue
         if ids := queue.ids if whole else queue.ids[queue.at : queue.at + 1]:
-            await ask_label(page, len(ids), lambda _: ids)
+            await ask_label(page_of(self), len(ids), lambda _: ids, of_tasks=of_tasks)
+
+    def action_columns(self) -> None:
+        table = self.list.shell.table
+
+        async def offer(columns: list[Column]) -> None:
+            names = dict.fromkeys([*table.columns, *(column.name for column in columns)])
+            choices = [Choice(name, name, is_current=name in table.columns) for name in names]
+            title = "Columns: pick one to show it, or to hide it if it has a •"
+            await Picker(title, choices, toggle, several=True).open()
+
+        def toggle(names: list[str]) -> None:
+            self._change(table.toggled(names))
+
+        page_of(self).run_query("choices", offered, offer)
+
+    def action_sort(self) -> None:
+        table = self.list.shell.table
+
+        async def offer(columns: list[Column]) -> None:
+            shown_first = dict.fromkeys([*map(known_column, table.columns), *columns])
+            choices = [Choice[Column | None]("(as at first)", None, is_current=not table.sort)] + [
+                Choice[Column | None](it.name, it, is_current=it.name == table.sorted_by)
+                for it in shown_first
+            ]
+            await Picker("Sort by", choices, lambda it: self._change(table.sorting(it[0]))).open()
+
+        page_of(self).run_query("choices", offered, offer)
+
+    def action_reverse(self) -> None:
+        table = self.list.shell.table
+        self._change(table.sorting(known_column(table.sorted_by or "score")))
+
+    def action_across(self, by: int) -> None:
+        self.list.scroll_columns(by)
+
+    def action_zoom(self) -> None:
+        self.toggle_class("zoomed")
+        self.screen.set_focus(self.list)
+
+    @property
+    def panes(self) -> tuple[Canvas, ...]:
+        return (self.list,) if self.has_class("zoomed") else (self.list, self.preview)
+
+    def _change(self, table: TableSpec) -> None:
+        shell = self.list.shell
+        shell.table = table
+        shell.reload_screens()
 
     def _show_preview(self) -> None:
         rollout, scale = self.list.current, self.list.shell.scale
@@ -42,18 +114,17 @@ class Listing:
 
 
 class RolloutsScreen(Page):
-    BINDINGS = [*keys.FAILURES.bindings, *keys.BACK.bindings]
+    BINDINGS = [*keys.LISTS.bindings, *keys.BACK.bindings]
 
     def __init__(self, title: str, selection: Selection) -> None:
         super().__init__()
         self._title = one_line(title)
         self._selection = selection
         self._crumbs = Bar()
-        self._listing = Listing()
+        self._listing = Listing(classes="split")
 
     def body(self) -> Iterable[Widget]:
-        yield self._crumbs
-        yield Widget(self._listing.list, self._listing.preview, classes="split")
+        yield from (self._crumbs, self._listing)
 
     def on_mount(self) -> None:
         where = (one_line(str(self._selection.as_filter())), "accent")
@@ -62,23 +133,28 @@ class RolloutsScreen(Page):
         self.load()
 
     def load(self) -> None:
-        show = partial(self._listing.list.show, self._title, keep_place=True)
-        self.run_query("ids", lambda store: ids_of(store, self._selection), show)
+        def find_ids(store: Store, sort: Sort) -> list[str]:
+            return ids_of(store, self._selection, sort)
+
+        self._listing.load(self._title, self._selection.filter, find_ids, keep_place=True)
 
     def returned(self) -> None:
         self._listing.list.action_down(0)
 
     def place(self) -> Place:
-        return Place("list", {"of": str(self._selection.as_filter())})
+        return Place("list", {"of": str(self._selection.as_filter()), **self.shell.table.details})
 
     def action_pane(self, by: int) -> None:
-        self.cycle([self._listing.list, self._listing.preview], by)
+        self.cycle([*self._listing.panes], by)
 
     async def action_open(self) -> None:
-        await self._listing.open(self, self._selection)
+        await self._listing.open()
 
     async def action_label(self) -> None:
-        await self._listing.label(self, whole=False)
+        await self._listing.label(whole=False)
 
     async def action_label_all(self) -> None:
-        await self._listing.label(self, whole=True)
+        await self._listing.label(whole=True)
+
+    async def action_label_task(self) -> None:
+        await self._listing.label(whole=False, of_tasks=True)

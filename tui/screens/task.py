@@ -1,13 +1,14 @@
 """The task page: a cell's rollouts compared, and one of them in full."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from rich.cells import cell_len
 from textual.widget import Widget
 
 from ...db.filters.syntax import Filter
+from ...db.queries.matches import phrases_in
 from ...db.queries.rollouts import Summary, cell_of, cell_rollouts, transcript
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
@@ -37,6 +38,7 @@ class _Loaded:
     at: int
     steps: list[Step] | None
     """None where the transcript on screen is still the right one."""
+    phrases: list[tuple[str, str]] = field(default_factory=list)
 
 
 class TaskScreen(Page):
@@ -51,7 +53,8 @@ class TaskScreen(Page):
         self._rollouts: list[Summary] = []
         self._at = 0
         self._unwraps = self._has_loaded = False
-        self._sought = filter.phrases
+        self._sought: list[tuple[str, str]] | None = None
+        """What the user has asked to find here, in place of what the filter searches for."""
         self._crumbs, self._title = Bar(), Bar()
         self._fields = Pane(id="fields")
         self._details = Pane("Rollout", "details")
@@ -165,9 +168,9 @@ class TaskScreen(Page):
         self._transcript.view.go_to_match(by)
         self._transcript.redraw()
 
-    async def action_label(self) -> None:
+    async def action_label(self, of_tasks: bool = False) -> None:
         if rollout := self.rollout:
-            await ask_label(self, 1, lambda _: [rollout.id])
+            await ask_label(self, 1, lambda _: [rollout.id], of_tasks=of_tasks)
 
     async def action_label_all(self) -> None:
         ids = self._route.ids or [it.id for it in self._rollouts if it.matches]
@@ -203,7 +206,7 @@ class TaskScreen(Page):
         else:
             self._stop = Stop(self._stop.slice or rollout.cell, rollout.id)
             if loaded.steps is not None:
-                self._open_transcript(rollout, loaded.steps)
+                self._open_transcript(rollout, loaded.steps, loaded.phrases)
             messages = (step.message for step in self._transcript.view.steps)
             prompt = next((it.content for it in messages if it.role == "user"), "")
             self._details.show(details(rollout, scale, prompt), keep_place=loaded.steps is None)
@@ -211,11 +214,13 @@ class TaskScreen(Page):
         self._show_fields()
         self._arrange()
 
-    def _open_transcript(self, rollout: Summary, steps: list[Step]) -> None:
+    def _open_transcript(
+        self, rollout: Summary, steps: list[Step], phrases: list[tuple[str, str]]
+    ) -> None:
         self._transcript.show(steps)
         view = self._transcript.view
         view.go_to_message(rollout.key_position)
-        view.find(self._sought)
+        view.find(phrases if self._sought is None else self._sought)
         if self._first_step is not None:
             view.go_to(self._first_step)
             self._first_step = None
@@ -280,6 +285,7 @@ def _load(stop: Stop, filter: Filter, shown: str | None, store: Store) -> _Loade
     failures = failures_in(rollouts)
     first = failures[-1] if failures and stop.from_behind else worst_first(rollouts)[0].id
     id = stop.id if stop.id and stop.id in ids else first
-    return _Loaded(
-        rollouts, ids.index(id), None if id == shown else steps_of(transcript(store, id))
-    )
+    if id == shown:
+        return _Loaded(rollouts, ids.index(id), None)
+    steps = steps_of(transcript(store, id))
+    return _Loaded(rollouts, ids.index(id), steps, phrases_in(store, filter, id))

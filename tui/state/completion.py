@@ -39,7 +39,7 @@ def completions(text: str, names_of: Callable[[str], list[str]]) -> Completions:
             [quoted(it) for it in _values(value["name"].lower(), names_of)],
         )
     else:
-        names = ["is", *POSSESSIONS, *NAMES]
+        names = ["is", *POSSESSIONS, "label", *NAMES]
         typed = term
         known = [name + _operator(name) for name in dict.fromkeys(names)]
         known += [f"{prefix}." for prefix in _PREFIXES]

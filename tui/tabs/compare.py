@@ -25,6 +25,7 @@ from .document import MOST_ROWS, Content, DocumentTab
 Role = Literal["base", "head"]
 _ROLES: tuple[Role, ...] = ("base", "head")
 _NO_PAIR = "There are no two models, runs or checkpoints here. B and H compare any two filters."
+_SWAP = "s swaps them; b and h pick others."
 
 
 @dataclass
@@ -66,7 +67,7 @@ class CompareTab(DocumentTab):
             if found is None:
                 return [Paragraph(_NO_PAIR)] * (half != "right")
             layout = Layout(scale, width, half, MOST_ROWS)
-            return comparison(found.comparison, rest, found.pair, layout)
+            return comparison(found.comparison, rest, found.pair, layout, _SWAP)
 
         self.fill(Content((selection, chosen), main, rest, draw, self._took))
 
@@ -115,7 +116,7 @@ class CompareTab(DocumentTab):
         )
 
     def action_swap(self) -> None:
-        self._compare(Pair(self._shown.head, self._shown.base))
+        self._compare(self._shown.swapped())
 
     def _took(self, found: _Found | None) -> None:
         self._shown = found.pair if found else Pair(Selection(), Selection())
@@ -126,7 +127,7 @@ class CompareTab(DocumentTab):
         if side == getattr(self._shown, other):
             self.action_swap()
         else:
-            self._compare(replace(self._shown, **{role: side}))
+            self._compare(replace(self._shown, reason=None, **{role: side}))
 
     def _compare(self, pair: Pair) -> None:
         self._chosen = self._shown = pair
@@ -136,6 +137,6 @@ class CompareTab(DocumentTab):
         typed = [self.opening.details.pop(role, "") for role in _ROLES]
         try:
             if any(typed):
-                self._chosen = Pair(*(Selection(parse(text)) for text in typed))
+                self._chosen = Pair(Selection(parse(typed[0])), Selection(parse(typed[1])))
         except FilterError as error:
             self.shell.complain(error)

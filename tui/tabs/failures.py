@@ -1,21 +1,24 @@
 """The Failures tab: groups by cause, the audit, and the rollouts of the group at the cursor."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from textual.app import ComposeResult
 from textual.widget import Widget
 
 from ...db.queries.audit import MEANINGS, suspect_counts, suspect_ids
-from ...db.queries.failures import FailureGroup, failure_groups
-from ...db.queries.listing import ids_of
+from ...db.queries.catalog import resolve, totals
+from ...db.queries.failures import FailureGroup, failing_ids, failure_groups
+from ...db.queries.listing import Sort
 from ...db.queries.selection import Slice
+from ...db.queries.tasks import Questions, questions_in
 from ...db.store.store import Store
 from .. import keys
 from ..render.blocks import Block, Column, Paragraph, Row, Table
 from ..render.failures import group_name, group_notes
-from ..render.text import joined
+from ..render.text import joined, one_line
+from ..screens.grouping import pick_grouping
 from ..screens.rollouts import Listing
 from ..state.place import Place
 from ..widgets.pane import Pane
@@ -25,38 +28,49 @@ from .base import Tab
 @dataclass
 class _Found:
     groups: dict[Slice, FailureGroup]
+    failing: int = 0
+    questions: Questions = field(default_factory=dict)
     suspects: dict[str, int] | None = None
     """None until the audit, which is slower, has answered."""
 
 
 class FailuresTab(Tab):
-    BINDINGS = keys.FAILURES.bindings
+    BINDINGS = [*keys.LISTS.bindings, *keys.FAILURES.bindings]
 
     def __init__(self, opening: Place) -> None:
         super().__init__(opening)
         self._found = _Found({})
+        self._by = opening.details.pop("by", None)
         self._listed: object = None
         self._groups = Pane("Causes", "groups", has_cursor=True)
         self._notes = Pane("Group", "notes")
         self._notes.can_focus = False
-        self._listing = Listing()
+        self._listing = Listing("members")
         self._groups.on_move = self._show_group
 
     def compose(self) -> ComposeResult:
         yield Widget(self._groups, self._notes, id="causes")
-        yield Widget(self._listing.list, self._listing.preview, id="members")
+        yield self._listing
 
     def first_pane(self) -> Pane:
         return self._groups
 
     def details(self) -> dict[str, str]:
-        return {"group": str(self._groups.stop)}
+        by = {"by": self._by} if self._by else {}
+        return {"group": str(self._groups.stop), **by, **self.shell.table.details}
 
     def load(self) -> None:
-        selection = self.shell.selection
+        selection, by = self.shell.selection, self._by
 
-        def show_groups(groups: list[FailureGroup]) -> None:
-            self._found.groups = {group.slice: group for group in groups}
+        def find(store: Store) -> _Found:
+            groups = failure_groups(store, selection, by and resolve(store, by).name)
+            failing = totals(store, selection).failing if by else sum(it.count for it in groups)
+            questions = questions_in(store, (group.slice for group in groups))
+            return _Found({group.slice: group for group in groups}, failing, questions)
+
+        def show_groups(found: _Found) -> None:
+            self._found = replace(found, suspects=self._found.suspects)
+            self._groups.title = f"By {one_line(by)}" if by else "Causes"
             self._show()
             self._show_group()
             audit = partial(suspect_counts, selection=selection)
@@ -69,26 +83,37 @@ class FailuresTab(Tab):
                 if self._groups.target != self._listed:
                     self._show_group()
 
-        self.run_query("groups", partial(failure_groups, selection=selection), show_groups)
+        self.run_query("groups", find, show_groups)
 
     def returned(self) -> None:
         self._listing.list.action_down(0)
 
     def action_pane(self, by: int) -> None:
-        self.page.cycle([self._groups, self._listing.list, self._listing.preview], by)
+        self.page.cycle([self._groups, *self._listing.panes], by)
         self.set_class(not self._groups.is_active, "in-list")
 
     async def action_open(self) -> None:
-        await self._listing.open(self.page, self.shell.selection)
+        await self._listing.open()
 
     async def action_label(self) -> None:
-        await self._listing.label(self.page, whole=self._groups.is_active)
+        await self._listing.label(whole=self._groups.is_active)
 
     async def action_label_all(self) -> None:
-        await self._listing.label(self.page, whole=True)
+        await self._listing.label(whole=True)
+
+    async def action_label_task(self) -> None:
+        await self._listing.label(whole=self._groups.is_active, of_tasks=True)
+
+    def action_group(self) -> None:
+        def group(by: str | None) -> None:
+            self._by = by
+            self._groups.go_to_stop(0)
+            self.load()
+
+        pick_grouping(self.page, "cause and subject", self._by, group)
 
     def _show(self) -> None:
-        self._groups.remark = f"{sum(it.count for it in self._found.groups.values()):,} failing"
+        self._groups.remark = f"{self._found.failing:,} failing"
         self._groups.show(self._blocks(), keep_place=True)
         if self._found.suspects is not None and (stop := self.opening.take_number("group")):
             self._groups.go_to_stop(stop)
@@ -98,7 +123,7 @@ class FailuresTab(Tab):
             Row(
                 [
                     (f"{group.count:,}", "heading"),
-                    group_name(group),
+                    group_name(group, self._found.questions),
                     joined([(f"{group.recovered:,} recovered" * bool(group.recovered), "good"),
                             (f"•{group.labelled:,}" * bool(group.labelled), "accent")], " "),
                 ],
@@ -129,15 +154,15 @@ class FailuresTab(Tab):
         kind = next((kind for kind in MEANINGS if kind == target), None)
         group = next((it for slice, it in self._found.groups.items() if slice == target), None)
         if group:
-            title = group_name(group).plain.replace("  ", " ")
+            title = group_name(group, self._found.questions).plain.replace("  ", " ")
             self._notes.show(group_notes(group))
         else:
             title = kind or ""
             self._notes.show([Paragraph(MEANINGS[kind])] if kind else [])
 
-        def work(store: Store) -> list[str]:
+        def find_ids(store: Store, sort: Sort) -> list[str]:
             if group:
-                return ids_of(store, selection.within(group.slice))
-            return suspect_ids(store, selection, kind) if kind else []
+                return failing_ids(store, selection.within(group.slice), sort)
+            return suspect_ids(store, selection, kind, sort) if kind else []
 
-        self.run_query("ids", work, partial(self._listing.list.show, title, keep_place=keep_place))
+        self._listing.load(title, selection.filter, find_ids, keep_place=keep_place)

@@ -107,7 +107,7 @@ class HeatmapTab(Tab):
         elif self._holds_one_task:
             await self.app.push_screen(TaskScreen(OverHeatmap(view), self.shell.filter))
         elif "task" in (view.spec.columns, view.spec.rows):
-            await self.list_rollouts(slice_name(view.slice), self._selected)
+            await self.list_rollouts(self._cell_name, self._selected)
         else:
             view.zoom_in()
             self._change()
@@ -151,9 +151,15 @@ class HeatmapTab(Tab):
 
         self.run_query("choices", dimensions, partial(offer, "rows"))
 
-    async def action_label(self) -> None:
+    async def action_label(self, of_tasks: bool = False) -> None:
         if cell := self._view.cell:
-            await ask_label(self.page, cell.rollouts, partial(ids_of, selection=self._selected))
+            ids_in = partial(ids_of, selection=self._selected)
+            count = 1 if of_tasks and self._holds_one_task else cell.rollouts
+            await ask_label(self.page, count, ids_in, of_tasks=of_tasks)
+
+    @property
+    def _cell_name(self) -> str:
+        return slice_name(self._view.slice, self._view.grid and self._view.grid.questions)
 
     @property
     def _selected(self) -> Selection:
@@ -221,7 +227,7 @@ class HeatmapTab(Tab):
                 self, "ahead", ahead, lambda _: None, holds_keys=False, after_s=_AT_REST_S
             )
         else:
-            title = one_line(slice_name(view.slice)) if view.grid and view.grid.columns else ""
+            title = one_line(self._cell_name) if view.grid and view.grid.columns else ""
             nothing = f"{counted(cell.rollouts, 'rollout')}, none failing" if cell else "No rollout"
             outcome = groups_outcome(preview.groups) or styled((nothing * bool(title), "quiet"))
             self._side.show(groups_preview(preview.groups) if cell else [])

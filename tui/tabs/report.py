@@ -1,6 +1,6 @@
 """The Report tab."""
 
-from ...db.queries.catalog import dimensions, resolve
+from ...db.queries.catalog import resolve
 from ...db.queries.report import Detail, Overview, detail, overview
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
@@ -9,7 +9,7 @@ from ..render.blocks import Block
 from ..render.figures import slice_name
 from ..render.report import report
 from ..render.tables import Half, Layout
-from ..screens.picker import Choice, Picker
+from ..screens.grouping import pick_grouping
 from ..state.place import Place
 from .document import MOST_ROWS, Content, DocumentTab
 
@@ -44,15 +44,8 @@ class ReportTab(DocumentTab):
             await self.list_rollouts(title, self.shell.selection.also(row.filter).within(row.slice))
 
     def action_group(self) -> None:
-        async def offer(columns: list[str]) -> None:
-            choices = [
-                Choice(by or "model, mode and checkpoint", by, is_current=by == self._by)
-                for by in (None, *columns)
-            ]
-            await Picker("Group by", choices, self._group).open()
+        pick_grouping(self.page, "model, mode and checkpoint", self._by, self._group)
 
-        self.run_query("keys", dimensions, offer)
-
-    def _group(self, picked: list[str | None]) -> None:
-        self._by = picked[0]
+    def _group(self, by: str | None) -> None:
+        self._by = by
         self.load()

@@ -1,14 +1,17 @@
-"""A list of any number of rollouts. Only those near the cursor are fetched."""
+"""A table of any number of rollouts. Only those near the cursor are fetched."""
 
 from collections.abc import Sequence
 
 from rich.text import Text
 from textual import events
 
+from ...db.filters.syntax import Filter
+from ...db.queries.matches import Excerpt, excerpts
 from ...db.queries.rollouts import Summary, summaries
-from ..render.lists import rollout_lines
+from ..render.rollout_table import RolloutTable
 from ..render.text import styled
 from ..state.routes import Queue
+from ..state.table import USUAL_COLUMNS
 from .pane import Scroller
 
 _MARGIN_ROWS = 60
@@ -18,18 +21,32 @@ class RolloutList(Scroller):
     def __init__(self, id: str | None = None) -> None:
         super().__init__("Rollouts", id)
         self.queue = Queue("", [])
+        self._filter = Filter()
         self._fetched: dict[str, Summary] = {}
+        self._excerpts: dict[str, Excerpt] = {}
+        self._names: Sequence[str] = USUAL_COLUMNS
+        """The columns that were fetched."""
         self._asked = range(0)
+        self._first_column = 0
+        self._has_more_columns = False
 
     @property
     def current(self) -> Summary | None:
         return self._fetched.get(self.queue.ids[self.queue.at]) if self.queue.ids else None
 
-    def show(self, title: str, ids: Sequence[str], *, keep_place: bool = False) -> None:
+    @property
+    def room(self) -> int:
+        return max(1, super().room - 1)
+
+    def show(
+        self, title: str, filter: Filter, ids: Sequence[str], *, keep_place: bool = False
+    ) -> None:
         """A task page that is open keeps the queue that it was given."""
         old, at = self.queue, 0
         if keep_place and old.ids:
             at = ids.index(old.ids[old.at]) if old.ids[old.at] in ids else old.at
+        if filter != self._filter:
+            self._filter, self._excerpts = filter, {}
         self.queue, self._asked = Queue(title, ids, at), range(0)
         self.action_down(0)
 
@@ -43,30 +60,60 @@ class RolloutList(Scroller):
         self.redraw()
         self.on_move()
 
+    def scroll_columns(self, by: int) -> None:
+        if by < 0 or self._has_more_columns:
+            self._first_column = max(0, self._first_column + by)
+            self.redraw()
+
     def on_resize(self) -> None:
         self.action_down(0)
 
     def on_click(self, event: events.Click) -> None:
-        if event.y:
-            self.action_down(self.top + event.y - 1 - self.queue.at)
+        if event.y > 1:
+            self.action_down(self.top + event.y - 2 - self.queue.at)
 
     def draw(self, width: int, height: int) -> list[Text]:
-        ids = self.queue.ids
+        ids, shell = self.queue.ids, self.shell
         if not ids:
             return self.framed([styled((" None.", "quiet"))], None, 1, width)
         shown = [self._fetched.get(id) for id in ids[self.top : self.top + self.room]]
-        lines = rollout_lines(shown, self.shell.scale, width - 2)
-        return self.framed(lines, self.queue.at, len(ids), width)
+        found = self._excerpts if self._filter.searches else None
+        names = self._names
+        if found is not None and names == USUAL_COLUMNS and shell.table.sorted_by != "why":
+            names = [name for name in names if name != "why"]
+        table = RolloutTable(shown, names, shell.table.sort, shell.scale, shell.whole.models, found)
+        (heading, *rows), self._has_more_columns = table.lines(width - 2, self._first_column)
+        title, *rows = self.framed(rows, self.queue.at, len(ids), width)
+        return [title, styled(("←" if self._first_column else " ", "key"), heading), *rows]
 
     def _fetch(self) -> None:
         if self.top in self._asked and self.top + self.room in self._asked:
             return
         self._asked = range(max(0, self.top - _MARGIN_ROWS), self.top + self.room + _MARGIN_ROWS)
         ids = self.queue.ids[self._asked.start : self._asked.stop]
+        names, filter, queries = self.shell.table.columns, self._filter, self.shell.queries
+        unusual = [name for name in names if name not in USUAL_COLUMNS]
 
         def show(found: list[Summary]) -> None:
+            if names != self._names:
+                self._names, self._first_column = names, 0
             self._fetched = {it.id: it for it in found}
             self.redraw()
             self.on_move()
+            if filter.searches and (lacking := [id for id in ids if id not in self._excerpts]):
+                # Reading transcripts is slower, so the rows do not wait for it.
+                queries.run(
+                    self,
+                    "excerpts",
+                    lambda it: excerpts(it, filter, lacking),
+                    add,
+                    holds_keys=False,
+                )
 
-        self.shell.queries.run(self, "window", lambda store: summaries(store, ids), show)
+        def add(found: dict[str, Excerpt]) -> None:
+            if filter == self._filter:
+                known = self._excerpts | found
+                self._excerpts = {id: known[id] for id in ids if id in known}
+                self.redraw()
+
+        queries.run(self, "window", lambda store: summaries(store, ids, unusual), show)

@@ -11,7 +11,7 @@ import msgspec
 
 from ...errors import UnreadableError
 from ...jsontext import decode_or, encode
-from ...native_rows import FORMAT
+from ...native_rows import FORMAT, labels_in_cells
 from ...rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
 from ..messages import to_messages, turns_in
 from ..values import (
@@ -35,7 +35,8 @@ _NAMES = ("task", "env", "model", "mode", "run", "category", "subcategory")
 _MEASURES = ("score", "latency_s", "cost_usd")
 _IDENTITY = ("id", "label_key", "source")
 _EXPORT_ONLY = {
-    "rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why", "subject", "turns", "chars",
+    "rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why", "subject", "turns",
+    "chars", "notes", "task_labels",
 }  # fmt: skip
 _QUIETLY_KEPT = {"limit", "checks", "labels", "rules", "pass_at", "trial_id", "metadata"}
 _WHOLE_AS_FLOAT = re.compile(r"(0|[1-9]\d*)\.0")
@@ -90,7 +91,8 @@ class RowReader:
             values = {ours: value for ours, value in values.items() if names[ours] != "id"}
             extras = {key: value for key, value in extras.items() if key not in _EXPORT_ONLY}
             if self._table.delimiter and isinstance(labels := values.get("labels"), str):
-                values["labels"] = [{"label": label} for label in labels.split("; ")]
+                cells = (as_text(record.get(key)) or "" for key in ("notes", "task_labels"))
+                values["labels"] = labels_in_cells(labels, *cells)
         else:
             if self._table.is_flat:
                 self._read_cells(values)
