@@ -29,6 +29,7 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "page": browsing.task_page,
     "filter": browsing.column_filter,
     "tab": browsing.change_tab,
+    "table": browsing.rollout_table,
     "memory": browsing.explorer_memory,
     "import-memory": importing.import_memory,
     "size": importing.database_size,

@@ -21,6 +21,7 @@ _TABS = {
     "Rules": ("5", "Lost score"),
     "Heatmap": ("1", CURSOR),
 }
+_SORTED_BY = ("score", "task", "why", "latency_s", "chars", "advantage", "component.total")
 _FILTERS = [
     text
     for n, category in enumerate(CATEGORIES, 1)
@@ -55,6 +56,24 @@ def change_tab(bench: Bench) -> Iterator[Line]:
         times = [seconds(response) for visits in first + again for response in visits.values()]
         each = [f"{tab} {written(median(seconds(it[tab]) for it in first), 's')}" for tab in _TABS]
         yield _p95(title, times, limits, f"first round: {', '.join(each)}")
+
+
+def rollout_table(bench: Bench) -> Iterator[Line]:
+    """Every rollout is in the table. Each time runs until the screen's last change."""
+    rows = rf"(?s)1 of {bench.rollouts:,}.*sim-\d"
+    opening, sorting = [], {}
+    with bench.explorer(bench.file, bench.rollouts) as terminal:
+        for _ in range(bench.repeats):
+            opening.append(terminal.press("a", rows).complete_s)
+            terminal.press(BACKSPACE, CURSOR)
+        yield Figure("Open the table of all rollouts (median)", median(opening), "s")
+        terminal.press("a", rows)
+        for name in _SORTED_BY:
+            terminal.press("s", "Type to narrow")
+            terminal.press(name, f"> {name}")
+            sorting[name] = terminal.press(ENTER, "(?s)[▲▼].*sim-").complete_s
+    note = ", ".join(f"{name} {written(seconds, 's')}" for name, seconds in sorting.items())
+    yield Figure("Sort it by a column (median)", median(sorting.values()), "s", note=note)
 
 
 def explorer_memory(bench: Bench) -> Iterator[Line]:

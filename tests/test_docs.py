@@ -6,6 +6,7 @@ import shutil
 import pytest
 import typer
 
+from rollscope.db.columns import COLUMN_NAMES
 from rollscope.tui.cli import app
 from support import PROJECT, invoke, read_with, write_lines
 
@@ -63,6 +64,10 @@ def test_the_walkthrough_quotes_the_demo(demo_file):
     assert f"`{second['cause']}`, says `{second['recovered']} recovered`" in page
     traps = invoke("diff", demo_file, "-c", "Traps", "--json").json
     assert f"fallen by {-100 * traps['delta']:.1f} points" in page
+
+
+def test_every_column_is_described():
+    assert [name for name in COLUMN_NAMES if f"`{name}`" not in text_of(DOCS / "columns.md")] == []
 
 
 def test_the_example_reader_works(tmp_path):

@@ -64,6 +64,9 @@ class LabelFile:
 
     def load_into(self, store: Store) -> None:
         """Fill the store's `label_data`: labels that exports carried, then this file's changes."""
+        store.remembered("labels", lambda: self._load(store), of=(self.path, stamp_of(self.path)))
+
+    def _load(self, store: Store) -> None:
         changes = self._read()
         latest = {(it.key, it.env, it.task, it.label): it for it in changes}
         given = (change.label for change in reversed(changes) if not change.removed)

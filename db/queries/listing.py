@@ -10,8 +10,8 @@ from .selection import Query, Selection, known_column, naturally
 Sort = Sequence[str]
 """Names of columns. One that starts with `-` runs from high to low."""
 
-BY_TASK = (*TASK, *SERIES, "run", "rollout")
-"""Brings like rollouts together."""
+_BY_TASK = ("env", naturally("task"), "task", *SERIES, "run", "rollout")
+"""SQL that brings like rollouts together, and is quick to sort by."""
 _BY_SERIES = (*SERIES, *TASK, "run", "rollout", "source")
 
 
@@ -20,7 +20,7 @@ def listed(
 ) -> Iterator[dict[str, Any]]:
     """The values of these columns, for each rollout."""
     query, columns = Query(store), [known_column(name) for name in names]
-    sql = _sorted(query, query.where(selection), columns, [*sort, *_BY_SERIES], is_quick=False)
+    sql = _sorted(query, query.where(selection), columns, [*sort, *_BY_SERIES])
     for row in query.stream(f"{sql} LIMIT {'ALL' if limit is None else query.bind(limit)}"):
         yield {it.name: it.from_listed(value) for it, value in zip(columns, row, strict=True)}
 
@@ -29,25 +29,32 @@ def ids_of(store: Store, selection: Selection, sort: Sort = (), only: str = "tru
     """`only` is a further condition, in SQL."""
     query = Query(store)
     where = f"{query.where(selection)} AND {only}"
-    sql = _sorted(query, where, [known_column("id")], [*sort, *BY_TASK], is_quick=True)
+    sql = _sorted(query, where, [known_column("id")], sort, _BY_TASK)
     return [id for (id,) in query.rows(sql)]
 
 
 def _sorted(
-    query: Query, where: str, columns: Sequence[Column], sort: Sort, *, is_quick: bool
+    query: Query, where: str, columns: Sequence[Column], sort: Sort, ties: Sequence[str] = ()
 ) -> str:
+    """With SQL to break `ties`, it is for a screen, and speed comes before the finest order."""
     # Before any join, DuckDB works a key out once for each value; after it, for each row.
     early: list[str] = []
     order: list[str] = []
     needed = list(columns)
+
+    def add(key: str, direction: str, *, is_early: bool) -> None:
+        if is_early:
+            early.append(f"{key} AS key_{len(early)}")
+            key = f"key_{len(early) - 1}"
+        order.append(f"{key} {direction} NULLS LAST")
+
     for written in dict.fromkeys(sort):
         column = known_column(written.removeprefix("-"))
         needed.append(column)
-        for key in _sort_keys(query, column, is_quick=is_quick):
-            if not column.join:
-                early.append(f"{key} AS key_{len(early)}")
-                key = f"key_{len(early) - 1}"
-            order.append(f"{key} {'DESC' if written.startswith('-') else 'ASC'} NULLS LAST")
+        for key in _sort_keys(query, column, is_quick=bool(ties)):
+            add(key, "DESC" if written.startswith("-") else "ASC", is_early=not column.join)
+    for key in ties:
+        add(key, "ASC", is_early=True)
     return f"""SELECT {", ".join(column.as_listed(query.bind) for column in columns)}
                FROM (SELECT *, {", ".join(early)} FROM rollout_data WHERE {where})
                {query.joins(needed)} ORDER BY {", ".join(order)}"""

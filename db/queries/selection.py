@@ -20,7 +20,6 @@ from ..store.store import Store
 Slice = tuple[tuple[str, Any], ...]
 """Columns, each with an exact value or a `Range`."""
 
-_LONGEST_LIST = 500
 _PARAMETER = re.compile(r"\$(p\d+)")
 _DIGITS = re.compile(r"(\d{1,30})")
 
@@ -129,9 +128,6 @@ class Query:
         return " ".join(dict.fromkeys(column.join for column in columns))
 
     def among(self, column: str, texts: Sequence[str]) -> str:
-        """A condition. DuckDB skips rows by a short list, but is slow to parse a long one."""
-        if len(texts) <= _LONGEST_LIST:
-            return f"{column} IN ({', '.join(map(self.bind, texts)) or 'NULL'})"
         return f"{column} IN (SELECT unnest({self.bind(encode(texts))}::JSON::VARCHAR[]))"
 
     def parameters_in(self, sql: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
+import pytest
 from pytest import approx
 
-from support import CORPUS, needs_corpus
+from support import CORPUS, invoke, needs_corpus, write_lines
 
 A = [[1, 1, 1], [1, 0, 1], [0, 0, 0], [1, 0, 0]]
 B = [[1, 1, 1], [1, 1, 1], [0, 1, 0], [1, 0, 0]]
@@ -103,3 +104,24 @@ def test_real_models_on_wiki_search(command):
     assert (nano["delta"], nano["stderr"]) == approx((0.29, 0.054), abs=5e-4)
     assert (nano["verdict"], large["verdict"]) == ("better", "unclear")
     assert large["delta"] == approx(0.04)
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "duckdb"])
+def test_a_pair_that_runs_against_the_paths_is_explained_and_can_be_swapped(tmp_path, ending):
+    paths = []
+    for model, score, day in (("tuned", 1, 1), ("plain", 0, 2)):
+        when = f"2026-03-0{day}T12:00:00Z"
+        rows = [{"task": n, "model": model, "score": score, "started_at": when} for n in range(6)]
+        paths.append(tmp_path / model / f"out.{ending}")
+        paths[-1].parent.mkdir()
+        invoke("export", write_lines(tmp_path / f"{model}.jsonl", rows), "--out", paths[-1])
+    tuned, plain = paths
+    printed = invoke("diff", plain, tuned.parent, "--json")
+    assert printed.json["delta"] == -1
+    assert "against the order of the paths, the base is tuned and the head plain" in printed.err
+    printed = invoke("diff", tuned, plain)
+    assert printed.err == "" and "The head began later. --swap reverses them" in printed.out
+    printed = invoke("diff", plain, tuned, "--swap", "--json")
+    assert (printed.json["delta"], printed.err) == (1, "")
+    typed = invoke("diff", plain, tuned, "--base", "model=tuned", "--head", "model=plain")
+    assert typed.err == "" and "--swap" not in typed.out
