@@ -22,6 +22,8 @@ class Turn(Struct):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cut_off: bool = False
+    error: str | None = None
+    """Why the server, not the model, ended the turn. Its tokens are spent all the same."""
 
 
 class RequestError(Exception):
@@ -57,6 +59,8 @@ def play(
         for _ in range(max_turns):
             turns.append(turn := policy(messages))
             messages.append(turn.message)
+            if turn.error:
+                raise RequestError(turn.error)
             if turn.cut_off or not turn.message.calls:
                 rollout.limit = "token" if turn.cut_off else None
                 break

@@ -94,7 +94,13 @@ def gym(
     series = Series(ENV, model, checkpoint, sampling | {"max_turns": max_turns})
     prices = None if input_price is None else Prices(input_price, output_price or 0)
     policy = EndpointPolicy(
-        model, base_url, key, sampling=sampling, retries=retries, timeout_s=timeout
+        model,
+        base_url,
+        key,
+        temperature=temperature,
+        max_tokens=max_tokens,
+        retries=retries,
+        timeout_s=timeout,
     )
 
     def attempt(which: Attempt) -> "Rollout":
