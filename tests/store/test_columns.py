@@ -145,8 +145,8 @@ def test_pass_at_k_does_not_pool_runs_or_settings_that_are_asked_about(tmp_path)
 def test_many_numbers_are_put_in_bins_except_where_scripts_rely_on_each_value(run):
     found = invoke("report", *run, "--by", "chars", "--json").json["groups"]
     assert [(it["chars"], it["bin"]) for it in found[:2]] == [
-        ("chars<15.0", [None, 15]),
-        ("chars>=15.0 chars<27.0", [15, 27]),
+        ("chars<12.0", [None, 12]),
+        ("chars>=12.0 chars<27.0", [12, 27]),
     ]
     assert (len(found), found[-1]["chars"]) == (9, None)
     assert len(invoke("report", *run, "--by", "output_tokens", "--json").json["groups"]) == COUNT
