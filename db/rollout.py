@@ -28,6 +28,18 @@ class Message(Struct, gc=False):
     """On a tool message, the call that it answers. Without one, results pair by position."""
     is_error: bool | None = None
     """On a tool message, the harness's own flag. None leaves it to be judged from the text."""
+    first_text: str | None = None
+    """What the first release's reader gave as `own_text`, where today's gives something else."""
+
+    @property
+    def own_text(self) -> str:
+        """What the model wrote here, as keys take it. They must not change when a reader does."""
+        if self.first_text is not None:
+            return self.first_text
+        if self.role != "assistant":
+            return ""
+        calls = [call.name + call.arguments for call in self.calls]
+        return "".join([self.content, self.reasoning, *calls])
 
 
 class Component(Struct, gc=False):
@@ -113,6 +125,17 @@ class Rollout(Struct, kw_only=True, gc=False):
     """The harness's own id for this very attempt, only where it is unique across runs."""
     from_path: tuple[str, ...] = ()
     """Which of task, env, model and mode were taken from a path, and so change with a move."""
+    first_names: dict[str, Any] = {}
+    """Of env, model, mode, checkpoint and task, what the first release's reader gave, where
+    today's gives another. Keys and ids rest on these."""
+    other_name: str | None = None
+    """A name that is surely this question's alone, for a task whose own name may not be. It is
+    used only if rollouts that are open together share an env and task, but not this."""
+    settings: dict[str, str] = {}
+    """How the model was run, where that bears on its results. Rollouts that differ in these are
+    no repeats of each other, so what differs is then added to their mode."""
+    states_run: bool = False
+    """Whether `run` is from the record itself, and not made from a path."""
     place: str = ""
     """Where in its file the record lies: a line or row number, or an archive member."""
     identity: Identity | None = None

@@ -101,12 +101,8 @@ def settle_status(rollout: Rollout, pass_at: float | None) -> None:
 
 def _own_text(rollout: Rollout) -> str:
     """What the model itself produced; failing that, what tells this attempt from another."""
-    texts: list[str] = []
-    for message in rollout.messages:
-        if message.role == "assistant":
-            texts += (message.content, message.reasoning)
-            texts += [call.name + call.arguments for call in message.calls]
-    return "".join(texts) or encode([rollout.answer, rollout.latency_s, rollout.error])
+    text = "".join([message.own_text for message in rollout.messages])
+    return text or encode([rollout.answer, rollout.latency_s, rollout.error])
 
 
 def _digest(text: str) -> str:

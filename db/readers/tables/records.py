@@ -119,6 +119,7 @@ class RowReader:
         if names.get("task") != "task" or "task" not in fields:
             fields["task"] = self._task(fields, names.get("task"))
         rollout = Rollout(**fields)
+        rollout.states_run = rollout.run is not None
         if extras:
             rollout.metadata = extras | rollout.metadata
             if rollout.status is None and "score" not in self._mapping:
