@@ -7,10 +7,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from .rollout import Label, Message, Rollout
+from .rollout import Identity, Label, Message, Rollout
 
 FORMAT = 1
 """The value of the `rollscope` key, which marks a row that carries its identity."""
+
+_IDENTITY = re.compile(r"(?:([a-z][0-9a-f]{16})|-) ([0-9]{1,9})(?: (\{.*\}))?", re.DOTALL)
 
 PARQUET_COLUMNS: dict[str, str] = {
     "task": "VARCHAR",
@@ -45,6 +47,7 @@ PARQUET_COLUMNS: dict[str, str] = {
     "id": "VARCHAR",
     "label_key": "VARCHAR",
     "source": "VARCHAR",
+    "identity": "VARCHAR",
 }
 """Every key of a row, in order, with its DuckDB type."""
 
@@ -61,7 +64,19 @@ def to_row(rollout: Rollout) -> dict[str, Any]:
     }
     if rollout.identity:
         values |= {"rollscope": FORMAT, **asdict(rollout.identity)}
+        values["identity"] = identity_text(values["own_key"], values["twin"], values["stated"])
     return {key: values[key] for key in PARQUET_COLUMNS if values.get(key) is not None}
+
+
+def identity_text(own_key: str | None, twin: int, stated: str) -> str | None:
+    """The parts of an identity that came after the first release, as one value."""
+    return f"{own_key or '-'} {twin} {stated}".rstrip() if own_key or stated else None
+
+
+def identity_in(id: str, label_key: str, source: str, text: str) -> Identity:
+    if not (found := _IDENTITY.fullmatch(text)):
+        return Identity(id, label_key, source)
+    return Identity(id, label_key, source, found[1], int(found[2]), found[3] or "")
 
 
 def label_cells(labels: Sequence[Label]) -> dict[str, str]:

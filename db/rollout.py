@@ -80,6 +80,10 @@ class Identity(Struct, gc=False):
     id: str
     label_key: str
     source: str
+    own_key: str | None = None
+    """None for a rollout that the first release read. `store/identity.py` explains these three."""
+    twin: int = 1
+    stated: str = ""
 
 
 class Rollout(Struct, kw_only=True, gc=False):
@@ -124,7 +128,8 @@ class Rollout(Struct, kw_only=True, gc=False):
     trial_id: str | None = None
     """The harness's own id for this very attempt, only where it is unique across runs."""
     from_path: tuple[str, ...] = ()
-    """Which of task, env, model and mode were taken from a path, and so change with a move."""
+    """Which of task, env, model and mode were taken from a path, and so change with a move; and
+    `rollout`, where the number was worked out from neighbouring files."""
     first_names: dict[str, Any] = {}
     """Of env, model, mode, checkpoint and task, what the first release's reader gave, where
     today's gives another. Keys and ids rest on these."""

@@ -1,12 +1,15 @@
 """Giving and taking labels, in a way that can be undone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..jsontext import encode
+from ..errors import RollscopeError
+from ..jsontext import encode, without_surrogates
 from ..store.store import Store
-from .labels import TASK_KEY, LabelChange, LabelFile, Target, change
+from .labels import FORMAT, TASK_KEY, LabelChange, LabelFile, candidates
+from .targets import CANDIDATES, Candidate
 
 _CHOSEN = "id IN (SELECT unnest($ids::JSON::VARCHAR[]))"
 
@@ -34,25 +37,26 @@ def relabel(
 
     Giving a label again with no note keeps the old note.
     """
-    label = change(Target(""), label).label
+    label = without_surrogates(label).strip()
+    if not label:
+        raise RollscopeError("a label cannot be empty")
+    note = None if note is None else without_surrogates(note)
     given = {"ids": encode(ids), "label": label}
-    targets = f"'{TASK_KEY}', env, task" if of_tasks else "label_key, NULL, NULL"
+    held = {
+        id: (spelled, old_note)
+        for id, spelled, old_note in store.rows(
+            f"""SELECT id, label, note FROM label_data
+                WHERE lower(label) = lower($label) AND of_task = {of_tasks} AND {_CHOSEN}""",
+            given,
+        )
+    }
     changes: list[LabelChange] = []
     undo: list[LabelChange] = []
-    for key, env, task, before, old_note in store.rows(
-        f"""SELECT DISTINCT {targets}, label, note FROM rollout_data
-            LEFT JOIN (FROM label_data WHERE lower(label) = lower($label) AND of_task = {of_tasks})
-            USING (id) WHERE {_CHOSEN} ORDER BY ALL""",
-        given,
-    ):
-        target = Target(key, env, task)
-        if before:
-            kept = old_note if note is None else note
-            changes.append(change(target, before, kept, removed=remove))
-            undo.append(change(target, before, old_note))
-        elif not remove:
-            changes.append(change(target, label, note))
-            undo.append(change(target, label, removed=True))
+    for id, line in (_tasks if of_tasks else _rollouts)(store, list(held) if remove else ids):
+        spelled, old_note = held.get(id, (label, None))
+        kept = old_note if note is None else note or None
+        changes.append(replace(line, label=spelled, note=kept, removed=remove))
+        undo.append(replace(line, label=spelled, note=old_note, removed=id not in held))
     apply(file, store, changes)
     done = Relabelled(label, _rollouts_of(store, changes) if of_tasks else len(changes), undo)
     if remove:
@@ -65,6 +69,23 @@ def apply(file: LabelFile, store: Store, changes: Sequence[LabelChange]) -> None
     if changes:
         file.append(changes)
         file.load_into(store)
+
+
+def _rollouts(store: Store, ids: Sequence[str]) -> Iterator[tuple[str, LabelChange]]:
+    """Each rollout's id, and a line that points at it."""
+    rows = store.rows(f"{CANDIDATES} WHERE {_CHOSEN}", {"ids": encode(ids)})
+    chosen, meant = [Candidate(*row) for row in rows], set(ids)
+    alike = candidates(store, [(it.label_key, it.own_key) for it in chosen])
+    for it in chosen:
+        where = alike.whereabouts(it, meant)
+        yield it.id, LabelChange(FORMAT, it.label_key, "", own_key=it.own_key, where=where)
+
+
+def _tasks(store: Store, ids: Sequence[str]) -> Iterator[tuple[str, LabelChange]]:
+    """For each task of these rollouts, the id of one, and a line that points at the task."""
+    sql = f"SELECT env, task, min(id) FROM rollout_data WHERE {_CHOSEN} GROUP BY ALL ORDER BY ALL"
+    for env, task, id in store.rows(sql, {"ids": encode(ids)}):
+        yield id, LabelChange(FORMAT, TASK_KEY, "", env=env, task=task)
 
 
 def _rollouts_of(store: Store, tasks: Sequence[LabelChange]) -> int:

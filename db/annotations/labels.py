@@ -5,13 +5,14 @@ The file is JSON Lines and is only ever appended to, so any number of writers ca
 
 import fcntl
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from io import FileIO
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from platformdirs import user_data_path
 
 from ..errors import RollscopeError
@@ -19,22 +20,16 @@ from ..findings import Problem
 from ..jsontext import decode_or, encode, without_surrogates
 from ..locations import Stamp, stamp_of
 from ..readers.values import dig
+from ..store.identity import HOME, TRIAL
 from ..store.store import Store
+from .targets import CANDIDATES, Candidate, Candidates, Whereabouts
 
 FORMAT = 1
 TASK_KEY = "task"
 """The key of a line that names a task. No rollout has it, so earlier versions pass it over."""
 _RECENT = 9
-_CHANGES = encode([dict.fromkeys(("key", "env", "task", "label", "note", "removed"), "VARCHAR")])
+_NEVER = datetime.min.replace(tzinfo=UTC)
 _OPENING = b'{"format":'
-
-
-class Target(Struct, frozen=True):
-    """What is labelled: a rollout by its key, or a task."""
-
-    key: str
-    env: str | None = None
-    task: str | None = None
 
 
 class LabelChange(Struct, omit_defaults=True):
@@ -48,6 +43,8 @@ class LabelChange(Struct, omit_defaults=True):
     at: datetime | None = None
     env: str | None = None
     task: str | None = None
+    own_key: str | None = None
+    where: Whereabouts | None = None
 
 
 class LabelFile:
@@ -57,6 +54,8 @@ class LabelFile:
         self.recent: list[str] = []
         """The labels last given, latest first."""
         self._stamp: Stamp = None
+        self._latest: dict[str, datetime] = {}
+        """When each label was last changed."""
 
     @property
     def has_changed(self) -> bool:
@@ -67,41 +66,40 @@ class LabelFile:
         store.remembered("labels", lambda: self._load(store), of=(self.path, stamp_of(self.path)))
 
     def _load(self, store: Store) -> None:
-        changes = self._read()
-        latest = {(it.key, it.env, it.task, it.label): it for it in changes}
+        changes = _in_order_of_time(self._read())
+        self._latest = {change.label: change.at or _NEVER for change in changes}
         given = (change.label for change in reversed(changes) if not change.removed)
         self.recent = list(dict.fromkeys(given))[:_RECENT]
-        # An export that is hidden behind its original still brings its labels.
-        carriers = " UNION ALL ".join(
-            f"""SELECT label_key, env, task, unnest(labels, recursive := true)
-                FROM ({store.select_from(table)} WHERE exported) WHERE len(labels) > 0"""
-            for table in store.files.values() or ["rollout_data"]
-        )
-        if not (latest or store.rows(f"FROM ({carriers}) LIMIT 1")):
-            store.rows("CREATE OR REPLACE TABLE label_data AS FROM label_data LIMIT 0")
-            return
-        store.rows(
-            f"""CREATE OR REPLACE TABLE label_data AS
-                WITH changed AS (SELECT unnest(from_json(?, '{_CHANGES}'), recursive := true)),
-                carried AS (SELECT if(of_task, '{TASK_KEY}', label_key) AS key, label, note,
-                                   if(of_task, env, NULL) AS env, if(of_task, task, NULL) AS task
-                            FROM ({carriers})),
-                given AS (SELECT key, env, task, label, note FROM changed WHERE removed IS NULL
-                          UNION ALL SELECT key, env, task, label, max(note) FROM carried
-                          WHERE to_json([key, env, task, label]) NOT IN (
-                              SELECT to_json([key, env, task, label]) FROM changed) GROUP BY ALL)
-                SELECT id, label, note, false AS of_task
-                FROM rollout_data JOIN given ON key = label_key
-                UNION ALL SELECT id, label, note, true FROM rollout_data AS it JOIN given
-                ON key = '{TASK_KEY}' AND given.task = it.task
-                   AND given.env IS NOT DISTINCT FROM it.env""",
-            [encode(list(latest.values()))],
-        )
+        changes = [*_carried(store), *changes]
+        of_tasks = {(it.env, it.task, it.label): it for it in changes if it.key == TASK_KEY}
+        of_rollouts: dict[tuple[str, str], LabelChange] = {}
+        changes = [change for change in changes if change.key != TASK_KEY]
+        found = candidates(store, [(it.key, it.own_key) for it in changes])
+        for change in changes:
+            for rollout in found.meant_by(change.key, change.own_key, change.where):
+                of_rollouts[rollout.id, change.label] = change
+        own = [(*named, it.note) for named, it in of_rollouts.items() if not it.removed]
+        tasks = [(*named, it.note) for named, it in of_tasks.items() if not it.removed]
+        rows = "(SELECT unnest({}::JSON::VARCHAR[][]) AS given)"
+        sql = f"""SELECT given[1] AS id, given[2] AS label, given[3] AS note, false AS of_task
+                  FROM {rows.format("$own")}"""
+        values = {"own": encode(own)}
+        if tasks:
+            # A task's other name is the one that it has where its first stands for two questions.
+            sql += f""" UNION ALL SELECT DISTINCT ON (id, given[3]) id, given[3], given[4], true
+                FROM (SELECT id, env, unnest([task, other_name]) AS name FROM rollout_data)
+                JOIN {rows.format("$tasks")}
+                ON name = given[2] AND env IS NOT DISTINCT FROM given[1]"""
+            values["tasks"] = encode(tasks)
+        store.rows(f"CREATE OR REPLACE TABLE label_data AS {sql}", values)
 
     def append(self, changes: Iterable[LabelChange]) -> None:
         """Returns once the changes are on disk."""
+        # The later change wins, so ours must not seem earlier than one from a clock that is ahead.
+        now = datetime.now(UTC).replace(microsecond=0)
+        changes = [replace(it, at=max(now, self._latest.get(it.label, now))) for it in changes]
         # The leading newline keeps a line that a crash left torn from spoiling ours.
-        data = b"\n" + msgspec.json.Encoder().encode_lines(list(changes))
+        data = b"\n" + msgspec.json.Encoder().encode_lines(changes)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
@@ -137,6 +135,50 @@ class LabelFile:
         return changes
 
 
+def candidates(store: Store, keys: Sequence[tuple[str, str | None]]) -> Candidates:
+    """The open rollouts with any of these label keys or own keys."""
+    if not keys:
+        return Candidates(())
+    rows = store.rows(
+        f"""{CANDIDATES} WHERE label_key IN (SELECT unnest(?::JSON::VARCHAR[]))
+                            OR own_key IN (SELECT unnest(?::JSON::VARCHAR[]))""",
+        [encode(list(set(each) - {None})) for each in zip(*keys, strict=True)],
+    )
+    return Candidates(Candidate(*row) for row in rows)
+
+
+def _in_order_of_time(changes: list[LabelChange]) -> list[LabelChange]:
+    """Files may have been joined. A line with no time is as late as any before it."""
+    latest = _NEVER
+    for change in changes:
+        at = change.at or latest
+        change.at = at if at.tzinfo else at.replace(tzinfo=UTC)
+        latest = max(latest, change.at)
+    return sorted(changes, key=lambda change: change.at or _NEVER)
+
+
+def _carried(store: Store) -> Iterator[LabelChange]:
+    """The labels of exports. One that is hidden behind its original still brings them."""
+    carriers = " UNION ALL ".join(
+        f"""SELECT label_key, own_key, {HOME}, run, contains(stated, '"run":'), twin, env, task,
+                   unnest(labels, recursive := true)
+            FROM ({store.select_from(table)} WHERE exported) WHERE len(labels) > 0"""
+        for table in store.files.values() or ["rollout_data"]
+    )
+    for key, own_key, file, run, states_run, twin, env, task, label, note, of_task in store.rows(
+        carriers
+    ):
+        if of_task:
+            yield LabelChange(FORMAT, TASK_KEY, label, note, env=env, task=task)
+        else:
+            where = None
+            if own_key and own_key.startswith(TRIAL):
+                where = Whereabouts(twin=twin)
+            elif own_key:
+                where = Whereabouts(file, run, states_run, alone=True, twin=twin)
+            yield LabelChange(FORMAT, key, label, note, own_key=own_key, where=where)
+
+
 def _append_whole(stream: FileIO, data: bytes) -> None:
     """On a full disk, what was written is taken back: a group is labelled whole or not at all."""
     fcntl.flock(stream, fcntl.LOCK_EX)
@@ -158,14 +200,3 @@ def _could_be_torn(line: bytes) -> bool:
 def _is_newer(line: bytes) -> bool:
     version = dig(decode_or(line.decode(errors="replace")), "format")
     return isinstance(version, int) and version > FORMAT
-
-
-def change(
-    target: Target, label: str, note: str | None = None, *, removed: bool = False
-) -> LabelChange:
-    label = without_surrogates(label).strip()
-    if not label:
-        raise RollscopeError("a label cannot be empty")
-    now = datetime.now(UTC).replace(microsecond=0)
-    note = without_surrogates(note) if note else None
-    return LabelChange(FORMAT, target.key, label, note, removed, now, target.env, target.task)

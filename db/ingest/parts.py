@@ -1,7 +1,7 @@
 """Reading one source into rows, while keeping its state fit to be saved at any row."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 
@@ -15,12 +15,11 @@ from ..readers import formats
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..rollout import Rollout
 from ..store.attach import DamagedError, attach, check_values, checked, is_duckdb, is_ours
-from ..store.rows import Row
 from ..store.schema import StoredRow
 from ..store.store import Store
 from .manifest import SourceState
 from .request import RULES_FILE
-from .settle import Settler
+from .settle import Earlier, Settler
 
 _LISTED_PROBLEMS = 1000
 _SAMPLES = 64
@@ -44,14 +43,12 @@ def checksum_before(path: Path | str, bookmark: Bookmark) -> str:
 
 
 class Reading:
-    def __init__(
-        self, source: Source, state: SourceState, earlier_repeats: Callable[[], Iterable[Row]]
-    ) -> None:
+    def __init__(self, source: Source, state: SourceState, earlier: Earlier) -> None:
         self.source = source
         self.state = state
         self.keeps_ids = False
         """Whether it met a rollout whose id another file could hold too."""
-        self._settler = Settler(source, earlier_repeats)
+        self._settler = Settler(source, earlier)
 
     def rows(self) -> Iterator[StoredRow]:
         source, state = self.source, self.state
@@ -91,9 +88,9 @@ class Reading:
         source, state = self.source, self.state
         state.headlines = source.headlines or state.headlines
         state.unfinished_line = source.unfinished_line
-        state.bookmark = source.bookmark
-        if source.bookmark:
-            state.checksum = checksum_before(source.path, source.bookmark)
+        state.bookmark = source.bookmark if self._settler.can_resume else None
+        if state.bookmark:
+            state.checksum = checksum_before(source.path, state.bookmark)
 
     def _rollouts(self) -> Iterator[Rollout]:
         source = self.source

@@ -12,7 +12,6 @@ from ..store.attach import attach
 from ..store.rows import Row
 from ..store.writer import ROW_GROUP_ROWS, RowWriter, editing
 from .manifest import Manifest, Segment, is_listed
-from .settle import REPEATS_KEY
 
 _MOST_SMALL_SEGMENTS = 8
 _SMALL_BYTES = 16 << 20
@@ -60,18 +59,14 @@ def compacted(folder: Path, segments: list[Segment]) -> list[Segment]:
     return [*segments[:start], _merged(folder, segments[start:])]
 
 
-def highest_repeats(folder: Path, segments: list[Segment], file: str) -> Iterator[Row]:
-    """For each task and model in what was read of a file, the last repeat number given."""
-    with connect() as connection:
-        for segment in segments:
-            if file in segment.files:
+def rows_read(folder: Path, segments: list[Segment], file: str, sql: str) -> Iterator[Row]:
+    """A query's rows from each segment that holds some of a file. `{}` stands for that part."""
+    for segment in segments:
+        if file in segment.files:
+            with connect() as connection:
                 attach(connection, folder / segment.name, "segment")
-                yield from connection.execute(
-                    f"SELECT {', '.join(REPEATS_KEY)}, max(rollout) FROM segment.rollout_data "
-                    "WHERE file = ? GROUP BY ALL",
-                    [file],
-                ).fetchall()
-                connection.execute("DETACH segment")
+                part = "(FROM segment.rollout_data WHERE file = ?)"
+                yield from connection.execute(sql.format(part), [file]).fetchall()
 
 
 def sweep(folder: Path, manifest: Manifest) -> None:

@@ -1,25 +1,33 @@
 """From a rollout as read to a rollout as stored: its number, identity, status and cause."""
 
+import unicodedata
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from hashlib import blake2b
 from typing import Any
 
 from ..diagnosis.causes import diagnose
 from ..errors import RollscopeError
-from ..jsontext import encode
+from ..jsontext import decode_or, encode
 from ..readers.source import Source
-from ..readers.values import as_integer
+from ..readers.values import as_dict, as_integer, as_text, content_name
 from ..rollout import Identity, Rollout
-from ..store.rows import Row, to_row
+from ..store.identity import NAMES, id_of, keys_of, names_as_written, stated_by
+from ..store.rows import Placing, Row, to_row
 from ..store.schema import StoredRow
 from ..transcript import pair_calls
+from .secrets import without_secrets
 
 DEFAULT_PASS_AT = 1.0
 SETTABLE = ("env", "model", "mode", "run", "category", "subcategory", "checkpoint", "task")
-REPEATS_KEY = ("run", "env", "model", "mode", "checkpoint", "task")
-# Weighted sums such as 0.7 + 0.2 + 0.1 fall just short of the 1 that they stand for.
-_ROUNDING = 1e-9
+REPEATS_KEY = ("run", *NAMES)
+_TIDIED = ("env", "model", "mode", "task", "category", "subcategory")
+# Sums such as 0.7 + 0.2 + 0.1 fall just short of what they stand for, and more so in float32.
+_ROUNDING, _FLOAT32_ROUNDING = 1e-9, 3e-7
+
+Earlier = Callable[[str], Iterable[Row]]
+"""Runs a query, given as `SELECT … FROM {}`, over the rows already read of the same file."""
 
 
 def typed_overrides(overrides: Iterable[tuple[str, str]]) -> list[tuple[str, Any]]:
@@ -37,56 +45,116 @@ def typed_overrides(overrides: Iterable[tuple[str, str]]) -> list[tuple[str, Any
 class Settler:
     """Settles the rollouts of one source, in their order."""
 
-    def __init__(self, source: Source, earlier_repeats: Callable[[], Iterable[Row]]) -> None:
+    def __init__(self, source: Source, earlier: Earlier) -> None:
+        self.can_resume = True
+        """Whether the stored rows say all that is needed to go on with later ones."""
         self._source = source
-        self._overrides = typed_overrides(source.scan.options.overrides)
-        self._earlier_repeats = earlier_repeats
+        self._overrides = dict(typed_overrides(source.scan.options.overrides))
+        self._earlier = earlier
         self._last_place = ""
         self._within_place = 0
 
     def row_for(self, rollout: Rollout) -> StoredRow:
-        source = self._source
-        # A label must stay when --set renames a model, so its key takes the names as written.
-        own_names = [
-            None if name in rollout.from_path else getattr(rollout, name)
-            for name in ("env", "model", "mode", "checkpoint", "task")
-        ]
-        for name, value in self._overrides:
-            setattr(rollout, name, value)
-        run_from_file = rollout.run is None
-        if run_from_file:
-            rollout.run = source.run
-        if rollout.rollout is None:
-            rollout.rollout = self._next_repeat(rollout)
+        source, overrides = self._source, self._overrides
+        placing = Placing(source.file, run_from_file=rollout.run is None and "run" not in overrides)
+        set_apart = {name: it for name, it in overrides.items() if getattr(rollout, name) != it}
+        if rollout.identity:
+            self._name(rollout)
+            if rollout.rollout is None:
+                rollout.rollout = self._next(self._repeats, self._cell(rollout))
+            if set_apart:
+                stated = as_dict(decode_or(rollout.identity.stated)) | set_apart
+                rollout.identity.stated = stated_by(stated, rollout.identity.own_key)
+            identity = rollout.identity
+        else:
+            identity = self._identify(rollout, set_apart)
+            placing.other_name, placing.asked = _question_of(rollout)
+            placing.settings = encode(dict(sorted(rollout.settings.items())))
+        rollout.metadata = without_secrets(rollout.metadata)
         settle_status(rollout, source.scan.options.pass_at)
-        identity = rollout.identity or self._identify(rollout, own_names)
         exchanges = pair_calls(rollout.messages)
-        diagnosis = diagnose(rollout, exchanges)
-        return to_row(rollout, identity, exchanges, diagnosis, source.file, run_from_file)
+        return to_row(rollout, identity, exchanges, diagnose(rollout, exchanges), placing)
 
-    @cached_property
-    def _repeats(self) -> dict[int, int]:
-        return {hash(row[:-1]): row[-1] for row in self._earlier_repeats()}
+    def _identify(self, rollout: Rollout, set_apart: dict[str, Any]) -> Identity:
+        """Name and number a rollout that is read for the first time."""
+        _tidy_names(rollout)
+        written = names_as_written(rollout)
+        first = {name: rollout.first_names.get(name, getattr(rollout, name)) for name in NAMES}
+        first_names = [self._overrides.get(name, first[name]) for name in NAMES]
+        run = self._overrides.get("run") or rollout.run or self._source.run
+        number, is_numbered = rollout.rollout, rollout.rollout is not None
+        if number is None:
+            number = self._next(self._first_repeats, hash((run, *first_names)))
+        own_key, label_key = keys_of(rollout, written, number)
+        stated = ({"run": rollout.run} if rollout.states_run else {}) | set_apart
+        self._name(rollout)
+        if rollout.rollout is None:
+            rollout.rollout = self._next(self._repeats, self._cell(rollout))
+            self.can_resume &= not (rollout.first_names or rollout.other_name)
 
-    def _next_repeat(self, rollout: Rollout) -> int:
-        key = hash(tuple([getattr(rollout, name) for name in REPEATS_KEY]))
-        self._repeats[key] = number = self._repeats.get(key, 0) + 1
-        return number
-
-    def _identify(self, rollout: Rollout, own_names: list[Any]) -> Identity:
         self._within_place = self._within_place + 1 if rollout.place == self._last_place else 0
         self._last_place = rollout.place
         file = self._source.file
         source = f"{file}:{rollout.place}" if rollout.place else file
-        if rollout.trial_id:
-            label_key = _digest(encode([rollout.trial_id, own_names[-1], rollout.rollout]))
-            origin = None
-        else:
-            facts = encode([own_names, rollout.rollout, rollout.started_at])
-            label_key = _digest(facts + _own_text(rollout))
-            origin = [source, self._within_place]
-        names = [rollout.env, rollout.model, rollout.mode, rollout.checkpoint, rollout.task]
-        return Identity(_digest(encode([label_key, origin, names])), label_key, source)
+        origin = None if rollout.trial_id else (source, self._within_place)
+        # A trial that is listed twice under one number is one rollout.
+        twin = 1 if rollout.trial_id and is_numbered else self._twins.add(own_key)
+        id = id_of(label_key, origin, first_names)
+        return Identity(id, label_key, source, own_key, twin, stated_by(stated, own_key))
+
+    def _name(self, rollout: Rollout) -> None:
+        for name, value in self._overrides.items():
+            setattr(rollout, name, value)
+        if rollout.run is None:
+            rollout.run = self._source.run
+        if "task" in self._overrides:
+            rollout.other_name = None
+
+    def _cell(self, rollout: Rollout) -> int:
+        names = tuple([getattr(rollout, name) for name in REPEATS_KEY])
+        return hash((names, rollout.other_name) if rollout.other_name else names)
+
+    def _next(self, numbers: dict[int, int], cell: int) -> int:
+        numbers[cell] = number = numbers.get(cell, 0) + 1
+        return number
+
+    @cached_property
+    def _highest_earlier(self) -> dict[int, int]:
+        sql = f"SELECT {', '.join(REPEATS_KEY)}, max(rollout) FROM {{}} GROUP BY ALL"
+        return {hash(row[:-1]): row[-1] for row in self._earlier(sql)}
+
+    @cached_property
+    def _repeats(self) -> dict[int, int]:
+        return dict(self._highest_earlier)
+
+    @cached_property
+    def _first_repeats(self) -> dict[int, int]:
+        """Repeats as the first release counted them."""
+        return dict(self._highest_earlier)
+
+    @cached_property
+    def _twins(self) -> "_Tally":
+        twins = _Tally()
+        for (key,) in self._earlier("SELECT own_key FROM {} WHERE NOT exported"):
+            twins.add(key)
+        return twins
+
+
+class _Tally:
+    """Counts own keys. Nearly all occur once, and a dict of a million would take 100 MB."""
+
+    def __init__(self) -> None:
+        self._once: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._more: dict[str, int] = {}
+
+    def add(self, key: str) -> int:
+        """How often the key has occurred, this time included."""
+        bucket, rest = self._once[key[:5]], bytes.fromhex(key[5:])
+        if rest not in bucket:
+            bucket += rest
+            return 1
+        self._more[key] = count = self._more.get(key, 1) + 1
+        return count
 
 
 def settle_status(rollout: Rollout, pass_at: float | None) -> None:
@@ -96,14 +164,31 @@ def settle_status(rollout: Rollout, pass_at: float | None) -> None:
             rollout.status = "error" if rollout.error else "unscored"
     elif status in (None, "error", "unscored") or (pass_at is not None and status != "malformed"):
         rollout.pass_at = threshold = DEFAULT_PASS_AT if pass_at is None else pass_at
-        rollout.status = "passed" if score >= threshold - _ROUNDING else "failed"
+        slack = max(_ROUNDING, abs(threshold) * _FLOAT32_ROUNDING)
+        rollout.status = "passed" if score >= threshold - slack else "failed"
 
 
-def _own_text(rollout: Rollout) -> str:
-    """What the model itself produced; failing that, what tells this attempt from another."""
-    text = "".join([message.own_text for message in rollout.messages])
-    return text or encode([rollout.answer, rollout.latency_s, rollout.error])
+def _tidy_names(rollout: Rollout) -> None:
+    """Names that differ only in padding or Unicode form are one name."""
+    for name in _TIDIED:
+        if (text := getattr(rollout, name)) and (
+            tidy := unicodedata.normalize("NFC", text.strip())
+        ) not in ("", text):
+            setattr(rollout, name, tidy)
+            if name in NAMES:
+                rollout.first_names = {name: text} | rollout.first_names
 
 
-def _digest(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
+def _question_of(rollout: Rollout) -> tuple[str | None, int | None]:
+    """Another name for its task, and a hash of what was asked. A task is split where both vary."""
+    if rollout.other_name:
+        return rollout.other_name, zlib.crc32(rollout.other_name.encode())
+    asked = [message.content for message in rollout.messages if message.role == "user"]
+    # What a user says in a conversation may be simulated, and so differ each time.
+    has_prompt = len(asked) == 1 or (asked and rollout.expected is not None)
+    prompt = zlib.crc32(asked[0].encode()) if has_prompt else None
+    if rollout.expected is None:
+        return None, prompt
+    expected = rollout.expected
+    mark = content_name(expected if isinstance(expected, dict) else as_text(expected))
+    return f"{rollout.task} {mark[:6]}", prompt

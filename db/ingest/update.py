@@ -106,8 +106,8 @@ class Update:
             state = manifest.sources.setdefault(file, SourceState())
             source = Source(Path(file), scan, named=file in named, start=state.bookmark)
             earlier = manifest.segments[:] if state.bookmark else []
-            repeats = partial(segments.highest_repeats, self._folder, earlier, source.file)
-            self._reading = reading = Reading(source, state, repeats)
+            read = partial(segments.rows_read, self._folder, earlier, source.file)
+            self._reading = reading = Reading(source, state, read)
             for row in reading.rows():
                 yield row
                 count += 1

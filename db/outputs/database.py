@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 
 from ..annotations.labels import LabelFile
 from ..atomic import put_in_place, scratch_beside
@@ -21,29 +20,16 @@ from ..jsontext import without_surrogates
 from ..queries.catalog import check_names
 from ..queries.selection import Query, Selection
 from ..results import Results
-from ..store import schema
 from ..store.attach import About, attach, check_values, checked, is_ours
 from ..store.store import Store
 from ..store.writer import copy_as_current, editing, finish, with_enough_memory
+from .merging import Imported, Merged, merge
 
 _ONE_SEGMENT = 1 << 40
 _SIFTED_ROWS = 16_384
-_OF_THE_PLACE = ("id", "run", "source", "file", "exported", "run_from_file")
-_AS_READ = [it for it in schema.COLUMNS if it not in (*_OF_THE_PLACE, *schema.DERIVED_COLUMNS)]
-_CONTENT = f"hash({', '.join(_AS_READ)})"
-# A row that has moved within its file has a new id, but is the same attempt.
-_ATTEMPT = """if(exported, hash(id),
-    hash(file, label_key, env, task, model, mode, checkpoint, if(run_from_file, '', run)))"""
 
 
-class Imported(Struct):
-    added: int
-    updated: int
-    unchanged: int
-    total: int
-
-
-def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Imported:
+def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgress) -> Merged:
     """Read the results straight into the next version of `db`, with no copy left in the cache."""
     db = Path(os.path.realpath(db))
     with scratch_beside(db, lambda: on_progress(WAITING)) as scratch:
@@ -72,25 +58,24 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
             with editing(draft) as connection:
                 finish(connection, _merged_findings(None, store.findings, set(), {}))
             put_in_place(draft, db)
-            return Imported(rows, 0, 0, rows)
+            return Merged(Imported(rows, 0, 0, rows))
 
         @with_enough_memory
-        def merge() -> tuple[Imported, Findings]:
+        def write() -> tuple[Merged, Findings]:
             draft.unlink(missing_ok=True)
             if about:
                 copy_as_current(db, about.format, draft)
             with store.naming_damage(), editing(draft) as connection:
                 define_incoming(connection, store, Selection(filter))
-                renamed = _rename_clashing_runs(connection)
-                imported = _merge(connection)
-                findings = _merged_findings(old, store.findings, set(manifest.sources), renamed)
+                merged, files = merge(connection), set(manifest.sources)
+                findings = _merged_findings(old, store.findings, files, merged.renamed_runs)
                 finish(connection, findings)
-            return imported, findings
+            return merged, findings
 
-        imported, findings = merge()
-        if imported.added or imported.updated or findings != old:
+        merged, findings = write()
+        if merged.counts.added or merged.counts.updated or findings != old:
             put_in_place(draft, db)
-        return imported
+        return merged
 
 
 def define_incoming(connection: Connection, store: Store, selection: Selection) -> None:
@@ -102,10 +87,9 @@ def define_incoming(connection: Connection, store: Store, selection: Selection) 
         if selection != Selection() or store.repeated_ids:
             query = Query(store)
             [(rows,)] = query.rows(
-                f"""SELECT coalesce(to_json(list(rowid)), '[]') FROM {table} AS rollout_data
-                    WHERE {store.visible_in(table)} AND
-                          id IN (SELECT id FROM memory.main.rollout_data
-                                 WHERE {query.where(selection)})"""
+                f"""SELECT coalesce(to_json(list(row)), '[]')
+                    FROM ({store.select_from(table, row="rowid")} WHERE {store.visible_in(table)})
+                    WHERE id IN (SELECT id {query.source(selection)})"""
             )
             connection.execute(
                 f"CREATE TEMP TABLE rows_{number} AS SELECT unnest(?::JSON::BIGINT[])", [rows]
@@ -166,52 +150,6 @@ class _Sieve:
                 del self._unconfirmed[term]
             except FilterError as error:
                 self._unconfirmed[term] = first_error or error
-
-
-def _rename_clashing_runs(connection: Connection) -> dict[str, str]:
-    """Runs named after their files must differ from those of earlier imports, too."""
-    named = "SELECT DISTINCT file, run FROM {} WHERE run_from_file"
-    known = dict(connection.execute(named.format("draft.rollout_data")).fetchall())
-    taken = set(known.values())
-    connection.execute("CREATE TEMP TABLE renamed (file VARCHAR, run VARCHAR)")
-    renamed: dict[str, str] = {}
-    for file, run in connection.execute(named.format("incoming") + " ORDER BY 1").fetchall():
-        name = known.get(file, run)
-        folders = list(Path(file).parts[: -len(Path(run).parts)])
-        while file not in known and name in taken:
-            name = f"{folders.pop()}/{name}" if len(folders) > 1 else file
-        taken.add(name)
-        if name != run:
-            renamed[run] = name
-            connection.execute("INSERT INTO renamed VALUES (?, ?)", [file, name])
-    return renamed
-
-
-def _merge(connection: Connection) -> Imported:
-    """Add what is new. A rollout that was rescored takes the place of its former self."""
-
-    def one(sql: str) -> int:
-        return connection.execute(sql).fetchall()[0][0]
-
-    facts = f"SELECT id, exported, {_ATTEMPT} AS attempt, {_CONTENT} AS content FROM"
-    connection.execute(
-        f"""CREATE TEMP TABLE fresh AS {facts} incoming;
-            CREATE TEMP TABLE former AS {facts} draft.rollout_data
-            WHERE id IN (SELECT id FROM fresh) OR {_ATTEMPT} IN (SELECT attempt FROM fresh);
-            CREATE TEMP TABLE unchanged AS SELECT id FROM fresh JOIN former USING (id)
-            WHERE fresh.content = former.content OR (fresh.exported AND NOT former.exported)"""
-    )
-    replaced = one(
-        "DELETE FROM draft.rollout_data WHERE id IN (SELECT id FROM former EXCEPT FROM unchanged)"
-    )
-    written = one(
-        """INSERT INTO draft.rollout_data SELECT * REPLACE (coalesce(
-               (SELECT run FROM renamed WHERE renamed.file = incoming.file AND run_from_file), run
-           ) AS run) FROM incoming WHERE id NOT IN (FROM unchanged)"""
-    )
-    updated = min(replaced, written)
-    total = one("SELECT count(*) FROM draft.rollout_data")
-    return Imported(written - updated, updated, one("SELECT count(*) FROM unchanged"), total)
 
 
 def _merged_findings(

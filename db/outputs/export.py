@@ -15,7 +15,7 @@ from ..engine import connect, literal
 from ..errors import RollscopeError
 from ..findings import Findings
 from ..jsontext import encode
-from ..native_rows import FORMAT, PARQUET_COLUMNS, label_cells, to_row
+from ..native_rows import FORMAT, PARQUET_COLUMNS, identity_text, label_cells, to_row
 from ..queries.selection import Query, Selection
 from ..results import Results
 from ..rollout import Label, Rollout
@@ -24,6 +24,7 @@ from ..store.store import Store
 from ..store.writer import editing, finish, with_enough_memory
 from .database import define_incoming
 
+_IDENTITY = ("own_key", "twin", "stated")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -123,16 +124,19 @@ def _write_database(store: Store, selection: Selection, path: Path) -> int:
 
 def _write_csv(store: Store, selection: Selection, path: Path) -> int:
     query, labels = Query(store), _labels_by_id(store)
-    stored = (*PUBLIC_COLUMNS, "label_key")
+    stored = (*PUBLIC_COLUMNS, "label_key", *_IDENTITY)
     # Scripts may go by the places of the columns, so later ones stand last.
     first = (*FIRST_PUBLIC_COLUMNS, "why", "labels", "label_key", "rollscope")
     count = 0
     # The byte-order mark tells a spreadsheet that this is UTF-8.
     with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        writer = csv.DictWriter(stream, dict.fromkeys([*first, *label_cells(()), *stored]))
+        writer = csv.DictWriter(
+            stream, dict.fromkeys([*first, *label_cells(()), *PUBLIC_COLUMNS, "identity"])
+        )
         writer.writeheader()
         for row in query.stream(f"SELECT {', '.join(stored)} {query.source(selection)}"):
             cells = dict(zip(stored, row, strict=True))
+            cells["identity"] = identity_text(*map(cells.pop, _IDENTITY))
             cells |= {"rollscope": FORMAT, **label_cells(labels.get(cells["id"], ()))}
             writer.writerow({name: _never_a_formula(value) for name, value in cells.items()})
             count += 1

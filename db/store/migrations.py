@@ -3,6 +3,8 @@
 A file is never rewritten to be read: the store's view selects today's columns from the old ones.
 """
 
+from collections.abc import Mapping
+
 from . import schema
 
 
@@ -39,6 +41,10 @@ def _length(column: str) -> str:
 _ARGUMENTS = f"list_sum(list_transform({schema.CALLS}, lambda call: length(call[3])))"
 _ASKED = schema.unescaped(f"{schema.slots('prompt_text')}[list_position({schema.ROLES}, 'user')]")
 _FROM_FORMAT_1 = {
+    **dict.fromkeys(("own_key", "other_name", "settings"), "NULL::VARCHAR"),
+    "asked": "NULL::BIGINT",
+    "twin": "1::INTEGER",
+    "stated": "''",
     "labels": "list_transform(labels, lambda it: struct_insert(it, of_task := false))",
     "tool_calls": "CASE WHEN has_transcript THEN tool_calls END",
     "turns": f"""CASE WHEN has_transcript
@@ -54,10 +60,17 @@ _DERIVED_IN: dict[int, dict[str, str]] = {1: _FROM_FORMAT_1}
 """For each older format, SQL over its columns for those that are new or have changed."""
 
 
-def select(format: int, table: str) -> str:
-    """A query for today's columns, to which `WHERE` can be added."""
-    if format == schema.FORMAT:
+def select(format: int, table: str, instead: Mapping[str, str] | None = None) -> str:
+    """A query for today's columns, to which `WHERE` can be added.
+
+    `instead` has SQL, over today's columns and `rowid`, for those to add or replace.
+    """
+    if format == schema.FORMAT and not instead:
         return f"FROM {table}"
-    derived = _DERIVED_IN[format]
-    columns = (f'{derived[it]} AS "{it}"' if it in derived else f'"{it}"' for it in schema.COLUMNS)
-    return f"SELECT {', '.join(columns)} FROM {table}"
+    derived = _DERIVED_IN.get(format, {})
+    columns = [f'{derived[it]} AS "{it}"' if it in derived else f'"{it}"' for it in schema.COLUMNS]
+    if not instead:
+        return f"SELECT {', '.join(columns)} FROM {table}"
+    outer = {name: f'"{name}"' for name in schema.COLUMNS} | dict(instead)
+    return f"""SELECT {", ".join(f'{sql} AS "{name}"' for name, sql in outer.items())}
+               FROM (SELECT {", ".join(columns)}, rowid FROM {table})"""

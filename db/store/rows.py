@@ -25,10 +25,20 @@ _AS_STORED = (
     "started_at", "error",
 )  # fmt: skip
 WHOLE_ROLLOUT = (
-    "id", "label_key", "source", "metadata", "components", "labels", "details", "outline",
+    *Identity.__struct_fields__, "metadata", "components", "labels", "details", "outline",
     *TEXT_COLUMNS, *_AS_STORED,
 )  # fmt: skip
 """The columns that `from_row` takes."""
+
+
+class Placing(Struct, gc=False):
+    """Where a rollout was read, and what tells it from namesakes."""
+
+    file: str
+    run_from_file: bool
+    other_name: str | None = None
+    asked: int | None = None
+    settings: str | None = None
 
 
 class _Outline(Struct, gc=False):
@@ -61,11 +71,11 @@ def to_row(
     identity: Identity,
     exchanges: list[Exchange],
     diagnosis: Diagnosis,
-    file: str,
-    run_from_file: bool,
+    placing: Placing,
 ) -> StoredRow:
     assert rollout.run is not None and rollout.rollout is not None and rollout.status
     messages = rollout.messages
+    may_be_hash = is_hash(rollout.task) or is_hash(rollout.other_name or "")
     details = _Details(
         rollout.expected, rollout.answer, rollout.checks, rollout.limit, rollout.trial_id
     )
@@ -95,9 +105,9 @@ def to_row(
         source=identity.source,
         metadata=_within_nesting(encode(rollout.metadata), [rollout.metadata]),
         label_key=identity.label_key,
-        file=file,
+        file=placing.file,
         exported=rollout.identity is not None,
-        run_from_file=run_from_file,
+        run_from_file=placing.run_from_file,
         has_transcript=bool(messages),
         pass_at=rollout.pass_at,
         subject=diagnosis.subject,
@@ -120,14 +130,20 @@ def to_row(
         result_text=results,
         turns=sum(message.role == "assistant" for message in messages) if messages else None,
         chars=_characters(messages, exchanges) if messages else None,
-        question=_question(messages) if is_hash(rollout.task) else None,
+        question=_question(messages) if may_be_hash else None,
+        own_key=identity.own_key,
+        twin=identity.twin,
+        stated=identity.stated,
+        other_name=placing.other_name,
+        asked=placing.asked,
+        settings=placing.settings,
     )
 
 
 def from_row(row: Row) -> Rollout:
     stored = dict(zip(WHOLE_ROLLOUT, row, strict=True))
     return Rollout(
-        identity=Identity(stored["id"], stored["label_key"], stored["source"]),
+        identity=Identity(*(stored[name] for name in Identity.__struct_fields__)),
         metadata=msgspec.json.decode(stored["metadata"]),
         components=msgspec.convert(stored["components"], list[Component]),
         labels=msgspec.convert(stored["labels"], tuple[Label, ...]),

@@ -80,6 +80,13 @@ class StoredRow(Struct, gc=False):
     chars: int | None
     question: str | None
     """How the first user message starts, where the task's name is only a hash."""
+    own_key: str | None
+    twin: Annotated[int, "INTEGER"]
+    stated: str
+    other_name: str | None
+    asked: int | None
+    settings: str | None
+    """With the two above, what `namesakes.py` goes by. None for a rollout from an export."""
 
 
 _TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
@@ -100,7 +107,7 @@ NESTED_COLUMNS = tuple(name for name, kind in COLUMNS.items() if kind.endswith("
 DERIVED_COLUMNS = (
     "cause", "recovered", "subject", "why", "key_position", "shape", "all_match", "answer_key",
     "value_key", "fields", "tools", "tool_calls", "has_transcript", "call_text", "turns", "chars",
-    "question",
+    "question", "other_name", "asked", "settings",
 )  # fmt: skip
 """What follows from the other columns, and so may differ from one version to the next."""
 COMPRESSED_COLUMNS = ("details", "outline", *TEXT_COLUMNS)

@@ -15,8 +15,9 @@ from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..findings import Findings
 from ..locations import Stamp, stamp_of
 from ..rollout import Rollout
-from . import migrations, schema
+from . import identity, migrations, schema
 from .attach import About, attach, checked, damaged
+from .namesakes import Namesakes, namesakes_in
 from .rows import WHOLE_ROLLOUT, Row, from_row
 
 T = TypeVar("T")
@@ -53,6 +54,8 @@ class _Shared:
     findings: Findings = field(default_factory=Findings)
     joined: tuple[list[str], bool] | None = None
     hidden: dict[str, int] = field(default_factory=dict)
+    clashing: dict[str, list[int]] = field(default_factory=dict)
+    namesakes: Namesakes = field(default_factory=Namesakes)
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
     memo: dict[Hashable, Any] = field(default_factory=dict)
@@ -96,8 +99,13 @@ class Store:
 
     @property
     def repeated_ids(self) -> int:
-        """How many rollouts are hidden because another has their id."""
+        """How many rollouts are hidden because they are met twice."""
         return sum(self._shared.hidden.values())
+
+    @property
+    def remarks(self) -> list[str]:
+        """On names that stand for two things."""
+        return self._shared.namesakes.remarks
 
     @property
     def marks_new(self) -> bool:
@@ -108,16 +116,18 @@ class Store:
         """Each attached file, and the name of its table."""
         return {path: part.table for (path, _), part in self._shared.parts.items()}
 
-    def select_from(self, table: str, attached_as: str | None = None) -> str:
-        """A query for today's columns of one of the `files`, whatever its format."""
+    def select_from(self, table: str, attached_as: str | None = None, **more: str) -> str:
+        """A query for today's columns of one of the `files`, whatever its format, and for more."""
+        if rows := self._shared.clashing.get(table):
+            more["id"] = f"if(rowid IN (SELECT unnest({rows})), {identity.OTHER_ID}, id)"
         formats = {part.table: part.about.format for part in self._shared.parts.values()}
-        return migrations.select(formats.get(table, schema.FORMAT), attached_as or table)
+        return migrations.select(formats.get(table, schema.FORMAT), attached_as or table, more)
 
     def visible_in(self, table: str) -> str:
-        """The condition that leaves out a table's repeated ids."""
+        """The condition that leaves out a table's repeated rollouts."""
         if table not in self._shared.hidden:
             return "true"
-        return f"rowid NOT IN (SELECT row FROM twins WHERE part = '{table}')"
+        return f"rowid NOT IN (SELECT row FROM repeated WHERE part = '{table}' AND is_hidden)"
 
     def cursor(self) -> "Store":
         """The same rollouts through a connection of its own, for another thread."""
@@ -281,23 +291,45 @@ class Store:
             self.connection.execute(f"DETACH {self._shared.parts.pop(part).alias}")
 
     def _join(self, tables: list[str], may_repeat_ids: bool) -> None:
-        tables = tables or ["no_rollouts"]
-        self._shared.hidden = self._twins(tables) if may_repeat_ids else {}
+        shared, tables = self._shared, tables or ["no_rollouts"]
+        shared.hidden, shared.clashing = {}, {}
+        if may_repeat_ids:
+            self._find_repeats(tables)
         selects = [f"{self.select_from(table)} WHERE {self.visible_in(table)}" for table in tables]
-        self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {' UNION ALL '.join(selects)}")
+        stored = " UNION ALL ".join(selects)
+        shared.namesakes = namesakes_in(self.rows, f"({stored})", self._kept_for_good)
+        named = shared.namesakes.applied_to(f"({stored})")
+        self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {named}")
 
-    def _twins(self, tables: list[str]) -> dict[str, int]:
-        """List the rows that repeat an id: an original beats an export, and a later a former."""
+    def _kept_for_good(self, sql: str) -> str:
+        table = self._new_name("namesakes")
+        self.rows(f"CREATE TABLE {table} AS {sql}")
+        return f"FROM {table}"
+
+    def _find_repeats(self, tables: list[str]) -> None:
+        """List the rows that repeat a rollout: an original beats an export, and a later a former.
+
+        Of different rollouts with one id, all but the first are to get another.
+        """
+        columns = ", ".join((*identity.FACTS, "exported", "tool_calls", "shape", "row"))
         rows = " UNION ALL ".join(
-            f"SELECT '{table}' AS part, {rank} AS rank, rowid AS row, id, exported, "
-            f"tool_calls, shape FROM {table}"
+            f"""SELECT '{table}' AS part, {rank} AS rank, {columns}
+                FROM ({self.select_from(table, row="rowid")})"""
             for rank, table in enumerate(tables)
         )
         self.rows(
-            f"""CREATE OR REPLACE TABLE twins AS SELECT part, row FROM ({rows})
-                WHERE hash(id) IN (SELECT hash(id) FROM ({rows}) GROUP BY 1 HAVING count(*) > 1)
-                QUALIFY row_number() OVER (PARTITION BY id ORDER BY exported,
-                                           coalesce(tool_calls, 0) DESC,
-                                           shape = 'none', rank DESC, row DESC) > 1"""
+            f"""CREATE OR REPLACE TABLE repeated AS SELECT part, row, is_hidden FROM (
+                    SELECT *, row_number() OVER (
+                        PARTITION BY same ORDER BY exported, coalesce(tool_calls, 0) DESC,
+                        shape = 'none', own_key IS NULL, rank DESC, row DESC) > 1 AS is_hidden
+                    FROM ({identity.with_sameness(rows)}))
+                QUALIFY is_hidden OR row_number() OVER (
+                    PARTITION BY hash(id), is_hidden ORDER BY exported, stated, same) > 1"""
         )
-        return dict(self.rows("SELECT part, count(*) FROM twins GROUP BY part"))
+        shared = self._shared
+        shared.hidden = dict(
+            self.rows("SELECT part, count(*) FROM repeated WHERE is_hidden GROUP BY 1")
+        )
+        shared.clashing = dict(
+            self.rows("SELECT part, list(row) FROM repeated WHERE NOT is_hidden GROUP BY 1")
+        )

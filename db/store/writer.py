@@ -19,6 +19,7 @@ from ..findings import Findings
 from ..jsontext import encode
 from . import migrations, schema
 from .attach import attach
+from .namesakes import namesakes_in
 from .rows import Row
 
 ROW_GROUP_ROWS = 2048
@@ -107,7 +108,12 @@ def copy_as_current(path: Path, format: int, draft: Path) -> None:
 def finish(connection: Connection, findings: Findings) -> None:
     """Make the draft a file to hand to the user: with its findings, and views for any client."""
     connection.execute("UPDATE draft.about SET findings = ?", [encode(findings)])
-    for name, query in schema.VIEWS.items():
+    found = namesakes_in(lambda sql: connection.execute(sql).fetchall(), "draft.rollout_data")
+    named = found.applied_to("rollout_data").replace("draft.rollout_data", "rollout_data")
+    views = dict(schema.VIEWS)
+    if found.renamings:
+        views["rollouts"] = views["rollouts"].replace("rollout_data", f"({named})")
+    for name, query in views.items():
         connection.execute(f"CREATE OR REPLACE VIEW draft.{name} AS {query}")
 
 

@@ -68,14 +68,16 @@ def test_an_older_format_gives_what_a_fresh_import_does(tmp_path):
     source, path = write_lines(tmp_path / "run.jsonl", rows), tmp_path / "runs.duckdb"
     invoke("import", source, "--db", path)
     with duckdb.connect(path) as connection:
-        fresh = connection.execute("FROM rollout_data").fetchall()
+        derivable = "SELECT * EXCLUDE (own_key, other_name, asked, settings) FROM ({})"
+        fresh = connection.execute(derivable.format("FROM rollout_data")).fetchall()
         kinds = migrations.COLUMNS_OF[1].items()
         columns = ", ".join(f'"{name}"::{kind} AS "{name}"' for name, kind in kinds)
         connection.execute(
             f"CREATE OR REPLACE TABLE rollout_data AS SELECT {columns} FROM rollout_data;"
             "UPDATE about SET format = 1"
         )
-        assert connection.execute(migrations.select(1, "rollout_data")).fetchall() == fresh
+        migrated = derivable.format(migrations.select(1, "rollout_data"))
+        assert connection.execute(migrated).fetchall() == fresh
     before = path.read_bytes()
     assert invoke("import", source, "--db", path, "--json").json["unchanged"] == 2
     assert path.read_bytes() == before

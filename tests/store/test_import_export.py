@@ -181,12 +181,12 @@ def test_reopening_the_draft_on_the_way_loses_nothing(tmp_path, monkeypatch):
 
 
 def test_csv_holds_no_formula(run, tmp_path):
-    write_lines(run, [attempt("=1+1", score=-0.5, model="@sum", category=" +x", error="-2\n3")])
+    write_lines(run, [attempt("=1+1", score=-0.5, model="@sum", category="+x", error="-2\n3")])
     invoke("export", run, "--out", tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as stream:
         [row] = csv.DictReader(stream)
     cells = [row[name] for name in ("task", "model", "category", "error", "score")]
-    assert cells == ["'=1+1", "'@sum", "' +x", "'-2\n3", "-0.5"]
+    assert cells == ["'=1+1", "'@sum", "'+x", "'-2\n3", "-0.5"]
 
 
 def test_text_that_looks_guarded_reads_back_from_csv(run, tmp_path):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rollscope.db.annotations.labelling import apply, relabel
-from rollscope.db.annotations.labels import LabelFile, Target, change
+from rollscope.db.annotations.labels import LabelChange, LabelFile
 from rollscope.db.queries.listing import ids_of
 from rollscope.tui.commands.opening import opened
 from rollscope.tui.commands.options import Options
@@ -72,7 +72,7 @@ def test_writers_at_once_lose_nothing(tmp_path):
 
     def write(writer):
         for number in range(10):
-            LabelFile(path).append([change(Target(f"{writer}-{number}"), "odd", "n" * 20_000)])
+            LabelFile(path).append([LabelChange(1, f"{writer}-{number}", "odd", "n" * 20_000)])
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(write, range(4)))

@@ -23,8 +23,11 @@ def import_(
 
     results = results_of(paths, options, [db])
     with results.store, progress_bar() as on_progress:
-        done = import_into(db, results, filter_of(options), on_progress)
+        merged = import_into(db, results, filter_of(options), on_progress)
     warn(results)
+    done = merged.counts
+    for remark in merged.remarks:
+        tell(f"warning: {db}: {remark}")
     if as_json:
         show_json(done)
     else:

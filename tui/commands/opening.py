@@ -70,7 +70,7 @@ def results_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()
 
 def warn(results: Results) -> None:
     store = results.store
-    warnings = warnings_of(store.findings, store.repeated_ids, results.labels.problems)
+    warnings = warnings_of(store.findings, store, results.labels.problems)
     for warning in warnings[:_MOST_WARNINGS]:
         tell(f"warning: {warning}")
     if len(warnings) > _MOST_WARNINGS:

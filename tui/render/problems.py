@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from ...db.findings import Findings, Problem
+from ...db.store.store import Store
 from .figures import counted
 from .text import one_line
 
@@ -11,14 +12,14 @@ _NAMED = 3
 _LONGEST_NAME = 255
 
 
-def warnings_of(findings: Findings, repeated_ids: int, of_labels: Sequence[Problem]) -> list[str]:
+def warnings_of(findings: Findings, store: Store, of_labels: Sequence[Problem]) -> list[str]:
     warnings: list[str] = []
     if unknown := findings.unknown:
         listed = _first_few([PurePath(it.file).name for it in unknown])
         warnings.append(f"passed over {counted(len(unknown), 'file')} of no known format: {listed}")
-    if repeated_ids:
-        warnings.append(f"{counted(repeated_ids, 'rollout')} met twice, and counted once")
-    return warnings + [str(problem) for problem in (*findings.problems, *of_labels)]
+    if store.repeated_ids:
+        warnings.append(f"{counted(store.repeated_ids, 'rollout')} met twice, and counted once")
+    return warnings + store.remarks + [str(problem) for problem in (*findings.problems, *of_labels)]
 
 
 def unknown_task_warnings(unknown: Mapping[str, Sequence[str]]) -> list[str]:

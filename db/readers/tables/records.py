@@ -11,8 +11,8 @@ import msgspec
 
 from ...errors import UnreadableError
 from ...jsontext import decode_or, encode
-from ...native_rows import FORMAT, labels_in_cells
-from ...rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
+from ...native_rows import FORMAT, identity_in, labels_in_cells
+from ...rollout import STATUSES, Check, Component, Label, Message, Rollout, Status
 from ..messages import to_messages, turns_in
 from ..values import (
     as_dict,
@@ -33,7 +33,7 @@ NEWER = "written by a newer rollscope"
 
 _NAMES = ("task", "env", "model", "mode", "run", "category", "subcategory")
 _MEASURES = ("score", "latency_s", "cost_usd")
-_IDENTITY = ("id", "label_key", "source")
+_IDENTITY = ("id", "label_key", "source", "identity")
 _EXPORT_ONLY = {
     "rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why", "subject", "turns",
     "chars", "notes", "task_labels",
@@ -126,7 +126,7 @@ class RowReader:
                 rollout.status = _verdict_in(extras)
         if is_export:
             parts = [as_text(record.get(key)) or "" for key in _IDENTITY]
-            rollout.identity = Identity(*parts) if all(parts[:2]) else None
+            rollout.identity = identity_in(*parts) if all(parts[:2]) else None
         elif rollout.category is None and names.get("task") != "task":
             rollout.category = category_in(rollout.metadata)
         return rollout

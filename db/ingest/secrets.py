@@ -1,0 +1,61 @@
+"""Keeping keys and passwords out of what is stored, shown and exported of a rollout's metadata."""
+
+import re
+from typing import Any
+
+from ..jsontext import decode_or, encode
+
+REMOVED = "(removed)"
+
+_HINT = re.compile(r"key|secret|passw|pwd|auth|token|cookie|credential|bearer|@", re.IGNORECASE)
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+_SURELY = re.compile(
+    r"""(^|_)( (api|access|secret|private|subscription|account|license|master)_?keys?(_id)?
+             | (api|access|auth|refresh|session|bearer|id|hf|hub|github|ad|security|secret)_?token
+             | (client|api|app)_?secret | passw(or)?d | authorization | cookies? | credentials?
+             | connection_string )$""",
+    re.VERBOSE,
+)
+# A game has a secret word, a tokeniser an end token and an exam an answer key.
+_IF_IT_LOOKS_SO = re.compile(r"(^|_)(key|token|secret|auth)$")
+_KEY_LIKE = re.compile(r"(?:Bearer |Basic )\S+|(?:sk|pk|hf|ghp|gsk|xai)[-_]\S{8,}|AIza\S{20,}")
+_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.-]{20,}")
+_IN_TEXT = re.compile(
+    r"""(?P<before> ://[^\s/:@]{0,200}+: ) [^\s/@]{1,200}+ (?=@)
+      | (?P<name> (?:api[-_]?key|password|access[-_]?token|authorization|_TOKEN|_SECRET)
+                  ['"]?\s?[=:]\s?['"]?(?:Bearer\ |Basic\ )? ) [^\s'"&,;]{8,}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def without_secrets(metadata: dict[str, Any]) -> dict[str, Any]:
+    return _cleaned(metadata) if metadata and _HINT.search(encode(metadata)) else metadata
+
+
+def _cleaned(value: Any) -> Any:
+    if isinstance(value, dict):
+        named = value.get("name", value.get("key"))
+        return {
+            name: REMOVED if _is_secret(named if name == "value" else name, it) else _cleaned(it)
+            for name, it in value.items()
+        }
+    if isinstance(value, list):
+        if len(value) == 2 and _is_secret(*value):  # a header, as a pair
+            return [value[0], REMOVED]
+        return [_cleaned(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value.startswith(("{", "[")) and (inner := decode_or(value)):
+        return value if (cleaned := _cleaned(inner)) == inner else encode(cleaned)
+    return _IN_TEXT.sub(lambda found: (found["before"] or found["name"]) + REMOVED, value)
+
+
+def _is_secret(name: Any, value: Any) -> bool:
+    if not (isinstance(name, str) and value and isinstance(value, str | list | dict)):
+        return False
+    words = _BETWEEN_WORDS.sub("_", name).strip("_").lower()
+    if _SURELY.search(words):
+        return True
+    if not (isinstance(value, str) and (found := _IF_IT_LOOKS_SO.search(words))):
+        return False
+    return bool(_KEY_LIKE.fullmatch(value) or (found[2] != "key" and _RANDOM.fullmatch(value)))
