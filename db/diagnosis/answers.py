@@ -11,6 +11,7 @@ from ..errors import UnreadableError
 from ..rollout import Message
 from .equality import parse
 from .result import Shape
+from .substrings import found_in
 
 _THINK_START = re.compile(r"\s*<think(?:ing)?>")
 _THINK_END = re.compile(r"</think(?:ing)?>")
@@ -106,8 +107,7 @@ def extract_object(text: str, keys: Collection[str]) -> Extracted:
             value, at = _scan(visible, start)
         except json.JSONDecodeError as error:
             broken, at = broken + 1, max(error.pos, start + 1)
-            read = visible[start : at + 80]
-            shared = sum(key in read for key in keys)
+            shared = len(found_in(visible[start : at + 80], keys))
             # A broken last word is not made good by an earlier draft.
             if best is None or shared >= max(best[0], 1):
                 best, flaw = None, flaw or _syntax_flaw(error, start)
