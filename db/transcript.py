@@ -13,7 +13,7 @@ _ERROR_TEXT = re.compile(
              | traceback\ \(most\ recent
              | \w+(?:error|exception):
              | unknown\ (?:action|tool)\b
-             | \{\s*"error"\s*:\s*(?!\s|null|false|0\b|""|\[\]|\{\}) )""",
+             | \{\s*["']error["']\s*:\s*(?!\s|null|none|false|0\b|""|''|\[\]|\{\}) )""",
     re.IGNORECASE | re.VERBOSE,
 )
 

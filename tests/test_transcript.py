@@ -42,6 +42,8 @@ def test_steps_number_the_turns_and_keep_a_result_that_answers_nothing():
         ("KeyError: 'a'", True),
         ('{"error": "denied"}', True),
         ('{"error": null, "value": 1}', False),
+        ("{'error': 'no such tool'}", True),
+        ("{'error': None, 'value': 1}", False),
         ("Error rate: 3%", False),
         ("No error was found", False),
     ],

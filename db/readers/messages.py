@@ -2,13 +2,19 @@
 
 It takes OpenAI chat messages (and their variants in Inspect, verifiers and tau2), Responses
 items, Anthropic content blocks, ATIF steps and tau2 ticks. Dialects may be mixed within one list.
+
+Keys and task names rest on the first reading: what the core, `_read`, makes of the items as they
+were written. So the core's roles, texts and calls must never change. A better reading is a rewrite
+in `dialects.py`, and the messages that come of it carry their first reading with them.
 """
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any
 
 from ..jsontext import decode_or, encode
 from ..rollout import Message, Role, ToolCall
+from .dialects import rewrite
 from .values import as_dict, as_list, as_text, dig
 
 _ROLES: dict[str, Role] = {
@@ -18,17 +24,78 @@ _ROLES: dict[str, Role] = {
     "model": "assistant",
     "tool": "tool", "function": "tool", "ipython": "tool", "observation": "tool",
 }  # fmt: skip
+_SPEAKERS = ("user", "assistant", "system")
 _TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
 _REASONING_PARTS = {"reasoning", "thinking", "redacted_thinking"}
 _CALL_PARTS = {"tool_use", "server_tool_use", "mcp_tool_use"}
 _MEDIA = ("image", "audio", "video", "document", "file")
 _LONGEST_MEDIA_NAME = 200
+_FAILED_BY_STATUS = {"error": True, "failed": True, "success": False}
+
+
+class _Reread(Message, gc=False):
+    """A message of a list that was rewritten."""
+
+    first: tuple[Message, ...] = ()
+    """The list's first reading, on its first message alone, so that lists can be joined."""
 
 
 def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
     """A list of messages in any dialect, a single message, or plain text in the given role."""
-    if not isinstance(items, list):
-        items = [] if items is None or items == "" else [items]
+    items = _listed(items)
+    first = _read(items, default_role)
+    if (rewritten := rewrite(items, default_role)) is None:
+        return first
+    return with_first_reading(_read(rewritten, default_role), first)
+
+
+def is_reread(messages: list[Message]) -> bool:
+    return _Reread in map(type, messages)
+
+
+def first_reading(messages: list[Message]) -> list[Message]:
+    """The messages as the first release read them, for whatever is named after their text."""
+    return [old for new in messages for old in (new.first if isinstance(new, _Reread) else (new,))]
+
+
+def with_first_reading(messages: list[Message], first: list[Message]) -> list[Message]:
+    """The messages, with `own_text` that adds up to that of their first reading."""
+    if not messages or messages == first:
+        return first
+    reread = [
+        _Reread(m.role, m.content, m.reasoning, m.calls, m.call_id, m.is_error) for m in messages
+    ]
+    reread[0].first = tuple(first)
+    turns = [message for message in reread if message.role == "assistant"]
+    texts = [message.own_text for message in first if message.role == "assistant"]
+    whole = "".join([message.own_text for message in first])
+    if len(turns) != len(texts) or "".join(texts) != whole:
+        turns = turns or reread[:1]
+        texts = [whole, *[""] * (len(turns) - 1)]
+    for turn, text in zip(turns, texts, strict=True):
+        if turn.own_text != text:
+            turn.first_text = text
+    return list(reread)
+
+
+def amend(messages: list[Message], change: Callable[[list[Message]], None]) -> None:
+    """Make a change that the first release also made, to the messages and their first reading."""
+    if not is_reread(messages):
+        change(messages)
+        return
+    first = [copy(message) for message in first_reading(messages)]
+    change(first)
+    change(messages)
+    messages[:] = with_first_reading(messages, first)
+
+
+def _listed(items: Any) -> list[Any]:
+    if isinstance(items, list):
+        return items
+    return [] if items is None or items == "" else [items]
+
+
+def _read(items: list[Any], default_role: Role) -> list[Message]:
     messages: list[Message] = []
     in_turn = False
     for item in items:
@@ -37,7 +104,11 @@ def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
                 messages.append(Message(default_role, as_text(item) or ""))
             in_turn = False
         elif "role" in item and "type" not in item:
-            _add_chat_message(messages, item, default_role)
+            content = item.get("content")
+            if len(item) == 2 and type(content) is str and item["role"] in _SPEAKERS:
+                messages.append(Message(item["role"], content))
+            else:
+                _add_chat_message(messages, item, default_role)
             in_turn = False
         elif "source" in item and ("step_id" in item or "message" in item):
             _add_atif_step(messages, item)
@@ -46,7 +117,7 @@ def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
             _add_tick(messages, item)
         elif item.get("object") == "response" or isinstance(item.get("choices"), list):
             reply = item.get("output") or dig(item, "choices", 0, "message")
-            messages += to_messages(reply, "assistant")
+            messages += _read(_listed(reply), "assistant")
             in_turn = False
         elif isinstance(item.get("message"), dict):
             _add_chat_message(messages, item["message"], default_role)
@@ -79,9 +150,22 @@ def lift_text_calls(
     call_in: Callable[[str], ToolCall | None],
     result_in: Callable[[str], str | None],
 ) -> None:
-    """For agents that write a call in their text and get its result as the next user message."""
+    """For agents that write a call in their text and get its result as the next user message.
+
+    A transcript that has calls of its own is left as it is.
+    """
+    amend(messages, lambda reading: _lift(reading, call_in, result_in))
+
+
+def _lift(
+    messages: list[Message],
+    call_in: Callable[[str], ToolCall | None],
+    result_in: Callable[[str], str | None],
+) -> None:
+    if any(message.calls for message in messages):
+        return
     for message, reply in zip(messages, [*messages[1:], None], strict=False):
-        if message.role != "assistant" or message.calls or not (call := call_in(message.content)):
+        if message.role != "assistant" or not (call := call_in(message.content)):
             continue
         if reply is None or reply.role != "user":
             message.calls = (call,)
@@ -142,6 +226,8 @@ def _tool_result(item: dict[str, Any]) -> Message:
         # Inspect leaves a failed call's content empty and puts the text in the error.
         error = as_text(dig(flag, "message") or flag)
         content = f"{content}\n{error}" if content else error or ""
+    if flag is None and "status" in item:
+        flag = _FAILED_BY_STATUS.get(str(item["status"]))
     call_id = as_text(item.get("tool_call_id") or item.get("tool_use_id") or item.get("id"))
     return Message("tool", content, "", (), call_id, None if flag is None else bool(flag))
 
@@ -267,9 +353,18 @@ def _add_atif_step(messages: list[Message], step: dict[str, Any]) -> None:
         call_id = result.get("source_call_id") or shared
         if calls or call_id:
             found = {"content": content, "id": call_id, "is_error": result.get("is_error")}
-            messages.append(_tool_result(found))
+            message = _tool_result(found)
+            if message.is_error is None:
+                message.is_error = _atif_flag(result, step if len(results) == 1 else {})
+            messages.append(message)
         elif content:
             messages.append(Message("system" if role == "system" else "user", content))
+
+
+def _atif_flag(*holders: dict[str, Any]) -> bool | None:
+    keys = ("tool_result_is_error", "is_error")
+    flags = (dig(holder, "extra", key) for holder in holders for key in keys)
+    return next((flag for flag in flags if isinstance(flag, bool)), None)
 
 
 def _add_tick(messages: list[Message], tick: dict[str, Any]) -> None:

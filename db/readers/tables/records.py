@@ -13,7 +13,7 @@ from ...errors import UnreadableError
 from ...jsontext import decode_or, encode
 from ...native_rows import FORMAT, labels_in_cells
 from ...rollout import STATUSES, Check, Component, Identity, Label, Message, Rollout, Status
-from ..messages import to_messages, turns_in
+from ..messages import first_reading, is_reread, to_messages, turns_in, with_first_reading
 from ..values import (
     as_dict,
     as_integer,
@@ -33,6 +33,7 @@ NEWER = "written by a newer rollscope"
 
 _NAMES = ("task", "env", "model", "mode", "run", "category", "subcategory")
 _MEASURES = ("score", "latency_s", "cost_usd")
+_PART_ROLES = {"prompt": "user", "system": "system", "completion": "assistant"}
 _IDENTITY = ("id", "label_key", "source")
 _EXPORT_ONLY = {
     "rollscope", *_IDENTITY, "cause", "recovered", "tool_calls", "why", "subject", "turns",
@@ -183,7 +184,12 @@ class RowReader:
         if self._task_is_set:
             return ""
         if name is None and is_guess and not self._names_tasks:
-            prompt = prompt_of(fields.get("messages", []))
+            messages = fields.get("messages", [])
+            prompt = prompt_of(messages)
+            if is_reread(messages) and (first := prompt_of(first_reading(messages))):
+                # The first reading may have missed what tells this question from another.
+                fields["other_name"] = content_name(prompt) if prompt != first else None
+                return content_name(first)
             if prompt:
                 return content_name(prompt)
         raise UnreadableError(NO_TASK)
@@ -258,19 +264,33 @@ def _is_export(record: dict[str, Any]) -> bool:
 
 def _join_transcript(fields: dict[str, Any], extras: dict[str, Any], names: dict[str, str]) -> None:
     """Add a separate system prompt, prompt and completion, where the messages lack them."""
-    messages: list[Message] = fields.get("messages", [])
+    given: list[Message] = fields.get("messages", [])
+    parts = {ours: value for ours in _PART_ROLES if (value := fields.pop(ours, None)) is not None}
+    messages, unused = _joined(given, parts, turns_in)
+    if is_reread(messages):
+        first, _ = _joined(first_reading(given), parts, lambda *it: first_reading(turns_in(*it)))
+        messages = with_first_reading(messages, first)
+    for ours in unused:
+        extras[names[ours]] = parts[ours]
+    fields["messages"] = messages
+
+
+def _joined(
+    given: list[Message], parts: dict[str, Any], read: Callable[[Any, str], list[Message]]
+) -> tuple[list[Message], list[str]]:
+    """The whole transcript, and the parts that it had no need of."""
+    messages, unused = list(given), []
     roles = {message.role for message in messages}
-    for ours, role in (("prompt", "user"), ("system", "system"), ("completion", "assistant")):
-        if (value := fields.pop(ours, None)) is None:
-            continue
+    for ours, value in parts.items():
+        role = _PART_ROLES[ours]
         if role != "assistant" and role not in roles:
             at = int(role == "user" and bool(messages) and messages[0].role == "system")
-            messages[at:at] = turns_in(value, role)
+            messages[at:at] = read(value, role)
         elif role == "assistant" and (not messages or messages[-1].role != role):
-            messages += turns_in(value, role)
+            messages += read(value, role)
         else:
-            extras[names[ours]] = value
-    fields["messages"] = messages
+            unused.append(ours)
+    return messages, unused
 
 
 def _verdict_in(extras: dict[str, Any]) -> Status | None:
