@@ -8,7 +8,8 @@ from typing import Any
 from ...jsontext import decode_or
 from ..values import as_dict
 
-VERDICTS = ("passed", "pass", "is_correct", "correct", "resolved")
+_FIRST_VERDICTS = ("passed", "pass", "is_correct", "correct", "resolved")
+VERDICTS = (*_FIRST_VERDICTS, "is_resolved")
 OTHER_NAMES: dict[str, tuple[str, ...]] = {
     "task": (
         "task_id", "example_id", "problem_id", "question_id", "instance_id", "sample_id",
@@ -23,8 +24,8 @@ OTHER_NAMES: dict[str, tuple[str, ...]] = {
     "checkpoint": ("global_step", "training_step"),
     "rollout": ("repeat", "trial", "attempt"),
     "score": (
-        "reward", "total_reward", "final_score", *VERDICTS, "success", "accuracy", "acc",
-        "exact_match", "grade",
+        "reward", "total_reward", "final_score", *_FIRST_VERDICTS, "success", "accuracy", "acc",
+        "exact_match", "grade", "is_resolved",
     ),
     "status": (),
     "expected": (

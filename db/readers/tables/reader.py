@@ -13,6 +13,7 @@ from . import delimited
 from .names import ABSENT, MAPPABLE, at_path, listing
 from .records import NEWER, NO_TASK, RowReader
 from .table import Table
+from .wrappers import holds_rows
 
 __all__ = ["MAPPABLE", "READER", "why_unknown"]
 
@@ -70,7 +71,7 @@ def _tables(source: Source) -> list[Table]:
         return [delimited.delimited_table(source)]
     if source.is_json:
         whole = Table(source, Source.records, is_flat=False)
-        return (source.named and _wrapped_tables(whole)) or [whole]
+        return _wrapped_tables(whole) or [whole]
     if source.named and source.suffix in ("", ".txt", ".tab") and b"\0" not in source.head:
         table = delimited.delimited_table(source)
         return [table] if _looks_like_results(table) else []
@@ -79,15 +80,40 @@ def _tables(source: Source) -> list[Table]:
 
 def _wrapped_tables(whole: Table) -> list[Table]:
     """The lists of results inside one JSON object, as in `{"results": […]}`."""
-    document = as_dict(whole.source.document)
-    if not document or _is_result(whole, document):
+    source = whole.source
+    # In a folder, only what would otherwise pass for one rollout is looked into.
+    if not source.named and not (source.suffix == ".json" and _is_result(whole, source.first)):
         return []
+    document = as_dict(source.document)
     tables = [
-        Table(whole.source, partial(_listed, key=key), key, is_flat=False)
+        Table(source, partial(_listed, key=key), key, is_flat=False)
         for key, value in document.items()
         if isinstance(value, list)
     ]
+    if tables and _is_result(whole, document):
+        is_a_line = source.suffix in (".jsonl", ".ndjson")
+        return [] if is_a_line else [table for table in tables if _is_wrapped(table, document)]
     return [table for table in tables if _has_score(table) and _looks_like_results(table)]
+
+
+def _is_wrapped(table: Table, document: dict[str, Any]) -> bool:
+    """Whether a list holds the results, though the object around it looks like one too."""
+    mapping = dict(table.source.scan.options.mapping)
+    fitting = {
+        ours: path
+        for ours, path in mapping.items()
+        if any(at_path(row, path) is not ABSENT for row in table.sample)
+    }
+    is_mapped = any(at_path(document, path) is not ABSENT for path in mapping.values())
+    if not table.sample or (is_mapped and not fitting):
+        return False
+    reader = _reader(table, fitting)
+    row_names = [reader.names_in(row) for row in table.sample]
+    if not all(names.keys() & {"task", "prompt", "messages"} for names in row_names):
+        return False
+    if "task" in fitting and not is_mapped:
+        return True
+    return holds_rows(document, _reader(table, {}).names_in(document), str(table.name), row_names)
 
 
 def _listed(source: Source, *, key: str) -> Iterator[Record]:
