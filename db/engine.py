@@ -1,10 +1,12 @@
 """DuckDB, set up so that neither a stranger's file nor a query reaches further than it should."""
 
 import os
+import re
 
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
+_NO_MEMORY = re.compile("could not allocate block|failed to (allocate|pin)")
 _MOST_THREADS = 4  # each holds decompressed transcripts, so more would cost memory
 
 
@@ -32,6 +34,13 @@ def connect(memory_limit: str = "256MB") -> Connection:
 
 def most_memory_mb() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2_000_000
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    if isinstance(error, MemoryError | duckdb.OutOfMemoryException):
+        return True
+    # In a commit or a checkpoint it comes wrapped in another error.
+    return isinstance(error, duckdb.Error) and _NO_MEMORY.search(str(error)) is not None
 
 
 def seal(connection: Connection) -> None:

@@ -25,6 +25,8 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     bookmark: Bookmark | None = None
     checksum: str = ""
     """Of what lies before the bookmark, to tell a file that grew from one that was rewritten."""
+    has_numbers: bool = False
+    """Whether any record has stated its repeat number."""
     companions: dict[str, Stamp] = {}
     rollouts: int = 0
     envs: list[str | None] = []

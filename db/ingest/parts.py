@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from ..engine import connect
+from ..engine import connect, is_out_of_memory
 from ..errors import UnreadableError
 from ..findings import Problem
 from ..jsontext import without_surrogates
@@ -48,7 +48,7 @@ class Reading:
         self.state = state
         self.keeps_ids = False
         """Whether it met a rollout whose id another file could hold too."""
-        self._settler = Settler(source, earlier)
+        self._settler = Settler(source, earlier, has_numbers=state.has_numbers)
 
     def rows(self) -> Iterator[StoredRow]:
         source, state = self.source, self.state
@@ -70,8 +70,8 @@ class Reading:
         except DamagedError as error:
             source.skip("", str(error).removeprefix(f"{source.path}: "))
         except (UnreadableError, OSError, duckdb.Error, MemoryError, *MISSHAPEN) as error:
-            state.try_again = isinstance(error, MemoryError | OSError)
-            reason = "too large for the memory" if type(error) is MemoryError else explain(error)
+            state.try_again = is_out_of_memory(error) or isinstance(error, OSError)
+            reason = "too large for the memory" if is_out_of_memory(error) else explain(error)
             source.skip("", f"the rest of the file: {reason}" if state.rollouts else reason)
 
     def note_progress(self) -> None:
@@ -88,6 +88,7 @@ class Reading:
         source, state = self.source, self.state
         state.headlines = source.headlines or state.headlines
         state.unfinished_line = source.unfinished_line
+        state.has_numbers = self._settler.has_numbers
         state.bookmark = source.bookmark if self._settler.can_resume else None
         if state.bookmark:
             state.checksum = checksum_before(source.path, state.bookmark)

@@ -2,7 +2,7 @@
 
 import unicodedata
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -45,18 +45,27 @@ def typed_overrides(overrides: Iterable[tuple[str, str]]) -> list[tuple[str, Any
 class Settler:
     """Settles the rollouts of one source, in their order."""
 
-    def __init__(self, source: Source, earlier: Earlier) -> None:
-        self.can_resume = True
-        """Whether the stored rows say all that is needed to go on with later ones."""
+    def __init__(self, source: Source, earlier: Earlier, *, has_numbers: bool) -> None:
+        self.has_numbers = has_numbers
+        """Whether any record of the source has stated its repeat number."""
+        self._was_numbered = has_numbers
+        self._has_counted = self._has_renamed = False
         self._source = source
         self._overrides = dict(typed_overrides(source.scan.options.overrides))
         self._earlier = earlier
         self._last_place = ""
         self._within_place = 0
 
+    @property
+    def can_resume(self) -> bool:
+        """Whether the stored rows will show how far each task's repeats have been counted."""
+        return not (self._has_counted and (self.has_numbers or self._has_renamed))
+
     def row_for(self, rollout: Rollout) -> StoredRow:
         source, overrides = self._source, self._overrides
         placing = Placing(source.file, run_from_file=rollout.run is None and "run" not in overrides)
+        self.has_numbers |= rollout.rollout is not None
+        self._has_counted |= rollout.rollout is None
         set_apart = {name: it for name, it in overrides.items() if getattr(rollout, name) != it}
         if rollout.identity:
             self._name(rollout)
@@ -90,7 +99,7 @@ class Settler:
         self._name(rollout)
         if rollout.rollout is None:
             rollout.rollout = self._next(self._repeats, self._cell(rollout))
-            self.can_resume &= not (rollout.first_names or rollout.other_name)
+        self._has_renamed |= bool(rollout.first_names)
 
         self._within_place = self._within_place + 1 if rollout.place == self._last_place else 0
         self._last_place = rollout.place
@@ -111,26 +120,32 @@ class Settler:
             rollout.other_name = None
 
     def _cell(self, rollout: Rollout) -> int:
-        names = tuple([getattr(rollout, name) for name in REPEATS_KEY])
-        return hash((names, rollout.other_name) if rollout.other_name else names)
+        return hash((*[getattr(rollout, name) for name in REPEATS_KEY], rollout.other_name))
 
-    def _next(self, numbers: dict[int, int], cell: int) -> int:
-        numbers[cell] = number = numbers.get(cell, 0) + 1
-        return number
-
-    @cached_property
-    def _highest_earlier(self) -> dict[int, int]:
-        sql = f"SELECT {', '.join(REPEATS_KEY)}, max(rollout) FROM {{}} GROUP BY ALL"
-        return {hash(row[:-1]): row[-1] for row in self._earlier(sql)}
+    def _next(self, counts: Counter[int], cell: int) -> int:
+        counts[cell] += 1
+        return counts[cell]
 
     @cached_property
-    def _repeats(self) -> dict[int, int]:
-        return dict(self._highest_earlier)
+    def _counted_earlier(self) -> list[Row]:
+        sql = f"SELECT count(*), other_name, asked, {', '.join(REPEATS_KEY)} FROM {{}} GROUP BY ALL"
+        return [] if self._was_numbered else list(self._earlier(sql))
 
     @cached_property
-    def _first_repeats(self) -> dict[int, int]:
+    def _repeats(self) -> Counter[int]:
+        counts = Counter[int]()
+        for count, other_name, asked, *names in self._counted_earlier:
+            is_readers = other_name and asked == _asked(other_name)
+            counts[hash((*names, other_name if is_readers else None))] += count
+        return counts
+
+    @cached_property
+    def _first_repeats(self) -> Counter[int]:
         """Repeats as the first release counted them."""
-        return dict(self._highest_earlier)
+        counts = Counter[int]()
+        for count, _, _, *names in self._counted_earlier:
+            counts[hash(tuple(names))] += count
+        return counts
 
     @cached_property
     def _twins(self) -> "_Tally":
@@ -179,14 +194,18 @@ def _tidy_names(rollout: Rollout) -> None:
                 rollout.first_names = {name: text} | rollout.first_names
 
 
+def _asked(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
 def _question_of(rollout: Rollout) -> tuple[str | None, int | None]:
     """Another name for its task, and a hash of what was asked. A task is split where both vary."""
     if rollout.other_name:
-        return rollout.other_name, zlib.crc32(rollout.other_name.encode())
+        return rollout.other_name, _asked(rollout.other_name)
     asked = [message.content for message in rollout.messages if message.role == "user"]
     # What a user says in a conversation may be simulated, and so differ each time.
     has_prompt = len(asked) == 1 or (asked and rollout.expected is not None)
-    prompt = zlib.crc32(asked[0].encode()) if has_prompt else None
+    prompt = _asked(asked[0]) if has_prompt else None
     if rollout.expected is None:
         return None, prompt
     expected = rollout.expected

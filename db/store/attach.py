@@ -6,7 +6,7 @@ import duckdb
 import msgspec
 
 from ..diagnosis.result import CAUSES
-from ..engine import Connection, literal, most_memory_mb, reason_for
+from ..engine import Connection, is_out_of_memory, literal, most_memory_mb, reason_for
 from ..errors import RollscopeError
 from ..findings import Findings
 from ..rollout import STATUSES
@@ -34,6 +34,8 @@ def attach(connection: Connection, path: Path | str, alias: str) -> None:
     try:
         connection.execute(f"ATTACH {literal(path)} AS {alias} (TYPE duckdb, READ_ONLY)")
     except duckdb.Error as error:
+        if is_out_of_memory(error):
+            raise MemoryError from None
         raise DamagedError(f"{path}: cannot be opened: {reason_for(error)}") from None
 
 
@@ -75,6 +77,8 @@ def checked(connection: Connection, path: Path | str, alias: str) -> About:
             raise ValueError("its tables have been altered")
         return About(version, msgspec.json.decode(findings, type=Findings))
     except (duckdb.Error, ValueError, TypeError) as error:
+        if is_out_of_memory(error):
+            raise MemoryError from None
         raise damaged(path, reason_for(error)) from None
 
 

@@ -1,6 +1,5 @@
 """The one place where a database is opened for writing."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,7 +13,7 @@ from typing import ParamSpec, TypeVar
 import duckdb
 from msgspec.structs import astuple
 
-from ..engine import Connection, connect, literal, most_memory_mb
+from ..engine import Connection, connect, is_out_of_memory, literal, most_memory_mb
 from ..findings import Findings
 from ..jsontext import encode
 from . import migrations, schema
@@ -26,7 +25,6 @@ ROW_GROUP_ROWS = 2048
 _BATCH_BYTES = 16 << 20
 # DuckDB keeps notes on every row group that it has written, until the file is detached.
 _BATCHES_HELD = 80
-_NO_MEMORY = re.compile("could not allocate block|failed to (allocate|pin)")
 # DuckDB fills whatever it is allowed with blocks that it has written.
 _memory_mb = ContextVar("memory_mb", default=128)
 _long_texts = attrgetter(*schema.COMPRESSED_COLUMNS)
@@ -66,8 +64,7 @@ def editing(path: Path) -> Iterator[Connection]:
         connection.execute("COMMIT")
         connection.execute("CHECKPOINT draft")
     except duckdb.Error as error:
-        # In a commit or a checkpoint it comes wrapped in another error.
-        if isinstance(error, duckdb.OutOfMemoryException) or _NO_MEMORY.search(str(error)):
+        if is_out_of_memory(error):
             raise MemoryError from None
         raise
     finally:

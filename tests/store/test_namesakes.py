@@ -47,6 +47,12 @@ def test_a_reworded_prompt_or_a_mended_key_is_the_same_task(tmp_path, rows, warn
     assert warning in printed.err and bool(warning) == bool(printed.err)
 
 
+def test_one_prompt_with_different_answers_is_two_tasks_with_repeats_of_their_own(tmp_path):
+    rows = [{"prompt": "Find x.", "gold": gold, "output": "1", "score": 0} for gold in "1212"]
+    sql = "SELECT list(rollout ORDER BY rollout) FROM rollouts GROUP BY task"
+    assert query(sql, write_lines(tmp_path / "r.jsonl", rows)) == [([1, 2],), ([1, 2],)]
+
+
 def test_names_that_differ_in_padding_or_unicode_form_are_one(tmp_path):
     rows = [attempt(" t", model=name) for name in ("caf\u00e9", "cafe\u0301", " caf\u00e9 ")]
     found = query(

@@ -119,3 +119,29 @@ def test_two_processes_update_at_once(run):
     command = program("sql", "SELECT count(*) AS n FROM rollouts", run, "--json")
     both = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(2)]
     assert [json.loads(it.communicate()[0]) for it in both] == [[{"n": 1500}]] * 2
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [attempt(1, rollout=5), attempt(1), attempt(1), attempt(1, rollout=2), attempt(1)],
+        [attempt(1, model=model) for model in ("sim", "sim", " sim", "sim", " sim")],
+        [{"prompt": "Find x.", "gold": gold, "output": "1", "score": 0} for gold in "12121"],
+    ],
+    ids=["some numbered", "names tidied", "one prompt for two questions"],
+)
+def test_a_file_read_a_line_at_a_time_ends_as_if_read_whole(tmp_path, cache, rows):
+    path = tmp_path / "run.jsonl"
+    for row in rows:
+        append(path, line(row))
+        grown = invoke("show", path, "--json").json
+    shutil.rmtree(cache)
+    assert grown == invoke("show", path, "--json").json
+
+
+def test_a_table_too_large_for_the_memory_is_tried_again(run, tmp_path, monkeypatch):
+    invoke("export", run, "--out", path := tmp_path / "run.parquet")
+    with monkeypatch.context() as patch:
+        patch.setattr("rollscope.db.readers.tables.columnar._MEMORY", "1KB")
+        assert "too large for the memory" in invoke("ls", path).refusal
+    assert len(invoke("ls", path, "--json", "--strict").json) == 2

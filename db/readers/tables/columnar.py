@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 import duckdb
 
-from ...engine import Connection, connect, identifier, literal, reason_for, seal
+from ...engine import Connection, connect, identifier, is_out_of_memory, literal, reason_for, seal
 from ...errors import UnreadableError
 from ...jsontext import decode, without_surrogates
 from ..source import Record, Source
@@ -120,5 +120,7 @@ def _connected(kind: str, path: Path, source: Source) -> Iterator[Connection]:
         with connect(_MEMORY) as connection:
             yield connection
     except duckdb.Error as error:
+        if is_out_of_memory(error):
+            raise MemoryError from None
         reason = reason_for(error).replace(str(path), without_surrogates(source.path.name))
         raise UnreadableError(f"cannot be read as {kind}: {reason}") from None

@@ -186,12 +186,12 @@ class RowReader:
         if name is None and is_guess and not self._names_tasks:
             messages = fields.get("messages", [])
             prompt = prompt_of(messages)
-            if is_reread(messages) and (first := prompt_of(first_reading(messages))):
-                # The first reading may have missed what tells this question from another.
-                fields["other_name"] = content_name(prompt) if prompt != first else None
+            first = (is_reread(messages) and prompt_of(first_reading(messages))) or prompt
+            # An image, or a part that the first reading missed, may be all that tells two apart.
+            if (expected := fields.get("expected")) is not None or prompt != first:
+                fields["other_name"] = content_name([prompt, as_text(expected)])
+            if first:
                 return content_name(first)
-            if prompt:
-                return content_name(prompt)
         raise UnreadableError(NO_TASK)
 
     @cached_property
