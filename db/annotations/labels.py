@@ -32,7 +32,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 _OPENING = b'{"format":'
 
 
-class LabelChange(Struct, omit_defaults=True):
+class LabelChange(Struct, omit_defaults=True, gc=False):
     """One line of the file: a label given to a rollout or a task, or taken from it."""
 
     format: int

@@ -63,7 +63,7 @@ class Candidates:
     def __init__(self, found: Iterable[Candidate]) -> None:
         self._by_own_key: dict[str | None, list[Candidate]] = defaultdict(list)
         self._by_label_key: dict[str, list[Candidate]] = defaultdict(list)
-        for candidate in sorted(found, key=lambda it: (it.twin, it.id)):
+        for candidate in found:
             self._by_own_key[candidate.own_key].append(candidate)
             self._by_label_key[candidate.label_key].append(candidate)
         self._exists = cache(_exists)
@@ -71,11 +71,10 @@ class Candidates:
 
     def with_key(self, label_key: str, own_key: str | None) -> list[Candidate]:
         """By own key where both have one."""
-        by_label_key = self._by_label_key.get(label_key, [])
-        if own_key is None:
-            return by_label_key
-        older = [it for it in by_label_key if it.own_key is None]
-        return self._by_own_key.get(own_key, []) + older
+        alike = self._by_label_key.get(label_key, [])
+        if own_key is not None:
+            alike = self._by_own_key.get(own_key, []) + [it for it in alike if it.own_key is None]
+        return alike if len(alike) < 2 else sorted(alike, key=lambda it: (it.twin, it.id))
 
     def whereabouts(self, one: Candidate, meant: set[str]) -> Whereabouts | None:
         """What tells a rollout from those with its key that are not meant."""
@@ -95,7 +94,7 @@ class Candidates:
         self, label_key: str, own_key: str | None, where: Whereabouts | None
     ) -> list[Candidate]:
         alike = self.with_key(label_key, own_key)
-        if own_key is None and where is None:
+        if where is None and (own_key is None or (len(alike) == 1 and alike[0].twin == 1)):
             return alike
         where = where or Whereabouts()
         places: dict[Place, list[Candidate]] = defaultdict(list)

@@ -27,6 +27,7 @@ HOME = "rtrim(rtrim(source, '0123456789'), ':')"
 """SQL for the file that a rollout was first read from."""
 OTHER_ID = "left(md5(concat_ws(' ', id, run, stated, own_key, twin)), 16)"
 """SQL for the id of a rollout whose first one belongs to another."""
+KEYS = ("hash(id)", "hash(label_key, 1)", "hash(coalesce(own_key, id), 2)")
 FACTS = ("id", "label_key", "own_key", "twin", "stated", "source", "run", *NAMES)
 """The columns that `with_sameness` needs."""
 
@@ -63,6 +64,12 @@ def stated_by(names: Mapping[str, Any], own_key: str | None) -> str:
     telling = NAMES if is_trial else (*NAMES, "run")
     stated = {name: names[name] for name in telling if name in names}
     return encode(stated) if stated else ""
+
+
+def shared_keys(rows: str) -> str:
+    """A query for the `KEYS` that several rows have. Only those rows can be one rollout."""
+    keys = f"SELECT unnest([{', '.join(KEYS)}]) AS key FROM ({rows})"
+    return f"SELECT key FROM ({keys}) GROUP BY 1 HAVING count(*) > 1"
 
 
 def with_sameness(rows: str) -> str:

@@ -15,8 +15,9 @@ from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..findings import Findings
 from ..locations import Stamp, stamp_of
 from ..rollout import Rollout
-from . import identity, migrations, schema
+from . import migrations, schema
 from .attach import About, attach, checked, damaged
+from .duplicates import Duplicates, find_duplicates
 from .namesakes import Namesakes, namesakes_in
 from .rows import WHOLE_ROLLOUT, Row, from_row
 
@@ -53,8 +54,7 @@ class _Shared:
     parts: dict[tuple[Path, Stamp], _Part] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
     joined: tuple[list[str], bool] | None = None
-    hidden: dict[str, int] = field(default_factory=dict)
-    clashing: dict[str, list[int]] = field(default_factory=dict)
+    duplicates: Duplicates = field(default_factory=Duplicates)
     namesakes: Namesakes = field(default_factory=Namesakes)
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
@@ -100,7 +100,7 @@ class Store:
     @property
     def repeated_ids(self) -> int:
         """How many rollouts are hidden because they are met twice."""
-        return sum(self._shared.hidden.values())
+        return sum(self._shared.duplicates.hidden.values())
 
     @property
     def remarks(self) -> list[str]:
@@ -118,16 +118,13 @@ class Store:
 
     def select_from(self, table: str, attached_as: str | None = None, **more: str) -> str:
         """A query for today's columns of one of the `files`, whatever its format, and for more."""
-        if rows := self._shared.clashing.get(table):
-            more["id"] = f"if(rowid IN (SELECT unnest({rows})), {identity.OTHER_ID}, id)"
+        more |= self._shared.duplicates.id_in(table)
         formats = {part.table: part.about.format for part in self._shared.parts.values()}
         return migrations.select(formats.get(table, schema.FORMAT), attached_as or table, more)
 
     def visible_in(self, table: str) -> str:
         """The condition that leaves out a table's repeated rollouts."""
-        if table not in self._shared.hidden:
-            return "true"
-        return f"rowid NOT IN (SELECT row FROM repeated WHERE part = '{table}' AND is_hidden)"
+        return self._shared.duplicates.visible_in(table)
 
     def cursor(self) -> "Store":
         """The same rollouts through a connection of its own, for another thread."""
@@ -292,9 +289,10 @@ class Store:
 
     def _join(self, tables: list[str], may_repeat_ids: bool) -> None:
         shared, tables = self._shared, tables or ["no_rollouts"]
-        shared.hidden, shared.clashing = {}, {}
+        shared.duplicates = Duplicates()
         if may_repeat_ids:
-            self._find_repeats(tables)
+            numbered = {table: self.select_from(table, row="rowid") for table in tables}
+            shared.duplicates = find_duplicates(self.rows, numbered)
         selects = [f"{self.select_from(table)} WHERE {self.visible_in(table)}" for table in tables]
         stored = " UNION ALL ".join(selects)
         shared.namesakes = namesakes_in(self.rows, f"({stored})", self._kept_for_good)
@@ -305,31 +303,3 @@ class Store:
         table = self._new_name("namesakes")
         self.rows(f"CREATE TABLE {table} AS {sql}")
         return f"FROM {table}"
-
-    def _find_repeats(self, tables: list[str]) -> None:
-        """List the rows that repeat a rollout: an original beats an export, and a later a former.
-
-        Of different rollouts with one id, all but the first are to get another.
-        """
-        columns = ", ".join((*identity.FACTS, "exported", "tool_calls", "shape", "row"))
-        rows = " UNION ALL ".join(
-            f"""SELECT '{table}' AS part, {rank} AS rank, {columns}
-                FROM ({self.select_from(table, row="rowid")})"""
-            for rank, table in enumerate(tables)
-        )
-        self.rows(
-            f"""CREATE OR REPLACE TABLE repeated AS SELECT part, row, is_hidden FROM (
-                    SELECT *, row_number() OVER (
-                        PARTITION BY same ORDER BY exported, coalesce(tool_calls, 0) DESC,
-                        shape = 'none', own_key IS NULL, rank DESC, row DESC) > 1 AS is_hidden
-                    FROM ({identity.with_sameness(rows)}))
-                QUALIFY is_hidden OR row_number() OVER (
-                    PARTITION BY hash(id), is_hidden ORDER BY exported, stated, same) > 1"""
-        )
-        shared = self._shared
-        shared.hidden = dict(
-            self.rows("SELECT part, count(*) FROM repeated WHERE is_hidden GROUP BY 1")
-        )
-        shared.clashing = dict(
-            self.rows("SELECT part, list(row) FROM repeated WHERE NOT is_hidden GROUP BY 1")
-        )
