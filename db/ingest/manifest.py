@@ -12,8 +12,10 @@ from msgspec import Struct
 from ..findings import Findings, Headline, Problem, Rulebook
 from ..jsontext import without_surrogates
 from ..locations import Stamp, stamp_of
+from ..readers.recheck import Recheck
 from ..readers.source import Bookmark
-from .request import RULES_FILE, Survey, read_rules
+from ..readers.streams import may_pass
+from .request import RULES_FILE, Request, Survey, read_rules
 
 _NAME = "manifest.json"
 _CHUNK_BYTES = 1 << 20
@@ -38,6 +40,7 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     """A rollscope file, which is attached where it lies."""
     try_again: bool = False
     """The machine was at fault, not the file: it ran out of memory, or a read failed."""
+    has_changed_companions: bool = False
 
 
 class Segment(Struct):
@@ -77,24 +80,24 @@ class Manifest(Contents):
         return all(stamp_of(folder / segment.name) == segment.stamp for segment in self.segments)
 
     def outdated(self, survey: Survey) -> list[str]:
-        """The sources that are new, changed or gone."""
-        stale = self.with_changed_companions()
-        stale.update(self.sources.keys() - survey.files.keys())
+        """The sources that are new, changed or gone. Marks those whose companions have changed."""
+        recheck = Recheck(survey.files, lambda: Request(tuple(self.paths)).root)
+        changed = self._changed_files(survey)
+        for file, state in self.sources.items():
+            if file in survey.files and not state.has_changed_companions:
+                state.has_changed_companions = not recheck.holds(state.companions)
+        return sorted(changed | self.with_changed_companions())
+
+    def with_changed_companions(self) -> set[str]:
+        """As `outdated` last found them."""
+        return {file for file, state in self.sources.items() if state.has_changed_companions}
+
+    def _changed_files(self, survey: Survey) -> set[str]:
+        changed = self.sources.keys() - survey.files.keys()
         for file, stamp in survey.files.items():
             state = self.sources.get(file)
             if state is None or state.stamp != stamp:
-                stale.add(file)
-        return sorted(stale)
-
-    def with_changed_companions(self) -> set[str]:
-        now: dict[str, Stamp] = {}
-        changed: set[str] = set()
-        for file, state in self.sources.items():
-            for companion, stamp in state.companions.items():
-                if companion not in now:
-                    now[companion] = stamp_of(companion)
-                if now[companion] != stamp:
-                    changed.add(file)
+                changed.add(file)
         return changed
 
     def is_current(self, folder: Path, survey: Survey) -> bool:
@@ -105,7 +108,9 @@ class Manifest(Contents):
 
     def has_seen(self, folder: Path, survey: Survey) -> bool:
         is_whole = bool(self.paths) and self.is_intact(folder)
-        return is_whole and self.unreadable == survey.unreadable and not self.outdated(survey)
+        if not is_whole or self.unreadable != survey.unreadable:
+            return False
+        return not (self._changed_files(survey) or self.outdated(survey))
 
     def save(self, folder: Path) -> None:
         try:
@@ -153,7 +158,9 @@ def gather_findings(manifest: Manifest) -> Findings:
         Problem(without_surrogates(path), reason) for path, reason in manifest.unreadable.items()
     ]
     envs_by_rules: dict[str, set[str | None]] = {}
-    for file, state in manifest.sources.items():
+    files = sorted(manifest.sources)  # not in their order of arrival
+    for file in files:
+        state = manifest.sources[file]
         findings.problems += state.problems
         findings.headlines += state.headlines
         if state.unfinished_line:
@@ -163,14 +170,18 @@ def gather_findings(manifest: Manifest) -> Findings:
         for env, text in state.rules:
             envs_by_rules.setdefault(text, set()).add(env)
     # A rules file covers the results in and below its folder. The nearest comes last, and wins.
-    for book in sorted((file for file in manifest.sources if _is_rules(file)), key=len):
+    for book in sorted(filter(_is_rules, files), key=len):
         folder = book.removesuffix(RULES_FILE)
         below = [state for file, state in manifest.sources.items() if file.startswith(folder)]
         try:
             envs = envs_by_rules.setdefault(read_rules(Path(book)), set())
             envs.update(env for state in below for env in state.envs)
         except OSError as error:
+            manifest.sources[book].try_again = may_pass(error)
             findings.problems.append(Problem(without_surrogates(book), str(error.strerror)))
+    # Each file of a batch tells what is true of the whole batch.
+    findings.problems = list(dict.fromkeys(findings.problems))
+    findings.headlines = list(dict.fromkeys(findings.headlines))
     findings.rulebooks = [
         Rulebook(text, tuple(sorted(envs, key=str))) for text, envs in envs_by_rules.items()
     ]

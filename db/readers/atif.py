@@ -9,6 +9,7 @@ from ..jsontext import without_surrogates
 from ..rollout import Message, Rollout
 from .harbor_folders import is_in_trial, opens_with
 from .messages import to_messages
+from .neighbours import files_in, per_version, question
 from .source import Reader, Scan, Source, read_document
 from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
 
@@ -103,35 +104,34 @@ def _beside(path: Path, reference: Any) -> Path | None:
 
 def _is_part_of_another(source: Source) -> bool:
     """Whether it continues, or is a subagent of, another trajectory that is being read."""
-    folder = source.path.parent
-    parts = source.scan.once(("atif parts", folder), lambda: _parts_in(folder, source.scan))
-    if source.path in parts:
-        source.companion(parts[source.path])
-    elif "." in source.stem:  # trajectory.cont-1.json may be written before it is referred to
-        source.companion(folder / f"{source.path.name.partition('.')[0]}.json")
-    return source.path in parts
+    return source.ask([files_in(source.path.parent, "*.json")], _is_part, str(source.path))
 
 
-def _parts_in(folder: Path, scan: Scan) -> dict[Path, Path]:
-    """Each file that a trajectory refers to, directly or not, and that trajectory."""
-    files = [path for path in folder.glob("*.json") if path in scan.files]
-    references = {path: _references(path) for path in files if len(files) > 1}
+@question
+def _is_part(scan: Scan, file: str) -> bool:
+    path = Path(file)
+    return path in scan.once(("atif parts", path.parent), lambda: _parts_in(path.parent, scan))
+
+
+def _parts_in(folder: Path, scan: Scan) -> set[Path]:
+    """The files that a trajectory refers to, directly or not."""
+    files = [path for path in scan.looks.listing(folder, "*.json") if path in scan.files]
+    references = {
+        path: scan.if_readable(_references, path) or set() for path in files if len(files) > 1
+    }
     referred_to = set().union(*references.values())
-    parts: dict[Path, Path] = {}
-    for main in sorted(references.keys() - referred_to):
-        waiting = list(references[main])
-        while waiting:
-            if (part := waiting.pop()) not in parts:
-                parts[part] = main
-                waiting += references.get(part, ())
+    parts: set[Path] = set()
+    waiting = [part for main in references.keys() - referred_to for part in references[main]]
+    while waiting:
+        if (part := waiting.pop()) not in parts:
+            parts.add(part)
+            waiting += references.get(part, ())
     return parts
 
 
+@per_version
 def _references(path: Path) -> set[Path]:
-    try:
-        document = read_document(path) if opens_with(path, "schema_version") else None
-    except (UnreadableError, OSError):
-        return set()  # reported when the file itself is read
+    document = read_document(path) if opens_with(path, "schema_version") else None
     names = [dig(document, _CONTINUATION)] + [
         dig(subagent, "trajectory_path")
         for step in as_list(dig(document, "steps"))

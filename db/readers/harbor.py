@@ -11,7 +11,9 @@ from ..rollout import Check, Component, Message, Rollout
 from .atif import Trajectory
 from .harbor_folders import CONFIG, RESULT, is_in_trial, opens_with
 from .harbor_job import AD_HOC_ENV, Job, Trial, trajectory_in
-from .source import Reader, Source
+from .neighbours import files_named, question
+from .source import Reader, Scan, Source
+from .streams import raise_if_passing
 from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
 
 _JOB_FILES = (CONFIG, "job.log", "lock.json")
@@ -34,10 +36,15 @@ def _is_job(document: dict[str, Any]) -> bool:
     return document.keys() >= {"n_total_trials", "stats"}
 
 
+@question
+def _is_job_result(_: Scan, file: str) -> bool:
+    return opens_with(Path(file), "n_total_trials")
+
+
 def _is_unfinished(source: Source) -> bool:
     if source.path.name != CONFIG or not opens_with(source.path, "trial_name"):
         return False
-    return not source.companion(source.path.with_name(RESULT)).is_file()
+    return not source.finds(source.path.with_name(RESULT))
 
 
 def _recognises(source: Source) -> bool:
@@ -48,8 +55,10 @@ def _recognises(source: Source) -> bool:
 
 def _passes_over(source: Source) -> bool:
     path = source.path
-    if path.name in _JOB_FILES and opens_with(path.with_name(RESULT), "n_total_trials"):
-        return True
+    if path.name in _JOB_FILES:
+        result = path.with_name(RESULT)
+        if source.ask([files_named(path.parent, RESULT)], _is_job_result, str(result)):
+            return True
     if path.name == CONFIG and opens_with(path, "jobs_dir"):
         return True
     return is_in_trial(source) and not _is_unfinished(source)
@@ -58,11 +67,11 @@ def _passes_over(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Rollout]:
     folder = source.path.parent
     if _is_job(source.first):
-        yield from _read_job(source, Job.at(folder, source.scan))
+        yield from _read_job(source, Job(folder, source))
     elif _is_unfinished(source):
         source.warn(f"the trial has no {RESULT} yet, and is left out")
     elif source.path.name == RESULT:
-        job = Job.at(folder.parent, source.scan)
+        job = Job(folder.parent, source)
         yield from source.convert([("", source.first)], lambda r: _rollout(source, job, folder, r))
     else:
         yield from source.convert(source.records(), lambda result: _gathered(source, result))
@@ -70,7 +79,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 def _gathered(source: Source, result: dict[str, Any]) -> Rollout:
     """A trial's result that was copied out of its folder, or listed in the job's own file."""
-    job = Job.at(source.path.parent, source.scan)
+    job = Job(source.path.parent, source)
     rollout = _rollout(source, job, _inside(job.folder, result.get("trial_name")), result)
     rollout.rollout = None
     return rollout
@@ -78,16 +87,15 @@ def _gathered(source: Source, result: dict[str, Any]) -> Rollout:
 
 def _read_job(source: Source, job: Job) -> Iterator[Rollout]:
     """The job's own figures, and any of its trials that no other source yields."""
-    summary = source.first
-    source.companion(job.folder)
+    summary, trials = source.first, job.trials()
     if source.named:
-        for trial in job.trials:
-            if (path := trial.folder / RESULT) not in source.scan.files:
+        for trial in trials:
+            if not source.is_opened_with(path := trial.folder / RESULT):
                 record = (trial.folder.name, source.companion_json(path))
                 yield from source.convert(
                     [record], lambda r, at=trial.folder: _rollout(source, job, at, r)
                 )
-    names = {trial.name for trial in job.trials}
+    names = {trial.name for trial in trials}
     listed = [
         (str(number), result)
         for number, result in enumerate(as_list(summary.get("trial_results")), 1)
@@ -101,7 +109,7 @@ def _read_job(source: Source, job: Job) -> Iterator[Rollout]:
 
 
 def _headlines(job: Job, evals: dict[str, Any]) -> Iterator[Headline]:
-    groups = Counter((trial.env, trial.agent, trial.model) for trial in job.trials)
+    groups = Counter((trial.env, trial.agent, trial.model) for trial in job.trials())
     for (env, agent, model), trials in groups.items():
         dataset = "adhoc" if env == AD_HOC_ENV else env
         figures = evals.get("__".join(filter(None, (agent, model, dataset))))
@@ -124,7 +132,7 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
     trajectories: list[Trajectory] = []
     for step in [None, *(as_text(step.get("step_name")) or "" for step in steps)]:
         place = folder if step is None else _inside(folder / "steps", step)
-        path = trajectory_in(place)
+        path = trajectory_in(place, source)
         if document := as_dict(source.companion_json(path)):
             trajectories.append(Trajectory(source, path, document))
             messages += [Message("system", f"[Step: {step}]")] if step else []
@@ -141,7 +149,7 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
     if len(rewards) > 1 and "reward" not in rewards:
         source.warn(f"no score: none of its rewards ({', '.join(rewards)}) is named reward")
     own_model = next(filter(None, (trajectory.model for trajectory in trajectories)), None)
-    model = trial.model or own_model or job.model_of(trial, source)
+    model = trial.model or own_model or job.model_of(trial)
     faults = [fault for part in (result, *steps) if (fault := as_dict(part.get("exception_info")))]
     kinds = [str(fault.get("exception_type")) for fault in faults]
     facets = {
@@ -155,7 +163,7 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
         model=model or job.name,
         mode=trial.agent,
         run=job.name,
-        rollout=job.repeat_number(trial, source),
+        rollout=job.repeat_number(trial),
         score=None if result.get("reward_valid") is False else _score(rewards),
         components=_components(rewards, steps, result.get("reward_valid") is False),
         checks=checks,
@@ -237,6 +245,7 @@ def _printed_tests(source: Source, path: Path) -> list[dict[str, str]]:
             stream.seek(max(0, path.stat().st_size - _TEST_OUTPUT_BYTES))
             text = stream.read(_TEST_OUTPUT_BYTES).decode(errors="replace")
     except OSError as error:
+        raise_if_passing(error)
         source.warn(f"{path.name} could not be read: {error.strerror}")
         return []
     found = sorted(_PYTEST_SUMMARY.findall(text), key=lambda line: line[1])

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+from .neighbours import files_named, question
 from .source import Scan, Source
+from .streams import raise_if_passing
 
 RESULT = "result.json"
 CONFIG = "config.json"
@@ -20,21 +22,24 @@ def opens_with(path: Path, key: str) -> bool:
             return False
         with path.open("rb") as stream:
             return f'"{key}"'.encode() in stream.read(_HEAD_BYTES)
-    except OSError:
+    except OSError as error:
+        raise_if_passing(error)
         return False
 
 
 def is_in_trial(source: Source) -> bool:
     """Whether the file is part of a trial that is being read too."""
-    scan = source.scan
     for part in (source.path, *source.path.parents):
-        if part == scan.root:
+        if part == source.scan.root:
             break
-        if part.name in _TRIAL_PARTS and _is_trial(part.parent, scan):
-            return True
+        if part.name in _TRIAL_PARTS:
+            marks = files_named(part.parent, RESULT, CONFIG)
+            if source.ask([marks], _is_trial, str(part.parent)):
+                return True
     return False
 
 
-def _is_trial(folder: Path, scan: Scan) -> bool:
-    marks = [path for name in (RESULT, CONFIG) if (path := folder / name) in scan.files]
-    return scan.once(("trial", folder), lambda: any(opens_with(m, "trial_name") for m in marks))
+@question
+def _is_trial(scan: Scan, folder: str) -> bool:
+    marks = (Path(folder, name) for name in (RESULT, CONFIG))
+    return any(mark in scan.files and opens_with(mark, "trial_name") for mark in marks)

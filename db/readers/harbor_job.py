@@ -10,11 +10,14 @@ from msgspec import Struct
 from ..errors import UnreadableError
 from .atif import Trajectory
 from .harbor_folders import RESULT
+from .neighbours import files_in, per_version, question
 from .source import Scan, Source, read_document
 from .values import as_dict, as_text, as_time, dig
 
 AD_HOC_ENV = "harbor"
 _TRAJECTORY = "trajectory.json"
+_RESULTS = f"*/{RESULT}"
+_TRAJECTORIES = tuple(f"*/{place}trajectory*.json" for place in ("agent/", "", "artifacts/**/"))
 
 
 class Trial(Struct, frozen=True):
@@ -51,70 +54,73 @@ class Trial(Struct, frozen=True):
 class Job:
     """The trials in a folder, whether or not the user opened them all."""
 
-    def __init__(self, folder: Path, scan: Scan) -> None:
+    def __init__(self, folder: Path, source: Source) -> None:
         self.folder = folder
-        self.name = scan.name_of(folder)
-        self.trials: list[Trial] = []
-        self._scan = scan
-        self._cells: dict[tuple[str | None, ...], list[Trial]] = defaultdict(list)
-        self._models: dict[str | None, dict[str, Path]] = {}
-        self._namesakes: dict[str, list[Path]] = defaultdict(list)
-        for trial_folder in sorted(folder.glob("*/")):
-            self._namesakes[trial_folder.name.rpartition("__")[0]].append(trial_folder)
-            try:
-                trial = Trial.of(trial_folder, _document(trial_folder / RESULT))
-            except UnreadableError:
-                continue  # reported when the file itself is read
-            self.trials.append(trial)
-            self._cells[trial.cell].append(trial)
+        self.name = source.scan.name_of(folder)
+        self._source = source
+        self._results = files_in(folder, _RESULTS)
 
-    @classmethod
-    def at(cls, folder: Path, scan: Scan) -> "Job":
-        return scan.once(("harbor job", folder), lambda: cls(folder, scan))
+    def trials(self) -> list[Trial]:
+        return self._source.ask([self._results], _trials, str(self.folder))
 
-    def repeat_number(self, trial: Trial, source: Source) -> int:
+    def repeat_number(self, trial: Trial) -> int:
         """By time of start. A trial that is still running may yet turn out to be earlier."""
-        if prefix := trial.folder.name.rpartition("__")[0]:
-            for folder in self._namesakes[prefix]:
-                if folder != trial.folder:
-                    source.companion(folder / RESULT)
-        return 1 + sum(_order(other) < _order(trial) for other in self._cells[trial.cell])
+        facts = (*_order(trial), *trial.cell)
+        return self._source.ask([self._results], _repeat_number, str(self.folder), *facts)
 
-    def model_of(self, trial: Trial, source: Source) -> str | None:
+    def model_of(self, trial: Trial) -> str | None:
         """For a trial that names none: the one model of its agent's trajectories, if only one."""
-        if trial.agent not in self._models:
-            self._models[trial.agent] = self._models_of(trial.agent)
-        models = self._models[trial.agent]
-        for path in models.values() or [self.folder / RESULT]:
-            source.companion(path)
-        return next(iter(models)) if len(models) == 1 else None
-
-    def _models_of(self, agent: str | None) -> dict[str, Path]:
-        models: dict[str, Path] = {}
-        for trial in self.trials:
-            if trial.agent == agent and trial.model is None:
-                path = trajectory_in(trial.folder)
-                quiet = Source(path, self._scan)
-                if model := Trajectory(quiet, path, as_dict(_document(path))).model:
-                    models.setdefault(model, path)
-        return models
+        grounds = [self._results, files_in(self.folder, *_TRAJECTORIES)]
+        return self._source.ask(grounds, _only_model, str(self.folder), trial.agent)
 
 
-def trajectory_in(folder: Path) -> Path:
+def trajectory_in(folder: Path, source: Source) -> Path:
     """Where a trial or step keeps its trajectory, or would if it had one."""
     usual = folder / "agent" / _TRAJECTORY
-    if usual.is_file():
-        return usual
-    elsewhere = [*folder.glob(_TRAJECTORY), *folder.glob(f"artifacts/**/{_TRAJECTORY}")]
+    for path in (usual, folder / _TRAJECTORY):
+        if source.companion(path).is_file():
+            return path
+    elsewhere = source.listing(folder / "artifacts", f"**/{_TRAJECTORY}")
     return min(elsewhere, key=lambda path: (len(path.parts), path), default=usual)
 
 
-def _order(trial: Trial) -> tuple[datetime, str]:
-    return trial.started_at or datetime.max, trial.name
+@question
+def _repeat_number(scan: Scan, folder: str, start: str, name: str, *cell: str | None) -> int:
+    def group() -> dict[tuple[str | None, ...], list[tuple[str, str]]]:
+        cells = defaultdict(list)
+        for trial in _trials(scan, folder):
+            cells[trial.cell].append(_order(trial))
+        return cells
+
+    others = scan.once(("harbor cells", folder), group).get(cell, [])
+    return 1 + sum(other < (start, name) for other in others)
 
 
-def _document(path: Path) -> Any:
-    try:
-        return read_document(path) if path.is_file() else None
-    except (UnreadableError, OSError):
-        return None
+@question
+def _only_model(scan: Scan, folder: str, agent: str | None) -> str | None:
+    def model_in(trial: Path) -> str | None:
+        quiet = Source(trial, scan)
+        path = trajectory_in(trial, quiet)
+        return Trajectory(quiet, path, as_dict(quiet.companion_json(path))).model
+
+    nameless = (it for it in _trials(scan, folder) if it.agent == agent and it.model is None)
+    models = {scan.if_readable(model_in, trial.folder) for trial in nameless} - {None}
+    return models.pop() if len(models) == 1 else None
+
+
+@question
+def _trials(scan: Scan, folder: str) -> list[Trial]:
+    def read_all() -> list[Trial]:
+        results = scan.looks.listing(folder, _RESULTS)
+        return [trial for path in results if (trial := scan.if_readable(_trial_at, path))]
+
+    return scan.once(("harbor trials", folder), read_all)
+
+
+@per_version
+def _trial_at(path: Path) -> Trial:
+    return Trial.of(path.parent, read_document(path) if path.is_file() else None)
+
+
+def _order(trial: Trial) -> tuple[str, str]:
+    return (trial.started_at or datetime.max).isoformat(timespec="microseconds"), trial.name

@@ -88,18 +88,14 @@ class _Log:
 
     def rollouts(self, samples: Iterable[Record]) -> Iterator[Rollout]:
         source = self.source
-        if replacement := replacement_of(source, self.header):
+        if replacement := replacement_of(source):
             source.warn(f"left out: {source.scan.name_of(replacement)} is the same run, and counts")
             return
-        count, highest, may_be_retried = 0, 0.0, self.header.get("status") != "success"
+        count, highest = 0, 0.0
         for rollout in source.convert(samples, self._rollout):
             count += 1
             highest = max(highest, rollout.score or 0)
-            may_be_retried |= rollout.error is not None
             yield rollout
-        if may_be_retried or self.header.get("invalidated"):
-            # The retry will be a new file in this folder, and will replace this one.
-            source.companion(source.path.parent)
         self._warn(count)
         if count:
             self._add_headline(highest)

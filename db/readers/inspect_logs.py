@@ -16,9 +16,10 @@ import msgspec
 from .. import limits
 from ..errors import UnreadableError
 from ..jsontext import decode
+from .neighbours import opened_files, per_version, question
 from .source import Record, Scan, Source
-from .streams import expansion_allowed, zstd
-from .values import as_dict, as_text, as_time, dig
+from .streams import COMPRESSED, expansion_allowed, raise_if_passing, zstd
+from .values import as_dict, as_text, as_time, content_name, dig
 
 _ZIP_MAGIC = b"PK\x03\x04"
 _ZIP_ZSTD = 93
@@ -28,6 +29,8 @@ _CHUNKED_SAMPLE = re.compile(r"samples/.*_epoch_\d+/sample\.json")
 _JSON_OPENING = re.compile(rb'"eval"\s*:\s*\{')
 # R's vitals derives this id from the task, so there a shared id does not mean a retry.
 _DERIVED_TASK_ID = re.compile("[0-9a-f]{22}")
+_RESCORED = re.compile(r"-scored(?:-(\d+))?")
+_LOG_SUFFIXES = (".eval", ".zip", ".json", *(f".json{suffix}" for suffix in COMPRESSED))
 _BULKY = ("events", "events_data", "attachments", "store")
 _split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -60,7 +63,8 @@ class Archive:
             with zipfile.ZipFile(stream) as listing:
                 # A sample that was run again is written again; its last entry counts.
                 self._members = {member.filename: member for member in listing.infolist()}
-        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+            raise_if_passing(error.__context__)  # zipfile takes a failed read for a bad file
             raise UnreadableError("the archive is cut off or damaged") from None
         self._stream = stream
         self._size = size
@@ -71,6 +75,10 @@ class Archive:
         if not is_header(header):
             raise UnreadableError("the archive holds no Inspect AI log header")
         return as_dict(header)
+
+    def written_at(self) -> tuple[int, ...]:
+        """As the archive records it, which no copying changes."""
+        return max(member.date_time for member in self._members.values())
 
     def samples(self, source: Source) -> Iterator[Record]:
         names = [n for n in self._members if n.startswith("samples/") and n.endswith(".json")]
@@ -105,8 +113,8 @@ class Archive:
                 raise UnreadableError(f"zip method {member.compress_type} is not supported")
             if len(data) == member.file_size and zlib.crc32(data) == member.CRC:
                 return data
-        except (EOFError, OSError, ValueError, struct.error, zlib.error, zstd.ZstdError):
-            pass
+        except (EOFError, OSError, ValueError, struct.error, zlib.error, zstd.ZstdError) as error:
+            raise_if_passing(error)
         raise UnreadableError("a member of the archive is damaged")
 
 
@@ -118,20 +126,19 @@ def open_archive(source: Source) -> Iterator[Archive]:
         yield Archive(stream, source.path.stat().st_size)
 
 
-def replacement_of(source: Source, header: dict[str, Any]) -> Path | None:
+def replacement_of(source: Source) -> Path | None:
     """The log of this pass that repeats this one's samples and counts in its place, if any."""
-    scan = source.scan
     for folder in source.path.parents:
         if folder.suffix == ".shards":
             for merged in (folder.with_suffix(".eval"), folder.with_suffix(".json")):
-                if source.companion(merged) in scan.files:
+                if source.is_opened_with(merged):
                     return merged
-    attempts = scan.once("inspect attempts", lambda: _attempts_by_run(scan))
-    rivals = attempts.get(_run_key(source.path, header), [])
-    for path in rivals:
-        if path != source.path:
-            source.companion(path)
-    return rivals[-1] if source.path in rivals[:-1] else None
+    return source.ask([opened_files(*_LOG_SUFFIXES)], _replacement, str(source.path))
+
+
+@question
+def _replacement(scan: Scan, file: str) -> Path | None:
+    return scan.once("inspect replacements", lambda: _replacements(scan)).get(Path(file))
 
 
 def _run_key(path: Path, header: dict[str, Any]) -> tuple[str | None, ...]:
@@ -144,34 +151,68 @@ def _run_key(path: Path, header: dict[str, Any]) -> tuple[str | None, ...]:
     return task_id, as_text(spec["task"]), as_text(spec["model"]), shard
 
 
-def _attempts_by_run(scan: Scan) -> dict[tuple[str | None, ...], list[Path]]:
-    """The logs of each run, with the one that counts last."""
-    ranked = []
-    for path in scan.files if len(scan.files) > 1 else ():
-        try:
-            header = _header_of(Source(path, scan))
-            status = path.stat()
-        except (UnreadableError, OSError):
-            continue  # reported when the file itself is read
-        if is_header(header):
-            rank = (
-                as_time(header["eval"].get("created")) or datetime.min,
-                header.get("status") == "success",
-                path.stem.endswith("-recovered"),
-                header.get("status", "started") != "started",
-                status.st_size,
-                -status.st_ctime_ns,  # of two copies, the one that may be in the cache already
-            )
-            ranked.append((rank, path, _run_key(path, header)))
-    attempts: dict[tuple[str | None, ...], list[Path]] = {}
-    for _, path, key in sorted(ranked):
-        attempts.setdefault(key, []).append(path)
-    return attempts
+class _Attempt(msgspec.Struct, frozen=True):
+    """One log of a run, with what decides between it and the others."""
+
+    path: Path
+    run: tuple[str | None, ...]
+    progress: tuple[datetime, bool, bool, bool]
+    rescorings: tuple[int, ...]
+    scores: str
+    written_at: tuple[int, ...]
+    size: int
+    arrived_at: int
 
 
-def _header_of(source: Source) -> Any:
+def _replacements(scan: Scan) -> dict[Path, Path]:
+    """Each log that does not count, and the one that counts in its place."""
+    logs = [path for path in scan.files if path.name.lower().endswith(_LOG_SUFFIXES)]
+    runs: dict[tuple[str | None, ...], list[_Attempt]] = {}
+    for path in logs if len(logs) > 1 else ():
+        if attempt := scan.if_readable(_attempt_at, path):
+            runs.setdefault(attempt.run, []).append(attempt)
+    replacements: dict[Path, Path] = {}
+    for attempts in runs.values():
+        last = _last_of(attempts)
+        replacements |= {attempt.path: last for attempt in attempts if attempt.path != last}
+    return replacements
+
+
+def _last_of(attempts: list[_Attempt]) -> Path:
+    is_rescored = len({attempt.scores for attempt in attempts}) > 1
+
+    def rank(it: _Attempt) -> tuple[Any, ...]:
+        written_at = it.written_at if is_rescored else ()
+        # Of two copies, the one that may be in the cache already.
+        return it.progress, it.rescorings, written_at, it.size, -it.arrived_at, it.path
+
+    return max(attempts, key=rank).path
+
+
+@per_version
+def _attempt_at(path: Path) -> _Attempt | None:
+    source, written_at = Source(path, Scan(path.parent)), ()
     if is_zip(source):
         with open_archive(source) as archive:
-            return archive.header()
-    is_likely = source.suffix == ".json" and _JSON_OPENING.search(source.head)
-    return source.document if is_likely else None
+            header, written_at = archive.header(), archive.written_at()
+    else:
+        is_likely = source.suffix == ".json" and _JSON_OPENING.search(source.head)
+        header = as_dict(source.document) if is_likely else {}
+    if not is_header(header):
+        return None
+    status = path.stat()
+    return _Attempt(
+        path,
+        _run_key(path, header),
+        progress=(
+            as_time(header["eval"].get("created")) or datetime.min,
+            header.get("status") == "success",
+            _RESCORED.sub("", source.stem).endswith("-recovered"),
+            header.get("status", "started") != "started",
+        ),
+        rescorings=tuple(int(number or 0) for number in _RESCORED.findall(source.stem)),
+        scores=content_name(dig(header, "results", "scores")),
+        written_at=written_at,
+        size=status.st_size,
+        arrived_at=status.st_ctime_ns,
+    )

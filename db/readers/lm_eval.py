@@ -10,7 +10,8 @@ from ..errors import UnreadableError
 from ..findings import Headline
 from ..rollout import Component, Rollout
 from .lm_eval_replies import Reply, reply_in
-from .source import Reader, Source
+from .neighbours import names_in, question
+from .source import Reader, Scan, Source
 from .values import (
     as_dict,
     as_integer,
@@ -46,7 +47,7 @@ def _recognises(source: Source) -> bool:
 def _passes_over(source: Source) -> bool:
     if source.suffix != ".json" or b'"results"' not in source.head:
         return False
-    return any(path.name.startswith(_SAMPLES) for path in _same_run(source)) and _is_summary(source)
+    return bool(_same_run(source, "samples")) and _is_summary(source)
 
 
 def _timestamp(name: str) -> str | None:
@@ -54,17 +55,31 @@ def _timestamp(name: str) -> str | None:
     return found[1] if found else None
 
 
-def _same_run(source: Source) -> list[Path]:
-    """The other files of its folder that share its timestamp."""
+def _same_run(source: Source, kind: str) -> list[Path]:
+    """The other files of its folder that share its timestamp: the samples, or the rest."""
     folder, timestamp = source.path.parent, _timestamp(source.stem)
-    paths = source.scan.once(("lm-eval", folder), lambda: sorted(folder.iterdir()))
-    return [p for p in paths if timestamp and p != source.path and _timestamp(p.name) == timestamp]
+    if timestamp is None:
+        return []
+    paths = source.ask([names_in(folder, "*")], _files_of_run, str(folder), timestamp, kind)
+    return [path for path in paths if path != source.path]
+
+
+@question
+def _files_of_run(scan: Scan, folder: str, timestamp: str, kind: str) -> list[Path]:
+    def group() -> dict[tuple[str | None, str], list[Path]]:
+        runs: dict[tuple[str | None, str], list[Path]] = {}
+        for path in scan.looks.listing(folder, "*"):
+            own_kind = "samples" if path.name.startswith(_SAMPLES) else "rest"
+            runs.setdefault((_timestamp(path.name), own_kind), []).append(path)
+        return runs
+
+    return scan.once(("lm-eval", folder), group).get((timestamp, kind), [])
 
 
 def _summary_for(source: Source) -> dict[str, Any]:
     timestamp = _timestamp(source.stem)
     usual = source.path.with_name(f"results_{timestamp}.json" if timestamp else "results.json")
-    others = (path for path in _same_run(source) if not path.name.startswith(_SAMPLES))
+    others = _same_run(source, "rest")
     for path in dict.fromkeys((usual, *(path for path in others if ".json" in path.name))):
         if "results" in (summary := as_dict(source.companion_json(path))):
             return summary
@@ -74,18 +89,19 @@ def _summary_for(source: Source) -> dict[str, Any]:
 def _read(source: Source) -> Iterator[Rollout]:
     if not _is_summary(source):
         yield from _Suite(source).rollouts()
-    elif source.named and not source.scan.files.intersection(_same_run(source)):
+        return
+    others = _same_run(source, "samples") + _same_run(source, "rest")
+    if source.named and not any(map(source.is_opened_with, others)):
         raise UnreadableError(
             "an lm-evaluation-harness summary, which holds no rollouts; "
             "open the folder with the samples files that --log_samples writes"
         )
-    elif not _same_run(source) and (_timestamp(source.stem) or not _has_old_samples(source)):
-        source.companion(source.path.parent)
+    if not others and (_timestamp(source.stem) or not _has_old_samples(source)):
         source.warn("an lm-evaluation-harness summary with no samples; run it with --log_samples")
 
 
 def _has_old_samples(source: Source) -> bool:
-    return any(source.path.parent.glob("*.jsonl"))
+    return bool(source.listing(source.path.parent, "*.jsonl"))
 
 
 @dataclass

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..findings import Headline, Problem
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import lift_text_calls, to_messages
@@ -53,7 +53,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     if _is_predictions(source):
         _warn_of_missing_trajectories(source)
     elif is_report(source.path):
-        if len(source.scan.files) == 1:
+        if source.is_alone():
             source.warn("a SWE-bench report holds no rollouts; open the folder of trajectories")
     elif "role" in source.first:
         yield from source.convert([("", {"messages": source.document})], _Batch(source).rollout)
@@ -62,15 +62,15 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _warn_of_missing_trajectories(source: Source) -> None:
-    folder = source.companion(source.path.parent)
-    found = [*folder.glob(f"*{_SUFFIX}.json*"), *folder.glob(f"*/*{_SUFFIX}.json*")]
+    patterns = (f"*{_SUFFIX}.json*", f"*/*{_SUFFIX}.json*")
+    found = [path for pattern in patterns for path in source.listing(source.path.parent, pattern)]
     missing = source.first.keys() - {path.name.rpartition(_SUFFIX)[0] for path in found}
     if missing:
         source.warn(
             f"{len(missing)} of its {len(source.first)} instances have no trajectory, "
             "and are left out"
         )
-    elif source.named and len(source.scan.files) == 1:
+    elif source.named and source.is_alone():
         source.warn("predictions hold no transcripts; open their folder")
 
 
@@ -83,8 +83,8 @@ class _Batch:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.folder = _batch_of(source.path)
-        is_batch = self.folder != source.path.parent or (self.folder / PREDICTIONS).is_file()
-        self.run = source.scan.name_of(self.folder) if is_batch else source.run
+        self.is_batch = self.folder != source.path.parent or source.finds(self.folder / PREDICTIONS)
+        self.run = source.scan.name_of(self.folder) if self.is_batch else source.run
 
     def rollout(self, document: dict[str, Any]) -> Rollout:
         if not isinstance(document.get("messages"), list):
@@ -129,27 +129,20 @@ class _Batch:
         )
 
     def _grading(self, model: str | None) -> Grading:
-        """The batch's first trajectory speaks for it, so that nothing is said twice."""
+        """Each trajectory says the same of its batch, and the user hears it once."""
         source = self.source
-
-        def find() -> Grading:
-            grading = grading_of(self.folder, model, source.scan)
-            if grading.caveat:
-                source.warn(grading.caveat)
-            if grading.instances:
-                share = grading.resolved / grading.instances
-                method = f"{grading.resolved} of all the report's {grading.instances} instances"
-                source.headlines.append(
-                    Headline(
-                        run=self.run, name="resolved", value=share, measure="pass_rate",
-                        method=method,
-                    )
-                )  # fmt: skip
-            return grading
-
-        grading = source.scan.once(("swe-bench", self.folder, model), find)
-        for path in grading.rests_on:
-            source.companion(path)
+        grading = grading_of(self.folder, model, source)
+        if grading.caveat:
+            folder = without_surrogates(str(self.folder))
+            source.problems.append(Problem(folder, grading.caveat, skipped=False))
+        if grading.instances and self.is_batch:
+            share = grading.resolved / grading.instances
+            method = f"{grading.resolved} of all the report's {grading.instances} instances"
+            source.headlines.append(
+                Headline(
+                    run=self.run, name="resolved", value=share, measure="pass_rate", method=method
+                )
+            )
         return grading
 
 

@@ -66,7 +66,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     run = _Run(source, source.run)
     yield from source.convert(source.records(), run.rollout)
     failures = source.companion(_sibling(source, f"{source.stem}{_FAILURES}"))
-    if failures not in source.scan.files and failures.is_file() and failures.stat().st_size:
+    if not source.is_opened_with(failures) and failures.is_file() and failures.stat().st_size:
         source.warn(f"failed rollouts are in {source.scan.name_of(failures)}; open the folder")
     summary = source.companion_json(source.path.with_name(f"{source.stem}_aggregate_metrics.json"))
     for entry in as_list(summary):
@@ -85,7 +85,7 @@ def _sibling(source: Source, stem: str) -> Path:
 def _failures(source: Source) -> Iterator[Rollout]:
     """The last failure of each rollout that did not succeed when it was tried again."""
     stem = source.stem.removesuffix(_FAILURES) or source.stem
-    main = Source(source.companion(_sibling(source, stem)), source.scan)
+    main = source.neighbour(source.companion(_sibling(source, stem)))
     run = _Run(source, main.run)
     if main.path != source.path and main.path.is_file() and main.head.strip():
         for _ in main.convert(main.records(), run.rollout):

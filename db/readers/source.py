@@ -1,6 +1,7 @@
 """One result file as a reader sees it: its records, its neighbours, and where to complain."""
 
 import codecs
+import json
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,9 +15,20 @@ from .. import limits
 from ..errors import UnreadableError
 from ..findings import Headline, Problem
 from ..jsontext import decode, without_surrogates
-from ..locations import Stamp, stamp_of
+from ..locations import Stamp
 from ..rollout import Rollout
-from .streams import COMPRESSED, open_bytes
+from .neighbours import (
+    OPENED_NAMES,
+    UNSURE,
+    Ground,
+    Looks,
+    digest,
+    names_in,
+    presence_of,
+    question,
+    question_name,
+)
+from .streams import COMPRESSED, may_pass, open_bytes, raise_if_passing
 from .values import as_dict, dig
 
 T = TypeVar("T")
@@ -67,8 +79,22 @@ class Scan:
     root: Path
     options: ReadOptions = field(default_factory=ReadOptions)
     files: frozenset[Path] = frozenset()
-    """Every file that this pass covers."""
+    """Every file that this pass covers. Only a question may look here; see `Source.ask`."""
     memo: dict[Hashable, Any] = field(default_factory=dict)
+    is_unsure: bool = False
+    """Whether a question had to do without a file that may be read well next time."""
+
+    @cached_property
+    def looks(self) -> Looks:
+        return Looks(set(map(str, self.files)))
+
+    def if_readable(self, read: Callable[[Path], T], path: Path) -> T | None:
+        """One of the many files that a question weighs. Its faults are told when it is read."""
+        try:
+            return read(path)
+        except (UnreadableError, OSError, MemoryError) as error:
+            self.is_unsure |= may_pass(error)
+            return None
 
     def once(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """A fact that many files share, such as their job's model, worked out once a pass."""
@@ -102,13 +128,13 @@ class Source:
         self.unfinished_line: Problem | None = None
         self.headlines: list[Headline] = []
         self.companions: dict[str, Stamp] = {}
+        """What the reading rests on: paths with their stamps, and looks with their digests."""
 
     @cached_property
     def run(self) -> str:
         """The name of the run where its records give none."""
         name = self.scan.name_of(self.path)
-        namesakes = self.scan.once("namesakes", lambda: _namesakes(self.scan.files))
-        if (self.path.parent, _bare_name(self.path)) in namesakes:
+        if self.ask([OPENED_NAMES], _has_namesake, str(self.path)):
             return name
         return name.removesuffix(without_surrogates(self.path.name)) + self.stem
 
@@ -122,8 +148,54 @@ class Source:
 
     def companion(self, path: Path) -> Path:
         """Declare a file or folder that the reading rests on: if it changes, we read again."""
-        self.companions.setdefault(str(path), stamp_of(path))
+        self.companions.setdefault(str(path), self.scan.looks.stamp(str(path)))
         return path
+
+    def neighbour(self, path: Path) -> "Source":
+        """Another file, to look into. What it rests on, this one does too."""
+        other = Source(path, self.scan)
+        other.companions = self.companions
+        return other
+
+    def ask(self, grounds: list[Ground], function: Callable[..., T], *arguments: str | None) -> T:
+        """The answer to a `question` about other files: if it changes, we read again."""
+        scan = self.scan
+        key = f"{json.dumps(grounds)}\0{json.dumps([question_name(function), *arguments])}"
+
+        def work_out() -> tuple[T, Stamp]:
+            seen = scan.looks.digest_of(json.dumps(grounds))
+            answer = function(scan, *arguments)
+            return answer, (UNSURE if scan.is_unsure else seen, digest(answer))
+
+        answer, self.companions[key] = scan.once(key, work_out)
+        return answer
+
+    def watch(self, *grounds: Ground) -> None:
+        """If any of these changes, we read again."""
+        listed = json.dumps(grounds)
+        self.companions[f"{listed}\0"] = (self.scan.looks.digest_of(listed), 0)
+
+    def listing(self, folder: Path, pattern: str) -> list[Path]:
+        self.watch(names_in(folder, pattern))
+        return self.scan.looks.listing(folder, pattern)
+
+    def finds(self, path: Path) -> bool:
+        """Whether there is such a file, whatever it holds."""
+        self.watch(presence_of(path))
+        return self.scan.looks.is_file(str(path))
+
+    def finds_any_form(self, path: Path) -> bool:
+        """Whether there is such a file, plain or compressed."""
+        return any(self.finds(Path(f"{path}{suffix}")) for suffix in ("", *COMPRESSED))
+
+    def is_opened_with(self, path: Path) -> bool:
+        """Whether another file is a source of this pass too."""
+        self.watch(presence_of(path))
+        return path in self.scan.files
+
+    def is_alone(self) -> bool:
+        """Whether nothing else is opened, Markdown aside."""
+        return self.ask([OPENED_NAMES], _is_one_file)
 
     def companion_json(self, path: Path) -> Any:
         """A companion's content; None where it is absent or, with a warning, unreadable."""
@@ -132,6 +204,7 @@ class Source:
         try:
             return read_document(path)
         except (UnreadableError, OSError) as error:
+            raise_if_passing(error)
             self.warn(f"{without_surrogates(path.name)} could not be read: {explain(error)}")
             return None
 
@@ -297,13 +370,22 @@ def _bare_name(path: Path) -> str:
     return (path.with_suffix("") if path.suffix.lower() in COMPRESSED else path).stem
 
 
-def _namesakes(files: Iterable[Path]) -> set[tuple[Path, str]]:
-    seen: set[tuple[Path, str]] = set()
-    repeated: set[tuple[Path, str]] = set()
+@question
+def _is_one_file(scan: Scan) -> bool:
+    return sum(path.suffix != ".md" for path in scan.files) <= 1
+
+
+@question
+def _has_namesake(scan: Scan, file: str) -> bool:
+    return file in scan.once("namesakes", lambda: _namesakes(scan.files))
+
+
+def _namesakes(files: Iterable[Path]) -> set[str]:
+    by_name: dict[tuple[str, str], list[str]] = {}
     for path in files:
-        key = (path.parent, _bare_name(path))
-        (repeated if key in seen else seen).add(key)
-    return repeated
+        file = str(path)
+        by_name.setdefault((file.rpartition("/")[0], _bare_name(path)), []).append(file)
+    return {file for alike in by_name.values() if len(alike) > 1 for file in alike}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Opening result files, plain or compressed, within the limits on their size."""
 
+import errno
 import gzip
 import io
 import sys
@@ -17,6 +18,10 @@ else:
 
 COMPRESSED = {".gz": gzip.open, ".zst": zstd.open}
 _BUFFER_BYTES = 1 << 16
+_LASTING = {
+    errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EACCES, errno.EPERM, errno.ELOOP,
+    errno.ENAMETOOLONG, errno.EINVAL,
+}  # fmt: skip
 
 
 def open_bytes(path: Path) -> BinaryIO:
@@ -27,9 +32,19 @@ def open_bytes(path: Path) -> BinaryIO:
     return io.BufferedReader(_Expanding(opener(path, "rb"), allowed), _BUFFER_BYTES)
 
 
-def holds(folder: Path, name: str) -> bool:
-    """Whether a folder has this file, plain or compressed."""
-    return any((folder / f"{name}{suffix}").is_file() for suffix in ("", *COMPRESSED))
+def may_pass(error: BaseException | None) -> bool:
+    """Whether the machine was at fault, so that the same file may be read well next time."""
+    if isinstance(error, OSError):
+        return error.errno not in _LASTING
+    return isinstance(error, MemoryError)
+
+
+def raise_if_passing(error: BaseException | None) -> None:
+    """Lets such a fault through to the import, which tries the file again at the next open."""
+    if error and may_pass(error):
+        raise error
+    if isinstance(error, zstd.ZstdError) and "not enough memory" in str(error):
+        raise MemoryError
 
 
 def expansion_allowed(compressed_bytes: int) -> int:
@@ -48,6 +63,8 @@ class _Expanding(io.RawIOBase):
         try:
             data = self._stream.read1(len(buffer))
         except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
+            if isinstance(error, zstd.ZstdError):
+                raise_if_passing(error)
             raise UnreadableError(f"the compressed data is cut off or damaged: {error}") from None
         self._allowed -= len(data)
         if self._allowed < 0:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from .harbor_folders import opens_with
+from .neighbours import files_in, opened_files, question
 from .source import Scan, Source
 from .values import as_dict, as_integer, as_list, as_text, dig
 
@@ -29,7 +30,6 @@ class Grading(Struct):
     model: str | None = None
     """As the predictions name it."""
     caveat: str | None = None
-    rests_on: list[Path] = []
 
 
 def is_report(path: Path) -> bool:
@@ -37,20 +37,29 @@ def is_report(path: Path) -> bool:
     return path.suffix == ".json" and any(opens_with(path, key) for key in keys)
 
 
-def grading_of(batch: Path, model: str | None, scan: Scan) -> Grading:
+def grading_of(batch: Path, model: str | None, source: Source) -> Grading:
+    grounds = [
+        opened_files(".json"),
+        files_in(batch, "*.json"),
+        files_in(batch.parent, f"*/{PREDICTIONS}"),
+        *(files_in(above, "*.*.json", PREDICTIONS) for above in batch.parents[:_FOLDERS_ABOVE]),
+    ]
+    return source.ask(grounds, _grading, str(batch), model)
+
+
+@question
+def _grading(scan: Scan, folder: str, model: str | None) -> Grading:
     """The harness names a report `<model>.<run id>.json` and leaves it wherever it was run."""
+    batch = Path(folder)
     files = Source(batch / PREDICTIONS, scan)
     predictions = as_dict(files.companion_json(batch / PREDICTIONS))
     named = as_text(dig(next(iter(predictions.values()), None), "model_name_or_path"))
     prefixes = tuple(f"{name.replace('/', '__')}." for name in (model, named) if name)
-    own = [path for path in sorted(batch.glob("*.json")) if is_report(path)]
+    own = [path for path in scan.looks.listing(batch, "*.json") if is_report(path)]
     fitting = [path for path in own if path.name.startswith(prefixes)] or [
         path for path in own if predictions or "." not in path.stem
     ]
-    searched = [batch]
-    if not fitting:
-        searched += batch.parents[:_FOLDERS_ABOVE]
-        fitting = _reports_elsewhere(batch, searched[1:], prefixes, scan)
+    fitting = fitting or _reports_elsewhere(batch, prefixes, scan)
     chosen = [path for path in fitting if path.stem.endswith(f".{batch.name}")] or fitting
     grading = Grading(model=named)
     if len(chosen) == 1:
@@ -63,14 +72,12 @@ def grading_of(batch: Path, model: str | None, scan: Scan) -> Grading:
     elif own:
         grading.caveat = f"unscored: {scan.name_of(own[0])} is named for another model"
     grading.caveat = next((problem.reason for problem in files.problems), grading.caveat)
-    grading.rests_on = [*searched, *chosen]
     return grading
 
 
-def _reports_elsewhere(
-    batch: Path, above: list[Path], prefixes: tuple[str, ...], scan: Scan
-) -> list[Path]:
-    nearby = {path for folder in above for path in folder.glob("*.*.json")} | scan.files
+def _reports_elsewhere(batch: Path, prefixes: tuple[str, ...], scan: Scan) -> list[Path]:
+    above = batch.parents[:_FOLDERS_ABOVE]
+    nearby = {p for folder in above for p in scan.looks.listing(folder, "*.*.json")} | scan.files
     reports: list[Path] = []
     for path in sorted(path for path in nearby if path.name.startswith(prefixes)):
         run_id = path.stem.removeprefix(next(filter(path.name.startswith, prefixes)))

@@ -10,7 +10,9 @@ from ..jsontext import encode
 from ..rollout import Check, Component, Message, Rollout, ToolCall
 from ..transcript import call_text
 from .messages import to_messages
-from .source import Reader, Source, explain, read_document
+from .neighbours import files_named, question
+from .source import Reader, Scan, Source, explain, read_document
+from .streams import raise_if_passing
 from .tau_actions import (
     Action,
     action_checks,
@@ -68,29 +70,40 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 def _read_simulation(source: Source) -> Iterator[Rollout]:
     """Each file of the directory layout is a source of its own, so a new one is read alone."""
-    path = source.companion(source.path.parent.parent / _HEADER)
-
-    def run_of_header() -> _Run:
-        header = read_document(path) if path.is_file() else None
-        if not _is_header(header):
-            raise UnreadableError(f"a tau2-bench simulation without its ../{_HEADER}")
-        return _Run(Source(path, source.scan).run, as_dict(header))
-
-    run = source.scan.once(("tau2-bench", path), run_of_header)
+    path = source.path.parent.parent / _HEADER
+    header = source.ask([files_named(path.parent, _HEADER)], _header_at, str(path))
+    if isinstance(header, str):
+        raise UnreadableError(header)
+    name = source.neighbour(path).run
+    run = source.scan.once(("tau2-bench", path), lambda: _Run(name, header))
     yield from source.convert([("", source.first)], run.rollout)
 
 
+@question
+def _header_at(_: Scan, file: str) -> dict[str, Any] | str:
+    """Without its index, which grows with each simulation; or else why there is none."""
+    try:
+        header = as_dict(read_document(Path(file))) if Path(file).is_file() else {}
+    except (UnreadableError, OSError) as error:
+        raise_if_passing(error)
+        return f"its ../{_HEADER} could not be read: {explain(error)}"
+    if not _is_header(header):
+        return f"a tau2-bench simulation without its ../{_HEADER}"
+    return {key: header.get(key) for key in ("info", "tasks")}
+
+
 def _simulations_outside_the_scan(source: Source, run: "_Run") -> list[Rollout]:
-    files: list[Path] = sorted(source.companion(source.path.parent / _SIMULATIONS).glob("*.json"))
+    files = source.listing(source.path.parent / _SIMULATIONS, "*.json")
     if (indexed := len(as_list(source.first.get("simulation_index")))) > len(files):
         source.warn(f"{indexed} simulations are listed, but {_SIMULATIONS}/ holds {len(files)}")
     rollouts: list[Rollout] = []
     for path in files:
-        if path not in source.scan.files:
+        if not source.is_opened_with(path):
             place = f"{_SIMULATIONS}/{source.scan.name_of(Path(path.name))}"
             try:
                 record = (place, read_document(source.companion(path)))
             except (UnreadableError, OSError) as error:
+                raise_if_passing(error)
                 source.skip(place, explain(error))
             else:
                 rollouts += source.convert([record], run.rollout)

@@ -41,7 +41,6 @@ def _read(source: Source) -> Iterator[Rollout]:
     run = _Run(source, [row for _, row in records])
     rollouts = list(source.convert(records, run.rollout))
     warn_of_uneven_trials(source, (rollout.task for rollout in rollouts))
-    run.warn_of_another_split(source)
     yield from rollouts
 
 
@@ -110,17 +109,9 @@ class _Run:
             limit="turn" if ran_out else None,
             metadata={} if user_cost is None else {"user_cost_usd": user_cost},
             from_path=self.from_path,
+            # Numbers restart in each split, which is not saved. A task's wording gets revised.
+            other_name=content_name([name, task["user_id"]]) if task.get("user_id") else None,
         )
-
-    def warn_of_another_split(self, source: Source) -> None:
-        """Numbers restart in each split, and the split is not saved."""
-        users = {name: content_name(task.get("user_id")) for name, task in self.tasks.items()}
-        first, known = source.scan.once(("tau-bench", self.env), lambda: (source.path, users))
-        if any(known.get(name, user) != user for name, user in users.items()):
-            source.warn(
-                f"its task numbers stand for other tasks than in {source.scan.name_of(first)}; "
-                "open each split on its own"
-            )
 
 
 def _text_action(text: str) -> ToolCall | None:

@@ -9,7 +9,9 @@ from typing import Any
 from ..errors import UnreadableError
 from ..rollout import Component, Rollout
 from .messages import turns_in
-from .source import Reader, Source
+from .neighbours import OPENED_NAMES, question
+from .source import Reader, Scan, Source
+from .streams import raise_if_passing
 from .tables.names import key_like
 from .tables.table import Table
 from .values import as_integer, as_number, category_in, content_name, facets_in, is_counter, total
@@ -31,7 +33,7 @@ def _recognises(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Rollout]:
     records = list(_table(source).read(source))
     rows = [row for _, row in records]
-    previous = _previous_file(source)
+    previous = source.ask([OPENED_NAMES], _previous_file, str(source.path))
     batch = _Batch(source, rows, is_repeat=previous is not None and _holds(source, previous, rows))
     if not batch.scoring:
         source.warn("no column holds a reward, so its rollouts are unscored")
@@ -45,22 +47,24 @@ def _read(source: Source) -> Iterator[Rollout]:
     yield from source.convert(records, batch.rollout)
 
 
-def _previous_file(source: Source) -> Path | None:
+@question
+def _previous_file(scan: Scan, file: str) -> Path | None:
     def pair_up() -> dict[Path, Path]:
-        found = ((path, _STEP_FILE.match(path.name)) for path in source.scan.files)
+        found = ((path, _STEP_FILE.match(path.name)) for path in scan.files)
         paths = [p for *_, p in sorted((p.parent, int(step[1]), p) for p, step in found if step)]
         return {b: a for a, b in pairwise(paths) if a.parent == b.parent}
 
-    return source.scan.once("trl steps", pair_up).get(source.path)
+    return scan.once("trl steps", pair_up).get(Path(file))
 
 
 def _holds(source: Source, path: Path, rows: list[dict[str, Any]]) -> bool:
     """Whether another file has these very rows. A batch is logged until the next is generated."""
-    others = _table(Source(source.companion(path), source.scan)).preview()
-    pairs = zip_longest(rows, others, fillvalue={})
     try:
+        others = _table(source.neighbour(source.companion(path))).preview()
+        pairs = zip_longest(rows, others, fillvalue={})
         return all(ours | {"step": None} == theirs | {"step": None} for ours, theirs in pairs)
-    except (UnreadableError, OSError):
+    except (UnreadableError, OSError) as error:
+        raise_if_passing(error)
         return False  # reported when that file is read
 
 

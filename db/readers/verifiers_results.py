@@ -9,7 +9,7 @@ from ..findings import Headline
 from ..rollout import Component, Rollout
 from .messages import to_messages
 from .source import Reader, Record, Source
-from .streams import holds
+from .streams import raise_if_passing
 from .values import (
     as_dict,
     as_integer,
@@ -55,11 +55,12 @@ def _recognises(source: Source) -> bool:
     if not keys >= _CORE:
         return _is_validation(source)
     if source.stem == "results":
-        metadata = Source(source.path.with_name("metadata.json"), source.scan)
+        metadata = source.neighbour(source.companion(source.path.with_name("metadata.json")))
         try:
             if metadata.path.is_file() and _describes_run(metadata):
                 return True
-        except (UnreadableError, OSError):
+        except (UnreadableError, OSError) as error:
+            raise_if_passing(error)
             return True
     if "model" in keys:
         return False
@@ -71,7 +72,8 @@ def _recognises(source: Source) -> bool:
 def _passes_over(source: Source) -> bool:
     if source.path.name != "metadata.json":
         return False
-    return b'"rollouts_per_example"' in source.head or holds(source.path.parent, "results.jsonl")
+    results = source.path.with_name("results.jsonl")
+    return b'"rollouts_per_example"' in source.head or source.finds_any_form(results)
 
 
 def _read(source: Source) -> Iterator[Rollout]:

@@ -10,7 +10,7 @@ from ..errors import UnreadableError
 from ..rollout import Component, Rollout
 from .messages import text_of, to_messages
 from .source import Reader, Source
-from .streams import holds
+from .streams import raise_if_passing
 from .values import (
     as_dict,
     as_integer,
@@ -42,9 +42,9 @@ def _recognises(source: Source) -> bool:
 def _passes_over(source: Source) -> bool:
     path = source.path
     if path.name in ("config.toml", "eval.log"):
-        return holds(path.parent, "traces.jsonl")
-    nearby = path.parents[:3]
-    return any(f.name in ("configs", "logs") and holds(f.parent, "traces.jsonl") for f in nearby)
+        return source.finds_any_form(path.with_name("traces.jsonl"))
+    nearby = (folder for folder in path.parents[:3] if folder.name in ("configs", "logs"))
+    return any(source.finds_any_form(folder.with_name("traces.jsonl")) for folder in nearby)
 
 
 def _read(source: Source) -> Iterator[Rollout]:
@@ -61,6 +61,7 @@ def _settings(source: Source, folder: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
     except (ValueError, OSError, RecursionError) as error:
+        raise_if_passing(error)
         source.warn(f"config.toml could not be read: {error}")
         return {}
 

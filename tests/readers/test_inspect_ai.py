@@ -192,8 +192,6 @@ def test_a_killed_run(tmp_path):
 @pytest.mark.parametrize("write", [write_eval, write_json_log])
 def test_a_retry_replaces_the_log_of_its_own_model_only(tmp_path, write):
     first = write(tmp_path / "z.eval", header("error"), [sample(1)])
-    _, (alone,) = read_with(READER, tmp_path)
-    assert str(tmp_path) in alone.companions
     write(tmp_path / "a.eval", header(created="2025-01-01T09:00:00-05:00"), [sample(1), sample(2)])
     write(tmp_path / "m.eval", header(model="acme/wren"), [sample(1)])
     rollouts, sources = read_with(READER, tmp_path)

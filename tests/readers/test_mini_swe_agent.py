@@ -54,7 +54,7 @@ def test_the_report_scores_the_instances_that_it_lists(tmp_path):
     rollouts, sources = read_with(READER, tmp_path)
     assert [rollout.score for rollout in rollouts] == [1, 0, 0, 0, None]
     assert rollouts[2].checks[0].actual == "empty patch"
-    assert [h.value for source in sources for h in source.headlines] == [0.2]
+    assert {h.value for source in sources for h in source.headlines} == {0.2}
     assert "1 of its 6 instances" in sources[-1].problems[0].reason
 
 

@@ -5,7 +5,7 @@ import pytest
 from rollscope.db import limits
 from rollscope.db.errors import UnreadableError
 from rollscope.db.readers.source import Scan, Source, read_document
-from rollscope.db.readers.streams import holds, open_bytes, zstd
+from rollscope.db.readers.streams import open_bytes, zstd
 from rollscope.db.rollout import Rollout
 
 
@@ -88,7 +88,7 @@ def test_compressed_files(tmp_path, monkeypatch, name, pack):
             return stream.read()
 
     assert unpacked(pack(b"one ") + pack(b"two")) == b"one two"
-    assert holds(tmp_path, "a")
+    assert Source(tmp_path, Scan(tmp_path)).finds_any_form(tmp_path / "a")
     for damaged in (pack(b"one two")[:-5], b"plain text"):
         with pytest.raises(UnreadableError, match="cut off or damaged"):
             unpacked(damaged)

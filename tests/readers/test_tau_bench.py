@@ -84,13 +84,13 @@ def test_actions_written_as_text(tmp_path):
     assert verdicts(one)["get_order"] is True
 
 
-def test_bad_rows_uneven_trials_and_other_splits_are_reported(tmp_path):
+def test_bad_rows_and_uneven_trials_are_reported_and_splits_told_apart(tmp_path):
     write_json(tmp_path / "a.json", [episode(), episode(trial=1), episode(task_id=1), {}, 3])
     write_json(tmp_path / "b.json", [episode(user="bob")])
-    rollouts, (a, b) = read_with(READER, tmp_path)
+    rollouts, (a, _) = read_with(READER, tmp_path)
     assert len(rollouts) == 4
     assert [(p.place, p.skipped) for p in a.problems] == [("4", True), ("5", True), ("", False)]
-    assert "other tasks than in a.json" in b.problems[0].reason
+    assert rollouts[0].other_name == rollouts[1].other_name != rollouts[3].other_name
 
 
 @needs_corpus
