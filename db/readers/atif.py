@@ -1,6 +1,7 @@
 """ATIF trajectories: on their own, with no task and no score, and as Harbor's transcripts."""
 
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,12 @@ class Trajectory:
     @property
     def messages(self) -> list[Message]:
         return to_messages([{"source": None, "message": None} | step for step in self.steps])
+
+    def without_copies(self) -> "Trajectory":
+        """Less the steps that it took over from an earlier trajectory."""
+        own = copy(self)
+        own.steps = [step for step in self.steps if not step.get("is_copied_context")]
+        return own
 
     def total(self, metric: str) -> float | None:
         """The stored total of prompt_tokens, completion_tokens or cost_usd, else the steps' sum."""

@@ -12,6 +12,7 @@ from .atif import Trajectory
 from .harbor_folders import CONFIG, RESULT, is_in_trial, opens_with
 from .harbor_job import AD_HOC_ENV, Job, Trial, trajectory_in
 from .neighbours import files_named, question
+from .settings import settings_in
 from .source import Reader, Scan, Source
 from .streams import raise_if_passing
 from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
@@ -130,14 +131,18 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
     messages: list[Message] = []
     checks: list[Check] = []
     trajectories: list[Trajectory] = []
+    as_written: list[Trajectory] = []
     for step in [None, *(as_text(step.get("step_name")) or "" for step in steps)]:
         place = folder if step is None else _inside(folder / "steps", step)
         path = trajectory_in(place, source)
         if document := as_dict(source.companion_json(path)):
-            trajectories.append(Trajectory(source, path, document))
+            as_written.append(whole := Trajectory(source, path, document))
+            trajectories.append(whole.without_copies() if trajectories else whole)
             messages += [Message("system", f"[Step: {step}]")] if step else []
             messages += trajectories[-1].messages
         checks += _tests(source, place / "verifier", f"{step}: " if step else "")
+    if any(a.steps != b.steps for a, b in zip(trajectories, as_written, strict=True)):
+        _keep_first_text(messages, as_written)
 
     def used(own_name: str, atif_name: str) -> float | None:
         own = as_number(dig(result, "agent_result", own_name))
@@ -148,7 +153,7 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
     rewards = as_dict(dig(result, "verifier_result", "rewards"))
     if len(rewards) > 1 and "reward" not in rewards:
         source.warn(f"no score: none of its rewards ({', '.join(rewards)}) is named reward")
-    own_model = next(filter(None, (trajectory.model for trajectory in trajectories)), None)
+    own_model = next(filter(None, (trajectory.model for trajectory in as_written)), None)
     model = trial.model or own_model or job.model_of(trial)
     faults = [fault for part in (result, *steps) if (fault := as_dict(part.get("exception_info")))]
     kinds = [str(fault.get("exception_type")) for fault in faults]
@@ -178,7 +183,25 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
         metadata={key: value for key, value in facets.items() if value},
         trial_id=as_text(result.get("id")),
         from_path=() if model else ("model",),
+        settings=_settings(as_dict(result.get("config"))),
     )
+
+
+def _keep_first_text(messages: list[Message], as_written: list[Trajectory]) -> None:
+    """Keys were made of the transcript with its copied steps."""
+    text = "".join(message.own_text for it in as_written for message in it.messages)
+    for message in messages:
+        message.first_text, text = text, ""
+
+
+def _settings(config: dict[str, Any]) -> dict[str, str]:
+    multiplier = config.get("agent_timeout_multiplier") or config.get("timeout_multiplier")
+    limits = {
+        "time_limit": dig(config, "agent", "override_timeout_sec"),
+        "max_time_limit": dig(config, "agent", "max_timeout_sec"),
+        "time_multiplier": None if multiplier == 1 else multiplier,
+    }
+    return settings_in(dig(config, "agent", "kwargs")) | settings_in(limits)
 
 
 def _inside(folder: Path, name: Any) -> Path:

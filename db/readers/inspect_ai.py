@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from string import ascii_uppercase
 from typing import Any
 
 from ..errors import UnreadableError
@@ -10,8 +11,9 @@ from ..findings import Headline
 from ..jsontext import encode
 from ..rollout import Component, Message, Rollout
 from .inspect_logs import expand, is_header, is_zip, open_archive, replacement_of
+from .inspect_settings import settings_of
 from .inspect_usage import usage_of
-from .messages import to_messages
+from .messages import text_of, to_messages
 from .source import Reader, Record, Source
 from .values import (
     as_dict,
@@ -33,6 +35,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _LIMITS = {"working": "time", "max_tokens": "token", "model_length": "context"}
 _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled", "error": "failed"}
 _ATTACHMENT = "attachment://"
+_MEDIA = ("image", "audio", "video", "document")
 _LOG_INDEX = re.compile(rb'\s*\{\s*(\}|"[^"]*\.(eval|json)"\s*:\s*\{)')
 _PRIVATE_ARGUMENT = re.compile("key|secret|passw|auth|token$|url", re.IGNORECASE)
 _LONGEST_ARGUMENT = 40
@@ -61,16 +64,18 @@ def _passes_over(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Rollout]:
     if is_zip(source):
         with open_archive(source) as archive:
-            yield from _Log(source, archive.header()).rollouts(archive.samples(source))
+            log = _Log(source, archive.header(), [int(own) for own, _ in archive.twins])
+            yield from log.rollouts(archive.samples(source))
     else:
         if source.document is not source.first:
             raise UnreadableError("several Inspect AI logs in one file; save each on its own")
-        samples = enumerate(as_list(source.first.get("samples")), 1)
-        yield from _Log(source, source.first).rollouts((str(n), sample) for n, sample in samples)
+        samples = as_list(source.first.get("samples"))
+        log = _Log(source, source.first, [dig(sample, "id") for sample in samples])
+        yield from log.rollouts((str(n), sample) for n, sample in enumerate(samples, 1))
 
 
 class _Log:
-    def __init__(self, source: Source, header: dict[str, Any]) -> None:
+    def __init__(self, source: Source, header: dict[str, Any], ids: list[Any]) -> None:
         self.source = source
         self.header = header
         self.spec = header["eval"]
@@ -84,7 +89,13 @@ class _Log:
         )
         self.key = as_text(self.entry.get("name"))
         """Which part of a score counts, where the score is an object."""
+        self.is_part_a_guess = False
         self.remarks: Counter[str] = Counter()
+        self.settings = settings_of(header)
+        listed = as_list(dig(self.spec, "dataset", "sample_ids"))
+        self.numbered = {str(own) for own in (*ids, *listed) if type(own) is int}
+        self.is_shuffled = dig(self.spec, "dataset", "shuffled") is True
+        self.questions: dict[str, str] = {}
 
     def rollouts(self, samples: Iterable[Record]) -> Iterator[Rollout]:
         source = self.source
@@ -144,9 +155,10 @@ class _Log:
         if sample.get("invalidation"):
             metadata["invalidated"] = True
             self.remarks["were invalidated but still count (meta.invalidated=true)"] += 1
-        usage = usage_of(sample, self.model)
+        usage = usage_of(sample, self.model, as_dict(self.spec.get("model_roles")))
+        collides = isinstance(sample["id"], str) and task in self.numbered
         return Rollout(
-            task=task,
+            task=encode(task) if collides else task,
             env=self.env,
             model=self.model,
             mode=as_text(self.spec.get("solver")),
@@ -166,12 +178,25 @@ class _Log:
             started_at=as_time(sample.get("started_at")),
             metadata=metadata,
             trial_id=as_text(sample.get("uuid")),
+            first_names={"task": task} if collides else {},
+            other_name=self._other_name(task, sample),
+            settings=self.settings,
         )
+
+    def _other_name(self, task: str, sample: dict[str, Any]) -> str | None:
+        """A sample with no id of its own is given its position, after shuffling."""
+        if not (self.is_shuffled and type(sample["id"]) is int):
+            return None
+        name = _question_name(sample)
+        if self.questions.setdefault(name, task) != task:
+            self.remarks["have the input and target of another, and only a position for an id"] += 1
+        return name
 
     def _score(self, value: Any) -> float | None:
         if isinstance(value, dict):
-            self.key = self.key or next(iter(value), None)
-            if not self.entry:
+            if self.key in (None, self.scorer) and self.key not in value:
+                self._choose_part(value)
+            if self.is_part_a_guess:
                 self.remarks[f"are scored by {self.key}, the first part of their score"] += 1
             value = value.get(self.key, value)
         score = _to_number(value)
@@ -179,6 +204,34 @@ class _Log:
             remark = "have a score that is no number or grade: unscored here, 0 in Inspect's means"
             self.remarks[remark] += 1
         return score
+
+    def _choose_part(self, value: dict[str, Any]) -> None:
+        """A metric of the whole object does not say which part it reads, unless by its name."""
+        chosen = as_text(dig(self.header, "results", "headline", "metric"))
+        names = (chosen, *as_dict(self.entry.get("metrics")))
+        named = next((name for name in names if name in value), None)
+        self.key = named or next(iter(value), None)
+        self.is_part_a_guess = named is None
+
+
+def _question_name(sample: dict[str, Any]) -> str:
+    """The same though messages have new ids in each run, and choices may be shuffled too."""
+    given = sample.get("input")
+    if _ATTACHMENT in encode(given):
+        given = _with_attachments(given, as_dict(expand(sample.get("attachments"))))
+    contents = [dig(item, "content") for item in given] if isinstance(given, list) else [given]
+    media = [dig(part, kind) for it in contents for part in as_list(it) for kind in _MEDIA]
+    choices = [as_text(choice) or "" for choice in as_list(sample.get("choices"))]
+    lettered = dict(zip(ascii_uppercase, choices, strict=False))
+    targets = [as_text(it) or "" for it in as_list(sample.get("target")) or [sample.get("target")]]
+    return content_name(
+        [
+            list(map(text_of, contents)),
+            list(filter(None, media)),
+            sorted(choices),
+            sorted(lettered.get(target, target) for target in targets),
+        ]
+    )
 
 
 def _suite_name(spec: dict[str, Any]) -> str | None:

@@ -6,8 +6,9 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,6 +27,7 @@ _ZIP_ZSTD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")
 _HEADERS = ("header.json", "_journal/start.json")
 _CHUNKED_SAMPLE = re.compile(r"samples/.*_epoch_\d+/sample\.json")
+_NUMBERED_SAMPLE = re.compile(r"samples/-?\d+_epoch_")
 _JSON_OPENING = re.compile(rb'"eval"\s*:\s*\{')
 # R's vitals derives this id from the task, so there a shared id does not mean a retry.
 _DERIVED_TASK_ID = re.compile("[0-9a-f]{22}")
@@ -57,21 +59,26 @@ def _decode_lightly(data: bytes) -> Any:
     return {key: raw if key in _BULKY else expand(raw) for key, raw in fields.items()}
 
 
+def _extent(member: zipfile.ZipInfo) -> int:
+    return max(member.file_size, member.compress_size)
+
+
 class Archive:
     def __init__(self, stream: BinaryIO, size: int) -> None:
         try:
             with zipfile.ZipFile(stream) as listing:
-                # A sample that was run again is written again; its last entry counts.
-                self._members = {member.filename: member for member in listing.infolist()}
+                self._entries = listing.infolist()
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise_if_passing(error.__context__)  # zipfile takes a failed read for a bad file
             raise UnreadableError("the archive is cut off or damaged") from None
+        # A sample that was run again is written again; its last entry counts.
+        self._members = {member.filename: member for member in self._entries}
         self._stream = stream
         self._size = size
 
     def header(self) -> dict[str, Any]:
         name = next((name for name in _HEADERS if name in self._members), None)
-        header = decode(self._read(name)) if name else None
+        header = decode(self._read(self._members[name])) if name else None
         if not is_header(header):
             raise UnreadableError("the archive holds no Inspect AI log header")
         return as_dict(header)
@@ -84,21 +91,41 @@ class Archive:
         names = [n for n in self._members if n.startswith("samples/") and n.endswith(".json")]
         if any(map(_CHUNKED_SAMPLE.fullmatch, names)):
             raise UnreadableError("chunked samples are not supported; open the original log")
-        if sum(map(self._extent, names)) > expansion_allowed(self._size):
-            raise UnreadableError(f"expands to over {limits.EXPANSION_RATIO} times its size")
-        for name in names:
+        self._check_expansion()
+        members = [(name, self._members[name]) for name in names]
+        for place, member in members + [(f"{it.filename}#2", it) for _, it in self.twins]:
             try:
-                yield name, _decode_lightly(self._read(name))
+                yield place, _decode_lightly(self._read(member))
             except UnreadableError as error:
-                source.skip(name, str(error))
+                source.skip(place, str(error))
 
-    def _extent(self, name: str) -> int:
-        return max(self._members[name].file_size, self._members[name].compress_size)
+    @cached_property
+    def twins(self) -> list[tuple[Any, zipfile.ZipInfo]]:
+        """With their ids, the samples that a later entry hides though it is another sample.
 
-    def _read(self, name: str) -> bytes:
+        The ids 1 and "1" give one name.
+        """
+        self._check_expansion()
+        twins = {}
+        for entry in self._entries:
+            last = self._members[entry.filename]
+            if entry is not last and _NUMBERED_SAMPLE.match(entry.filename):
+                with suppress(UnreadableError):
+                    own, later = (
+                        dig(_decode_lightly(self._read(it)), "id") for it in (entry, last)
+                    )
+                    if {type(own), type(later)} == {int, str}:
+                        twins[entry.filename] = (own, entry)
+        return list(twins.values())
+
+    def _check_expansion(self) -> None:
+        samples = (entry for entry in self._entries if entry.filename.startswith("samples/"))
+        if sum(map(_extent, samples)) > expansion_allowed(self._size):
+            raise UnreadableError(f"expands to over {limits.EXPANSION_RATIO} times its size")
+
+    def _read(self, member: zipfile.ZipInfo) -> bytes:
         """Not `ZipFile.read`: that ends at the first zstd frame, and does not bound its output."""
-        member = self._members[name]
-        if self._extent(name) > limits.RECORD_BYTES:
+        if _extent(member) > limits.RECORD_BYTES:
             raise UnreadableError(f"a member is over {limits.RECORD_BYTES // limits.MIB} MiB")
         try:
             self._stream.seek(member.header_offset)

@@ -1,4 +1,4 @@
-"""The tokens and cost of an Inspect AI sample, without those of its graders."""
+"""The tokens and cost of an Inspect AI sample, without those of its graders and other roles."""
 
 from typing import Any
 
@@ -34,12 +34,15 @@ class _Event(msgspec.Struct, gc=False):
 _decode_events = msgspec.json.Decoder(list[_Event]).decode
 
 
-def usage_of(sample: dict[str, Any], model: str | None) -> Usage:
+def usage_of(sample: dict[str, Any], model: str | None, roles: dict[str, Any]) -> Usage:
     recorded = as_dict(dig(sample, "model_usage", model or ""))
     usages = [recorded]
-    # A model that grades itself is recorded as one sum, unless that sum is a single call.
+    # A model's calls in all its roles are recorded as one sum, unless that sum is a single call.
     if recorded and recorded != dig(sample, "output", "usage"):
-        usages = _calls_outside_grading(_events(sample), model) or usages
+        if events := _events(sample):
+            usages = _own_calls(events, model) or usages
+        else:
+            usages = [_less_roles(recorded, sample, model, roles)]
     return Usage(
         as_integer(total(map(_input_tokens, usages))),
         as_integer(total(usage.get("output_tokens") for usage in usages)),
@@ -70,10 +73,29 @@ def _events(sample: dict[str, Any]) -> list[_Event]:
         return []
 
 
-def _calls_outside_grading(events: list[_Event], model: str | None) -> list[dict[str, Any]]:
-    """The usage of each of the model's own calls; nothing, if it did no grading."""
+def _less_roles(
+    recorded: dict[str, Any], sample: dict[str, Any], model: str | None, roles: dict[str, Any]
+) -> dict[str, Any]:
+    """For a log without events. A role need not name its model."""
+    is_only_model = len(sample["model_usage"]) == 1
+    played = [
+        as_dict(usage)
+        for role, usage in as_dict(sample.get("role_usage")).items()
+        if is_only_model or dig(roles, role, "model") == model
+    ]
+    rest = {
+        key: number - (total(usage.get(key) for usage in played) or 0)
+        for key, value in recorded.items()
+        if (number := as_number(value)) is not None
+    }
+    return rest if any(rest.values()) and min(rest.values()) >= 0 else recorded
+
+
+def _own_calls(events: list[_Event], model: str | None) -> list[dict[str, Any]]:
+    """The usage of each of the model's calls as the solver; nothing, if it made no others."""
     scorers: set[str] = set()
-    calls = []
+    calls: list[dict[str, Any]] = []
+    in_roles: list[dict[str, Any]] = []
     has_graded = False
     for event in events:
         if event.type == "scorer" and (event.event == "span_begin" or event.action == "begin"):
@@ -84,5 +106,6 @@ def _calls_outside_grading(events: list[_Event], model: str | None) -> list[dict
             if scorers or event.role == "grader":
                 has_graded = True
             elif isinstance(event.output, _Output):
-                calls.append(as_dict(event.output.usage))
-    return (calls or [{}]) if has_graded else []
+                (in_roles if event.role else calls).append(as_dict(event.output.usage))
+    # A solver may make all its calls under a role.
+    return (calls or in_roles or [{}]) if has_graded or in_roles else []

@@ -11,6 +11,7 @@ from ..findings import Headline
 from ..rollout import Component, Rollout
 from .lm_eval_replies import Reply, reply_in
 from .neighbours import names_in, question
+from .settings import settings_in
 from .source import Reader, Scan, Source
 from .values import (
     as_dict,
@@ -137,10 +138,33 @@ class _Suite:
         groups = as_dict(summary.get("group_subtasks")).items()
         group = next((name for name, tasks in groups if self.env in as_list(tasks)), None)
         self.facets = facets_in({"group": group, "n_shot": dig(summary, "n-shot", self.env)})
+        self.settings = self._settings(arguments)
         self.documents: dict[str, _Document] = {}
         self.filters: dict[str, None] = {}
         self.metrics: dict[str, None] = {}
         """Those that give a document a number. Corpus metrics, such as F1, give it a list."""
+
+    def _settings(self, arguments: dict[str, Any]) -> dict[str, str]:
+        summary = self.summary
+        prompting = {
+            "shots": dig(summary, "n-shot", self.env),
+            "chat_template": summary.get("chat_template"),
+            "system_instruction": summary.get("system_instruction"),
+            "task_version": dig(summary, "versions", self.env),
+        }
+        if prompting["shots"] and summary.get("fewshot_as_multiturn"):
+            prompting["fewshot_as_multiturn"] = True
+        # The task's own hold those of the command line too, where it generates at all.
+        generation = self.config.get("generation_kwargs")
+        if self.config.get("output_type") in (None, "generate_until"):
+            given = _model_arguments(dig(summary, "config", "gen_kwargs"))
+            generation = given | as_dict(generation)
+        naming = _MODEL_ARGUMENTS if self.checkpoint is None else (*_MODEL_ARGUMENTS, "revision")
+        return (
+            settings_in(prompting)
+            | settings_in(generation)
+            | settings_in(arguments, "model", without=naming)
+        )
 
     def rollouts(self) -> Iterator[Rollout]:
         source = self.source
@@ -202,6 +226,7 @@ class _Suite:
             started_at=as_time(self.summary.get("date") or None),
             metadata=facets_in(line.get("doc")) | self.facets,
             from_path=self.from_path,
+            settings=self.settings,
         )
 
     def _components(self, document: _Document) -> list[Component]:

@@ -10,6 +10,7 @@ from ..findings import Headline, Problem
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import lift_text_calls, to_messages
+from .settings import settings_in
 from .source import Reader, Source
 from .swe_bench_report import PREDICTIONS, Grading, grading_of, is_report
 from .values import as_dict, as_integer, as_number, as_text, as_time, dig, total
@@ -126,6 +127,7 @@ class _Batch:
             started_at=min(times, default=None),
             metadata={key: value for key, value in facets.items() if value is not None},
             from_path=(() if own_name else ("task",)) + (() if instance else ("env",)),
+            settings=_settings(as_dict(info.get("config"))),
         )
 
     def _grading(self, model: str | None) -> Grading:
@@ -144,6 +146,13 @@ class _Batch:
                 )
             )
         return grading
+
+
+def _settings(config: dict[str, Any]) -> dict[str, str]:
+    agent = as_dict(config.get("agent"))
+    limits = {name: value for name, value in agent.items() if "limit" in name and value}
+    prompts = {name: agent.get(name) for name in ("system_template", "instance_template")}
+    return settings_in(dig(config, "model", "model_kwargs")) | settings_in(limits | prompts)
 
 
 def _reply(message: dict[str, Any]) -> dict[str, Any]:

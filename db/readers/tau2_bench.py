@@ -11,6 +11,7 @@ from ..rollout import Check, Component, Message, Rollout, ToolCall
 from ..transcript import call_text
 from .messages import to_messages
 from .neighbours import files_named, question
+from .settings import settings_in
 from .source import Reader, Scan, Source, explain, read_document
 from .streams import raise_if_passing
 from .tau_actions import (
@@ -27,6 +28,7 @@ from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, d
 
 _SIMULATIONS = "simulations"
 _HEADER = "results.json"
+_DISCARDED = "hallucination_discarded"
 _NORMAL_ENDS = (None, "user_stop", "agent_stop")
 _LIMITS = {
     "max_steps": "turn",
@@ -52,7 +54,20 @@ def _recognises(source: Source) -> bool:
     return _is_header(source.first) or _is_simulation(source)
 
 
+def _is_discarded(source: Source) -> bool:
+    """Unless the user asked for these very simulations."""
+    folders = source.scan.name_of(source.path).split("/")[:-1]
+    return _DISCARDED in folders and not source.named
+
+
 def _read(source: Source) -> Iterator[Rollout]:
+    if _is_discarded(source):
+        count = len(as_list(source.first.get(_SIMULATIONS))) if _is_header(source.first) else 1
+        source.warn(
+            f"left out: simulations that tau2-bench discarded, as the user hallucinated ({count}); "
+            "open this file to see them"
+        )
+        return
     if not _is_header(source.first):
         yield from _read_simulation(source)
         return
@@ -115,6 +130,7 @@ class _Run:
         self.name = name
         self.info = as_dict(header.get("info"))
         self.tasks = {as_text(dig(task, "id")): task for task in as_list(header.get("tasks"))}
+        self.settings = _settings(self.info)
 
     def rollout(self, simulation: dict[str, Any]) -> Rollout:
         name = as_text(simulation.get("task_id"))
@@ -172,7 +188,18 @@ class _Run:
             started_at=as_time(simulation.get("start_time")),
             metadata={key: value for key, value in facets.items() if value is not None},
             trial_id=as_text(simulation.get("id")) if _is_uuid(simulation.get("id")) else None,
+            settings=self.settings,
         )
+
+
+def _settings(info: dict[str, Any]) -> dict[str, str]:
+    user = as_dict(info.get("user_info"))
+    return (
+        settings_in(dig(info, "agent_info", "llm_args"))
+        | settings_in(user.get("llm_args"), "user")
+        | settings_in({"model": user.get("llm"), "kind": user.get("implementation")}, "user")
+        | settings_in({key: info.get(key) for key in ("max_steps", "max_errors")})
+    )
 
 
 def _is_uuid(value: Any) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
+from ..jsontext import encode
 from ..rollout import Component, Rollout
 from .messages import turns_in
 from .neighbours import OPENED_NAMES, question
@@ -14,9 +15,24 @@ from .source import Reader, Scan, Source
 from .streams import raise_if_passing
 from .tables.names import key_like
 from .tables.table import Table
-from .values import as_integer, as_number, category_in, content_name, facets_in, is_counter, total
+from .values import (
+    as_integer,
+    as_number,
+    as_text,
+    category_in,
+    content_name,
+    facets_in,
+    is_counter,
+    total,
+)
 
 _CORE = {"step", "prompt", "completion", "advantage"}
+# Not `answer`, under which the model's own may be logged.
+_EXPECTED = (
+    "solution", "ground_truth", "expected_answer", "expected", "gold_answer", "gold",
+    "correct_answer", "true_answer", "reference_answer", "reference", "target", "gold_parsed",
+)  # fmt: skip
+_IMAGE = re.compile(r'"type\\?": ?\\?"image')
 _STEP_FILE = re.compile(r"completions_(\d+)\.parquet")
 
 
@@ -41,6 +57,11 @@ def _read(source: Source) -> Iterator[Rollout]:
         source.warn(
             f"the score is the plain sum of {', '.join(batch.scoring)}, as TRL stores no weights; "
             "choose one with --map score=COLUMN, or set --pass-at"
+        )
+    if batch.expected is None and any(_IMAGE.search(encode(row["prompt"])) for row in rows):
+        source.warn(
+            "images are not saved, so prompts with the same text count as one task; "
+            "log a solution column to tell them apart"
         )
     if batch.is_repeat:
         source.warn("the same batch as the step before; -meta.repeated=true leaves it out")
@@ -75,7 +96,10 @@ class _Batch:
         self.run = source.scan.name_of(output) if _STEP_FILE.match(source.path.name) else source.run
         self.is_repeat = is_repeat
         self.extras = [name for name in rows[0] if name not in _CORE]
-        self.rewards = [name for name in self.extras if _is_reward(name, rows)]
+        logged = (name for name in _EXPECTED if name in self.extras)
+        # A reward function may have such a name too, but rewards are always floats.
+        self.expected = next((name for name in logged if _kinds(name, rows) - {float}), None)
+        self.rewards = [it for it in self.extras if it != self.expected and _is_reward(it, rows)]
         self.scoring = self.rewards
         if chosen := dict(source.scan.options.mapping).get("score"):
             if column := key_like(rows[0], chosen):
@@ -89,8 +113,10 @@ class _Batch:
             raise UnreadableError("it has no prompt to tell its task by")
         logged = {name: row[name] for name in self.extras if name not in self.rewards}
         marks = {"advantage": row["advantage"], "repeated": self.is_repeat or None}
+        texts = [message.content for message in prompt]
+        expected = as_text(row[self.expected]) if self.expected else None
         return Rollout(
-            task=content_name([message.content for message in prompt]),
+            task=content_name(texts),
             model=self.run,
             run=self.run,
             checkpoint=as_integer(row["step"]),
@@ -100,12 +126,17 @@ class _Batch:
             messages=prompt + turns_in(row["completion"], "assistant"),
             metadata=facets_in(logged | marks),
             from_path=("model",),
+            other_name=None if expected is None else content_name([texts, expected]),
         )
+
+
+def _kinds(name: str, rows: list[dict[str, Any]]) -> set[type]:
+    return {type(row[name]) for row in rows if row[name] is not None}
 
 
 def _is_reward(name: str, rows: list[dict[str, Any]]) -> bool:
     """Users may log columns of their own. Text, flags and counts are surely such."""
-    kinds = {type(row[name]) for row in rows if row[name] is not None}
+    kinds = _kinds(name, rows)
     return kinds <= {float} or (kinds <= {int, float} and not is_counter(name))
 
 

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from ..errors import UnreadableError
 from ..findings import Headline
 from ..rollout import Component, Rollout
 from .messages import to_messages
+from .settings import settings_in
 from .source import Reader, Record, Source
 from .streams import raise_if_passing
 from .values import (
@@ -33,6 +35,7 @@ _LIMITS = {
     "timeout": "time", "timed_out": "time",
 }  # fmt: skip
 _ROUNDING = 1e-3
+_ROWS_COMPARED = 256
 
 
 def limit_in(stop_condition: Any) -> str | None:
@@ -83,8 +86,17 @@ def _read(source: Source) -> Iterator[Rollout]:
     records = source.records()
     if "example_id" not in source.first:
         records = _with_example_ids(source, records, as_integer(run.facts.get("num_examples")))
-    yield from source.convert(records, run.rollout)
+    opening = list(islice(records, _ROWS_COMPARED))
+    run.has_unsteady_ids |= _share_a_prompt(as_dict(row) for _, row in opening)
+    yield from source.convert(chain(opening, records), run.rollout)
     run.finish()
+
+
+def _share_a_prompt(rows: Iterable[dict[str, Any]]) -> bool:
+    """As games do, where only the hidden answer tells one from another."""
+    prompted = (row for row in rows if row.get("prompt"))
+    questions = {(as_text(row["prompt"]), as_text(row.get("answer"))) for row in prompted}
+    return len(questions) > len({prompt for prompt, _ in questions})
 
 
 def _with_example_ids(
@@ -130,6 +142,15 @@ class _Run:
         self.metric_names = named - _NOT_METRICS
         self.rewards: list[float | None] = []
         self.has_errors = False
+        older = {key: facts.get(key) for key in ("max_tokens", "temperature")}
+        self.settings = (
+            settings_in(older)
+            | settings_in(facts.get("sampling_args"))
+            | settings_in(facts.get("env_args"), "env")
+        )
+        arguments = as_dict(facts.get("env_args")).items()
+        self.has_unsteady_ids = any(on and "shuffle" in name for name, on in arguments)
+        """Whether another run may well have another question at the same position."""
 
     def rollout(self, row: dict[str, Any]) -> Rollout:
         task = as_name(row.get("example_id"))
@@ -144,6 +165,9 @@ class _Run:
             | {"stop_condition": row.get("stop_condition")}
             | {"stored_reward": reward if error else None}
         )
+        prompt = to_messages(row.get("prompt"))
+        asked = [message.content for message in prompt if message.role == "user"]
+        expected = as_text(row.get("answer"))
         rollout = Rollout(
             task=task,
             env=self.env,
@@ -158,9 +182,8 @@ class _Run:
                 for name, value in metrics.items()
                 if not is_counter(name)
             ],
-            expected=as_text(row.get("answer")),
-            messages=to_messages(row.get("prompt"))
-            + to_messages(row.get("completion"), "assistant"),
+            expected=expected,
+            messages=prompt + to_messages(row.get("completion"), "assistant"),
             error=error,
             limit=limit_in(row.get("stop_condition"))
             or ("token" if row.get("is_truncated") is True else None),
@@ -170,6 +193,8 @@ class _Run:
             started_at=as_time(dig(row, "timing", "start_time") or None) or self.started_at,
             metadata=metadata,
             from_path=self.from_path,
+            other_name=content_name([asked, expected]) if self.has_unsteady_ids and asked else None,
+            settings=self.settings,
         )
         self.rewards.append(reward)
         self.has_errors |= error is not None

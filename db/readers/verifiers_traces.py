@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
+from ..jsontext import encode
 from ..rollout import Component, Rollout
 from .messages import text_of, to_messages
+from .settings import settings_in
 from .source import Reader, Source
 from .streams import raise_if_passing
 from .values import (
@@ -30,6 +32,11 @@ from .verifiers_results import limit_in
 _EXPECTED_KEYS = ("answer", "expected_answer", "expected", "target", "ground_truth")
 _NOT_FACETS = {"prompt", "system_prompt", "artifact_max_bytes", "image", "workdir", *_EXPECTED_KEYS}
 _LONGEST_KEY = 40
+_NOT_THE_QUESTION = {
+    "idx", "system_prompt", "timeout", "resources", "workdir", "skills", "artifacts",
+    "artifact_max_bytes", "network_allow", "network_block",
+}  # fmt: skip
+_LIMITS = ("max_turns", "max_input_tokens", "max_output_tokens", "max_total_tokens")
 
 
 def _recognises(source: Source) -> bool:
@@ -54,7 +61,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     run.finish()
 
 
-def _settings(source: Source, folder: Path) -> dict[str, Any]:
+def _config(source: Source, folder: Path) -> dict[str, Any]:
     if resolved := source.companion_json(folder / "configs" / "resolved" / "eval.json"):
         return as_dict(resolved)
     path = source.companion(folder / "config.toml")
@@ -70,7 +77,7 @@ class _Run:
     def __init__(self, source: Source) -> None:
         self.source = source
         folder = source.path.parent
-        self.settings = settings = _settings(source, folder)
+        self.config = settings = _config(source, folder)
         self.name = source.scan.name_of(folder) if source.stem == "traces" else source.run
         self.env = dig(settings, "taskset", "id") or dig(settings, "env", "taskset", "id")
         self.harness = dig(settings, "harness", "id") or dig(
@@ -79,6 +86,7 @@ class _Run:
         self.identities: dict[tuple[str | None, str], Any] = {}
         self.episodes: Counter[tuple[str | None, str]] = Counter()
         self.supporting = 0
+        self.settings_by_agent: dict[str, dict[str, str]] = {}
 
     def rollouts(self, line: dict[str, Any]) -> list[Rollout]:
         if "traces" not in line and "nodes" not in line:
@@ -92,10 +100,28 @@ class _Run:
         task = as_dict(line.get("task") or dig(graded or traces, 0, "task"))
         name = self._task_name(env, task)
         self.episodes[env, name] += 1
-        return [
+        rollouts = [
             self._rollout(trace, episode, env, name, as_dict(task.get("data")) or task)
             for trace in graded or traces or [{"ok": False}]
         ]
+        other_name = _other_name(task)
+        for rollout in rollouts:
+            rollout.other_name = other_name
+        return rollouts
+
+    def _settings(self, agent: dict[str, Any]) -> dict[str, str]:
+        """The agent's own, which each trace repeats, over those of the run."""
+        own = {key: agent.get(key) for key in ("sampling", "harness", *_LIMITS)}
+        if (key := encode(own)) not in self.settings_by_agent:
+            run = self.config
+            taskset = run.get("taskset") or dig(run, "env", "taskset")
+            settings = settings_in(taskset, "env") | settings_in(run.get("args"), "env")
+            for part in (run, own):
+                settings |= settings_in(part.get("sampling"))
+                settings |= settings_in(part.get("harness"), "harness")
+                settings |= settings_in({limit: part.get(limit) for limit in _LIMITS})
+            self.settings_by_agent[key] = settings
+        return self.settings_by_agent[key]
 
     def _task_name(self, env: str | None, task: dict[str, Any]) -> str:
         if not task:
@@ -131,7 +157,8 @@ class _Run:
         usages = [as_dict(dig(call, "usage")) for call in calls]
         has_failed = not trace["ok"] if "ok" in trace else bool(trace.get("errors"))
         error = _last_error(trace) if has_failed else None
-        if has_failed or episode.get("ok") is False:
+        has_failed = has_failed or _has_failed_itself(episode)
+        if has_failed:
             error = error or _last_error(episode)
         rewards = as_dict(trace.get("rewards"))
         branches = len(nodes) - len({node.get("parent") for node in nodes} - {None})
@@ -142,7 +169,7 @@ class _Run:
         return Rollout(
             task=task,
             env=env,
-            model=as_text(config.get("model") or self.settings.get("model")),
+            model=as_text(config.get("model") or self.config.get("model")),
             mode=" ".join(filter(None, (harness, role))) or None,
             checkpoint=as_integer(dig(dig(run, "work") or run, "step")),
             run=self.name,
@@ -153,7 +180,7 @@ class _Run:
             answer=None if reply == last else reply,
             messages=messages,
             error=error or ("the trace failed, with no error recorded" if has_failed else None),
-            limit=_limit(trace, calls),
+            limit="time" if episode.get("is_timeout") else _limit(trace, calls),
             latency_s=_seconds(as_dict(trace.get("timing"))),
             cost_usd=total(usage.get("cost") for usage in usages),
             input_tokens=_tokens(usages, "prompt_tokens", "cached_input_tokens"),
@@ -166,14 +193,39 @@ class _Run:
                 | {"branches": branches if branches > 1 else None}
             ),
             trial_id=as_text(trace.get("id") or episode.get("id")),
+            settings=self._settings(config),
         )
 
     def finish(self) -> None:
         if self.supporting:
             self.source.warn(f"traces of supporting agents are not counted: {self.supporting}")
-        planned = as_integer(self.settings.get("num_rollouts")) or 0
+        planned = as_integer(self.config.get("num_rollouts")) or 0
         if short := sum(count < planned for count in self.episodes.values()):
             self.source.warn(f"tasks with fewer than the {planned} planned rollouts: {short}")
+
+
+def _other_name(task: dict[str, Any]) -> str | None:
+    """For a task named by its position. Its hash would do, but that covers the position too."""
+    data, key = as_dict(task.get("data")) or task, as_text(task.get("key"))
+    if key and key != task.get("hash"):
+        return None if len(key) <= _LONGEST_KEY else content_name(key)
+    if data.get("idx") is None or data.get("id") is not None or data.get("name"):
+        return None
+    question = {
+        name: value
+        for name, value in data.items()
+        if name not in _NOT_THE_QUESTION and value not in (None, [], {})
+    }
+    telling = question if question.get("prompt") else key or question
+    return content_name(telling) if telling else None
+
+
+def _has_failed_itself(episode: dict[str, Any]) -> bool:
+    """In a hook such as finalize(), which leaves its traces sound but their rewards unfinished."""
+    if episode.get("ok") is not False:
+        return False
+    traces = as_list(episode.get("traces"))
+    return bool(episode.get("errors")) or all(dig(trace, "ok") for trace in traces)
 
 
 def _last_branch(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:

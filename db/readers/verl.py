@@ -23,6 +23,7 @@ from .values import (
 _CORE = {"input", "output", "score", "step"}
 _NOT_EXTRAS = {*_CORE, "gts", "uid", "pred", "feedback"}
 _UID = re.compile(r"(.+_\d+)_\d+")
+_PADDING_UID = re.compile(r"pad[0-9a-f]{32}(_\d+)*")
 _ROLE_LINE = re.compile(r"^(system|user|assistant)(?:\n|\Z)", re.MULTILINE)
 # A flag that is 0 when all is well would read as a failed component.
 _NOT_A_SCORE = re.compile(r"incorrect|invalid|error|trunc|overlong|penalty|(^|_)(id|idx|index)$")
@@ -40,6 +41,11 @@ def _read(source: Source) -> Iterator[Rollout]:
     run = _Run(source)
     # A rollout with several outputs is whole only at its last line.
     yield from list(source.convert(source.records(), run.add))
+    if shared := sum(len(groups) > 1 for groups in run.groups.values()):
+        source.warn(
+            f"prompts that count as one task, though verl sampled them as several: {shared}; "
+            "their text and gts are the same, and images are not saved"
+        )
 
 
 class _Run:
@@ -48,10 +54,14 @@ class _Run:
         self.name = source.scan.name_of(source.path.parent) if is_step else source.run
         self.begun: dict[tuple[int | None, str], tuple[Rollout, str]] = {}
         """By step and uid: the rollout, and all its text so far."""
+        self.groups: dict[tuple[int | None, str], set[str]] = {}
+        """By step and question: the uids of the prompts that were sampled."""
 
     def add(self, row: dict[str, Any]) -> list[Rollout]:
         """The row's rollout, unless the row goes on with an earlier one."""
         prompt, output = as_text(row["input"]), as_text(row["output"]) or ""
+        if _is_padding(row):
+            return []
         if prompt is None:
             raise UnreadableError("it has no input to tell its task by")
         step = as_integer(row.get("step"))
@@ -60,6 +70,14 @@ class _Run:
         rollout, text = earlier or (self._rollout(prompt, step), "")
         rollout.messages += [*_turns(prompt.removeprefix(text)), Message("assistant", output)]
         _grade(rollout, row)
+        if not earlier and rollout.expected is not None:
+            # Images are not saved, so one text may stand for many questions.
+            answer = decode_or(rollout.expected)
+            answer = answer if isinstance(answer, dict) else rollout.expected
+            rollout.other_name = content_name([prompt, answer])
+        if not earlier and uid:
+            group = uid[1].rpartition("_")[0]
+            self.groups.setdefault((step, rollout.other_name or rollout.task), set()).add(group)
         if uid:
             self.begun[step, uid[1]] = rollout, prompt + output
         return [] if earlier else [rollout]
@@ -72,6 +90,13 @@ class _Run:
             checkpoint=step,
             from_path=("model",),
         )
+
+
+def _is_padding(row: dict[str, Any]) -> bool:
+    """verl fills a batch up to a multiple of its workers with rows of special tokens alone."""
+    if uid := as_text(row.get("uid")):
+        return _PADDING_UID.fullmatch(uid) is not None
+    return row["input"] == row["output"] == "" and not row.get("score")
 
 
 def _turns(prompt: str) -> list[Message]:

@@ -128,3 +128,24 @@ def test_the_published_terminal_bench_figures():
     haiku, sonnet = "claude-haiku-4-5-20251001", "claude-sonnet-4-6"
     assert Counter(r.model for r in rollouts) == {haiku: 89, sonnet: 89}
     assert Counter(r.model for r in rollouts if r.score == 1) == {haiku: 37, sonnet: 50}
+
+
+def test_steps_copied_into_a_resumed_trajectory_count_once_and_keys_stay(tmp_path):
+    folder = trial(tmp_path, step_results=[{"step_name": "one"}, {"step_name": "two"}])
+    first = {"source": "agent", "message": "A", "metrics": {"prompt_tokens": 5}}
+    resumed = [first | {"is_copied_context": True}, first | {"message": "B"}]
+
+    def read_after(name, steps):
+        write_json(folder / "steps" / name / "agent" / "trajectory.json", {"steps": steps})
+        (one,), _ = read_with(READER, tmp_path)
+        said = "".join(m.content for m in one.messages if m.role == "assistant")
+        return said, one.input_tokens, "".join(m.own_text for m in one.messages)
+
+    assert read_after("two", resumed) == ("AB", 10, "AB")
+    assert read_after("one", [first]) == ("AB", 10, "AAB")
+
+
+def test_settings(tmp_path):
+    agent = {"kwargs": {"effort": "low", "api_base": "x"}, "override_timeout_sec": 60.0}
+    trial(tmp_path, config={"agent": agent, "timeout_multiplier": 1.0})
+    assert read_with(READER, tmp_path)[0][0].settings == {"effort": "low", "time_limit": "60"}

@@ -282,3 +282,88 @@ def test_bookkeeping_is_told_from_a_namesake(tmp_path):
     for content, is_bookkeeping in (({"sums.eval": header()}, True), ([{"task": 1}], False)):
         path = write_json(tmp_path / "logs.json", content)
         assert READER.passes_over(type(log)(path, log.scan)) is is_bookkeeping
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize("write", [write_eval, write_json_log])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_number_and_the_same_as_text_are_two_tasks(tmp_path, write, order):
+    samples = [sample(1), sample("1", "I"), sample("2")][::order]
+    rollouts, _ = read_with(READER, write(tmp_path / "a.eval", header(), samples))
+    assert {r.task: (r.score, r.first_names) for r in rollouts} == {
+        "1": (1, {}), '"1"': (0, {"task": "1"}), "2": (1, {}),
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(("metric", "score", "is_said"), [("solved", 1, False), ("f1", 3, True)])
+def test_an_object_under_a_metric_of_the_whole_scorer(read_log, metric, score, is_said):
+    head = header(results={"scores": [entry(metrics={metric: {"value": 1}})]})
+    (one,), source = read_log([sample(value={"steps": 3, "solved": 1})], head)
+    assert (one.score, "scored by steps" in reasons(source)) == (score, is_said)
+
+
+def test_the_last_rescoring_counts_though_it_is_smaller(tmp_path):
+    for name, value in (("a", 0.111), ("a-scored", 0.22), ("a-scored-1", 0.3)):
+        write_json_log(tmp_path / name, header(), [sample(value=value)])
+        assert [r.score for r in read_with(READER, tmp_path)[0]] == [value]
+
+
+def test_a_rescored_archive_of_any_name_is_told_by_when_it_was_written(tmp_path):
+    for name, value, year in (("b", 0.111, 2025), ("a", 1, 2026)):
+        head = header(results={"scores": [entry(value=value)]})
+        members = {"header.json": head, "samples/1_epoch_1.json": sample(value=value)}
+        with zipfile.ZipFile(tmp_path / f"{name}.eval", "w") as archive:
+            for member, content in members.items():
+                archive.writestr(
+                    zipfile.ZipInfo(member, (year, 1, 1, 0, 0, 0)), json.dumps(content)
+                )
+    assert [r.score for r in read_with(READER, tmp_path)[0]] == [1]
+
+
+@pytest.mark.parametrize(
+    ("roles", "tokens"), [(["user", None], 2), (["solver", "solver"], 10), ([], 2)]
+)
+def test_the_models_other_roles_are_not_billed(read_log, roles, tokens):
+    events = [
+        {"event": "model", "model": MODEL, "role": role, "output": {"usage": {"input_tokens": n}}}
+        for role, n in zip(roles, (8, 2), strict=False)
+    ]
+    usage = {
+        "model_usage": {MODEL: {"input_tokens": 10}},
+        "role_usage": {"user": {"input_tokens": 8}},
+    }
+    (one,), _ = read_log([sample(events=events, **usage)])
+    assert one.input_tokens == tokens
+
+
+def test_a_shuffled_question_has_one_name_at_any_position(read_log):
+    def asked(id, text, choices, target):
+        given = [{"id": f"random{id}", "role": "user", "content": text}]
+        return sample(id, input=given, choices=choices, target=target)
+
+    samples = [asked(1, "2+2", ["4", "5"], "A"), asked(2, "2+2", ["5", "4"], "B")]
+    samples += [asked(3, "2+2", ["5", "4"], "A"), asked("own", "3+3", ["6"], "A")]
+    (a, b, c, named), source = read_log(samples, header(dataset={"shuffled": True}))
+    assert a.other_name == b.other_name != c.other_name
+    assert named.other_name is None
+    assert "1 of 4 samples have the input and target of another" in reasons(source)
+    assert {r.other_name for r in read_log(samples)[0]} == {None}
+
+
+def test_settings(read_log):
+    head = header(
+        model_generate_config={"temperature": 1.0, "max_connections": 9, "seed": 1},
+        model_args={"api_key": "hunter2", "dtype": "bf16"},
+        model_roles={"user": {"model": "wren", "base_url": "x", "config": {"top_p": 0.5}}},
+        config={"epochs": 3, "limit": 5, "token_limit": 100},
+        task_version=2,
+    )
+    step = {"solver": "inspect_ai/react", "params": {"a": 1}, "params_passed": {"attempts": 3}}
+    (one,), _ = read_log(
+        [sample()], head | {"plan": {"steps": [step], "config": {"temperature": 0}}}
+    )
+    assert one.settings == {
+        "temperature": "0", "model.dtype": "bf16", "token_limit": "100", "task_version": "2",
+        "plan": "react", "react.attempts": "3", "role.user.model": "wren",
+        "role.user.config.top_p": "0.5",
+    }  # fmt: skip

@@ -167,3 +167,12 @@ def test_derived_choices_agree_with_the_stored_accuracy():
     choices = [rollout for rollout in rollouts if rollout.components[0].name == "acc"]
     assert len(choices) == 80
     assert all((r.messages[-1].content == r.expected) == r.score for r in choices)
+
+
+def test_settings(tmp_path):
+    config = {"model_args": "pretrained=owl,token=hunter2,dtype=half", "gen_kwargs": "top_p=0.50"}
+    more = {"n-shot": {"my_sums": 5}, "system_instruction": "Be brief.", "chat_template": None}
+    (one,), _ = read_with(READER, write_run(tmp_path, [generated(0)], config=config, **more))
+    assert one.settings == {
+        "shots": "5", "system_instruction": "Be brief.", "top_p": "0.5", "model.dtype": "half",
+    }  # fmt: skip

@@ -119,3 +119,10 @@ def test_a_model_on_the_responses_api(tmp_path):
     (one,), _ = read_with(READER, trajectory(tmp_path, messages=messages))
     assert [exchange.result for exchange in pair_calls(one.messages)] == ["a.py"]
     assert (one.input_tokens, one.output_tokens) == (4, 1)
+
+
+def test_settings(tmp_path):
+    model = {"model_kwargs": {"temperature": 0.5, "api_key": "k3y"}}
+    config = {"model": model, "agent": {"step_limit": 9, "cost_limit": 0, "output_path": "a"}}
+    (one,), _ = read_with(READER, trajectory(tmp_path, config=config))
+    assert one.settings == {"temperature": "0.5", "step_limit": "9"}

@@ -118,3 +118,21 @@ def test_a_run_with_no_simulations_is_named(tmp_path):
     header = {"info": {"agent_info": {}, "environment_info": {}}, "simulations": None}
     _, [source] = read_with(READER, write_json(tmp_path / "run.json", header))
     assert [it.reason for it in source.problems] == ["a tau2-bench run with no simulations"]
+
+
+def test_discarded_simulations_are_left_out_unless_asked_for(tmp_path):
+    write_json(tmp_path / "results.json", HEADER | {"simulations": [simulation()]})
+    path = tmp_path / "hallucination_discarded" / "results_user_hallucination.json"
+    write_json(path, HEADER | {"simulations": [simulation(0)]})
+    rollouts, (discarded, _) = read_with(READER, tmp_path)
+    assert [r.score for r in rollouts] == [1]
+    assert [(p.reason[:8], p.skipped) for p in discarded.problems] == [("left out", False)]
+    assert [read_with(READER, it)[0][0].score for it in (path, path.parent)] == [0, 0]
+
+
+def test_settings(tmp_path):
+    info = HEADER["info"] | {"max_steps": 30, "seed": 3, "user_info": {"llm": "wren"}}
+    info["agent_info"] = {"llm_args": {"temperature": 0.0, "api_key": "k3y"}}
+    path = write_json(tmp_path / "run.json", {"info": info, "simulations": [simulation()]})
+    (one,), _ = read_with(READER, path)
+    assert one.settings == {"temperature": "0", "user.model": "wren", "max_steps": "30"}

@@ -44,3 +44,25 @@ def test_one_reward_can_be_chosen_and_a_repeated_batch_is_marked(tmp_path):
     assert [(r.score, r.metadata.get("repeated")) for r in rollouts] == [(0, None), (0, True)]
     assert not first.problems
     assert "same batch" in second.problems[0].reason
+
+
+def read_images(folder, column):
+    prompt = """[{role: 'user', content: ['{"type":"image"}', 'How many?']}]"""
+    duckdb.sql(
+        f"""SELECT 1 AS step, {prompt} AS prompt, '3' AS completion, 1::DOUBLE AS exact,
+                   n AS {column}, 0 AS advantage FROM (VALUES (3), (3), (7)) t(n)"""
+    ).write_parquet(str(folder / "completions_1.parquet"))
+    rollouts, (source,) = read_with(READER, folder)
+    return rollouts, [problem.reason for problem in source.problems]
+
+
+def test_a_logged_solution_tells_questions_apart_and_is_no_reward(tmp_path):
+    (a, b, c), problems = read_images(tmp_path, "solution")
+    assert a.other_name == b.other_name != c.other_name
+    assert (a.task, a.score, problems) == (c.task, 1, [])
+
+
+def test_images_without_a_solution_bring_a_warning(tmp_path):
+    rollouts, problems = read_images(tmp_path, "num_tokens")
+    assert {r.other_name for r in rollouts} == {None}
+    assert "count as one task" in problems[0]

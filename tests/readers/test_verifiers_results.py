@@ -114,3 +114,16 @@ def test_look_alikes(tmp_path):
     write_lines(path, [{"index": 0, "mode": "gold", "valid": True, "reason": "valid"}])
     with pytest.raises(UnreadableError, match="vf-validate"):
         read_with(READER, path)
+
+
+def test_games_with_one_prompt_are_told_apart_by_their_answer(tmp_path):
+    games = [row("Guess", example_id=n, answer=word) for n, word in enumerate(("a", "b", "a"))]
+    (a, b, c), _ = read_with(READER, write_run(tmp_path, games))
+    assert a.other_name == c.other_name != b.other_name
+    assert {r.other_name for r in read_with(READER, write_sample(tmp_path))[0]} == {None}
+
+
+def test_settings(tmp_path):
+    facts = {"sampling_args": {"n": 1, "max_tokens": 9}, "env_args": {"level": 2, "seed": 1}}
+    (one,), _ = read_with(READER, write_run(tmp_path, [row(example_id=0)], **facts))
+    assert one.settings == {"max_tokens": "9", "env.level": "2"}

@@ -124,3 +124,37 @@ def test_a_reward_that_is_no_number_leaves_no_partial_sum(tmp_path):
     ]
     rollouts, _ = read_with(READER, write_lines(tmp_path / "traces.jsonl", rows))
     assert [rollout.score for rollout in rollouts] == [1, None]
+
+
+def test_an_episode_whose_own_hook_failed_has_no_score(read):
+    errors = [{"type": "EnvError", "message": "finalize()"}]
+    rollouts, _ = read(
+        episode(trace(), ok=False, errors=errors), episode(trace(), trace(ok=False), ok=False)
+    )
+    assert [r.score for r in rollouts] == [None, 1.25, None]
+    assert rollouts[0].error == "EnvError: finalize()"
+
+
+def test_a_question_has_one_other_name_at_any_position(read):
+    def asked(idx, prompt, **more):
+        task = {"data": {"idx": idx, "prompt": prompt, **more}, "key": f"h{idx}", "hash": f"h{idx}"}
+        return episode(trace(), task=task)
+
+    (a, b, c, named), _ = read(asked(0, "A"), asked(1, "A"), asked(2, "B"), asked(3, "C", id="c"))
+    assert a.other_name == b.other_name != c.other_name
+    assert named.other_name is None
+
+
+def test_settings(tmp_path):
+    run = {"sampling": {"top_p": 0.9, "temperature": 1}, "num_rollouts": 1}
+    run["env"] = {"taskset": {"id": "sums", "level": "hard"}}
+    write_json(tmp_path / "configs" / "resolved" / "eval.json", run)
+    config = {"sampling": {"temperature": 0, "top_p": None}, "max_turns": 3}
+    path = write_lines(tmp_path / "traces.jsonl", [episode(trace(agent={"config": config}))])
+    (one,), _ = read_with(READER, path)
+    assert one.settings == {
+        "env.level": "hard",
+        "temperature": "0",
+        "top_p": "0.9",
+        "max_turns": "3",
+    }

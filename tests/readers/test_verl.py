@@ -41,3 +41,29 @@ def test_the_outputs_of_one_rollout_count_once(tmp_path):
 def test_rows_that_name_their_task_are_left_to_the_table_reader(tmp_path):
     own = {"task_id": 1, "input": "?", "output": "4", "score": 1, "step": 3}
     assert read_with(READER, write_lines(tmp_path / "mine.jsonl", [own])) == ([], [])
+
+
+def test_padding_is_passed_over_quietly(tmp_path):
+    empty = row(score=0.0, input="", output="")
+    rows = [row(), empty | {"uid": f"pad{'a' * 32}_0_0"}, empty]
+    rollouts, (source,) = read_with(READER, write_lines(tmp_path / "1.jsonl", rows))
+    assert (len(rollouts), source.problems) == (1, [])
+
+
+def test_one_text_with_two_answers_has_two_other_names(tmp_path):
+    rows = [
+        row(uid="a_0_0"),
+        row(2, gts="4", uid="b_0_0"),
+        row(gts="5", uid="c_0_0"),
+        row(gts=None),
+    ]
+    (a, b, c, d), (source,) = read_with(READER, write_lines(tmp_path / "1.jsonl", rows))
+    assert a.task == c.task
+    assert a.other_name == b.other_name != c.other_name
+    assert (d.other_name, source.problems) == (None, [])
+
+
+def test_questions_that_only_their_uid_tells_apart_bring_a_warning(tmp_path):
+    rows = [row(uid=uid) for uid in ("a_0_0", "a_1_0", "b_0_0")]
+    _, (source,) = read_with(READER, write_lines(tmp_path / "1.jsonl", rows))
+    assert "sampled them as several: 1" in source.problems[0].reason
