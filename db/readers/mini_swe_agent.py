@@ -10,8 +10,9 @@ from ..findings import Headline, Problem
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import lift_text_calls, to_messages
+from .neighbours import OPENED_NAMES, question
 from .settings import settings_in
-from .source import Reader, Source
+from .source import Reader, Scan, Source
 from .swe_bench_report import PREDICTIONS, Grading, grading_of, is_report
 from .values import as_dict, as_integer, as_number, as_text, as_time, dig, total
 
@@ -80,6 +81,13 @@ def _batch_of(path: Path) -> Path:
     return path.parent.parent if in_own_folder else path.parent
 
 
+@question
+def _first_trajectory(scan: Scan, batch: str) -> str | None:
+    trajectories = (path for path in scan.files if f"{_SUFFIX}." in path.name)
+    own = [str(path) for path in trajectories if str(_batch_of(path)) == batch]
+    return without_surrogates(min(own)) if own else None
+
+
 class _Batch:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -135,8 +143,8 @@ class _Batch:
         source = self.source
         grading = grading_of(self.folder, model, source)
         if grading.caveat:
-            folder = without_surrogates(str(self.folder))
-            source.problems.append(Problem(folder, grading.caveat, skipped=False))
+            first = source.ask([OPENED_NAMES], _first_trajectory, str(self.folder))
+            source.problems.append(Problem(first or source.file, grading.caveat, skipped=False))
         if grading.instances and self.is_batch:
             share = grading.resolved / grading.instances
             method = f"{grading.resolved} of all the report's {grading.instances} instances"
