@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..findings import Headline, Problem
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import lift_text_calls, to_messages
-from .source import Reader, Source
+from .neighbours import OPENED_NAMES, question
+from .settings import settings_in
+from .source import Reader, Scan, Source
 from .swe_bench_report import PREDICTIONS, Grading, grading_of, is_report
 from .values import as_dict, as_integer, as_number, as_text, as_time, dig, total
 
@@ -53,7 +55,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     if _is_predictions(source):
         _warn_of_missing_trajectories(source)
     elif is_report(source.path):
-        if len(source.scan.files) == 1:
+        if source.is_alone():
             source.warn("a SWE-bench report holds no rollouts; open the folder of trajectories")
     elif "role" in source.first:
         yield from source.convert([("", {"messages": source.document})], _Batch(source).rollout)
@@ -62,15 +64,15 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _warn_of_missing_trajectories(source: Source) -> None:
-    folder = source.companion(source.path.parent)
-    found = [*folder.glob(f"*{_SUFFIX}.json*"), *folder.glob(f"*/*{_SUFFIX}.json*")]
+    patterns = (f"*{_SUFFIX}.json*", f"*/*{_SUFFIX}.json*")
+    found = [path for pattern in patterns for path in source.listing(source.path.parent, pattern)]
     missing = source.first.keys() - {path.name.rpartition(_SUFFIX)[0] for path in found}
     if missing:
         source.warn(
             f"{len(missing)} of its {len(source.first)} instances have no trajectory, "
             "and are left out"
         )
-    elif source.named and len(source.scan.files) == 1:
+    elif source.named and source.is_alone():
         source.warn("predictions hold no transcripts; open their folder")
 
 
@@ -79,12 +81,19 @@ def _batch_of(path: Path) -> Path:
     return path.parent.parent if in_own_folder else path.parent
 
 
+@question
+def _first_trajectory(scan: Scan, batch: str) -> str | None:
+    trajectories = (path for path in scan.files if f"{_SUFFIX}." in path.name)
+    own = [str(path) for path in trajectories if str(_batch_of(path)) == batch]
+    return without_surrogates(min(own)) if own else None
+
+
 class _Batch:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.folder = _batch_of(source.path)
-        is_batch = self.folder != source.path.parent or (self.folder / PREDICTIONS).is_file()
-        self.run = source.scan.name_of(self.folder) if is_batch else source.run
+        self.is_batch = self.folder != source.path.parent or source.finds(self.folder / PREDICTIONS)
+        self.run = source.scan.name_of(self.folder) if self.is_batch else source.run
 
     def rollout(self, document: dict[str, Any]) -> Rollout:
         if not isinstance(document.get("messages"), list):
@@ -126,31 +135,32 @@ class _Batch:
             started_at=min(times, default=None),
             metadata={key: value for key, value in facets.items() if value is not None},
             from_path=(() if own_name else ("task",)) + (() if instance else ("env",)),
+            settings=_settings(as_dict(info.get("config"))),
         )
 
     def _grading(self, model: str | None) -> Grading:
-        """The batch's first trajectory speaks for it, so that nothing is said twice."""
+        """Each trajectory says the same of its batch, and the user hears it once."""
         source = self.source
-
-        def find() -> Grading:
-            grading = grading_of(self.folder, model, source.scan)
-            if grading.caveat:
-                source.warn(grading.caveat)
-            if grading.instances:
-                share = grading.resolved / grading.instances
-                method = f"{grading.resolved} of all the report's {grading.instances} instances"
-                source.headlines.append(
-                    Headline(
-                        run=self.run, name="resolved", value=share, measure="pass_rate",
-                        method=method,
-                    )
-                )  # fmt: skip
-            return grading
-
-        grading = source.scan.once(("swe-bench", self.folder, model), find)
-        for path in grading.rests_on:
-            source.companion(path)
+        grading = grading_of(self.folder, model, source)
+        if grading.caveat:
+            first = source.ask([OPENED_NAMES], _first_trajectory, str(self.folder))
+            source.problems.append(Problem(first or source.file, grading.caveat, skipped=False))
+        if grading.instances and self.is_batch:
+            share = grading.resolved / grading.instances
+            method = f"{grading.resolved} of all the report's {grading.instances} instances"
+            source.headlines.append(
+                Headline(
+                    run=self.run, name="resolved", value=share, measure="pass_rate", method=method
+                )
+            )
         return grading
+
+
+def _settings(config: dict[str, Any]) -> dict[str, str]:
+    agent = as_dict(config.get("agent"))
+    limits = {name: value for name, value in agent.items() if "limit" in name and value}
+    prompts = {name: agent.get(name) for name in ("system_template", "instance_template")}
+    return settings_in(dig(config, "model", "model_kwargs")) | settings_in(limits | prompts)
 
 
 def _reply(message: dict[str, Any]) -> dict[str, Any]:

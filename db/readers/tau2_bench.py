@@ -10,7 +10,10 @@ from ..jsontext import encode
 from ..rollout import Check, Component, Message, Rollout, ToolCall
 from ..transcript import call_text
 from .messages import to_messages
-from .source import Reader, Source, explain, read_document
+from .neighbours import files_named, question
+from .settings import settings_in
+from .source import Reader, Scan, Source, explain, read_document
+from .streams import raise_if_passing
 from .tau_actions import (
     Action,
     action_checks,
@@ -25,6 +28,7 @@ from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, d
 
 _SIMULATIONS = "simulations"
 _HEADER = "results.json"
+_DISCARDED = "hallucination_discarded"
 _NORMAL_ENDS = (None, "user_stop", "agent_stop")
 _LIMITS = {
     "max_steps": "turn",
@@ -50,7 +54,20 @@ def _recognises(source: Source) -> bool:
     return _is_header(source.first) or _is_simulation(source)
 
 
+def _is_discarded(source: Source) -> bool:
+    """Unless the user asked for these very simulations."""
+    folders = source.scan.name_of(source.path).split("/")[:-1]
+    return _DISCARDED in folders and not source.named
+
+
 def _read(source: Source) -> Iterator[Rollout]:
+    if _is_discarded(source):
+        count = len(as_list(source.first.get(_SIMULATIONS))) if _is_header(source.first) else 1
+        source.warn(
+            f"left out: simulations that tau2-bench discarded, as the user hallucinated ({count}); "
+            "open this file to see them"
+        )
+        return
     if not _is_header(source.first):
         yield from _read_simulation(source)
         return
@@ -68,29 +85,40 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 def _read_simulation(source: Source) -> Iterator[Rollout]:
     """Each file of the directory layout is a source of its own, so a new one is read alone."""
-    path = source.companion(source.path.parent.parent / _HEADER)
-
-    def run_of_header() -> _Run:
-        header = read_document(path) if path.is_file() else None
-        if not _is_header(header):
-            raise UnreadableError(f"a tau2-bench simulation without its ../{_HEADER}")
-        return _Run(Source(path, source.scan).run, as_dict(header))
-
-    run = source.scan.once(("tau2-bench", path), run_of_header)
+    path = source.path.parent.parent / _HEADER
+    header = source.ask([files_named(path.parent, _HEADER)], _header_at, str(path))
+    if isinstance(header, str):
+        raise UnreadableError(header)
+    name = source.neighbour(path).run
+    run = source.scan.once(("tau2-bench", path), lambda: _Run(name, header))
     yield from source.convert([("", source.first)], run.rollout)
 
 
+@question
+def _header_at(_: Scan, file: str) -> dict[str, Any] | str:
+    """Without its index, which grows with each simulation; or else why there is none."""
+    try:
+        header = as_dict(read_document(Path(file))) if Path(file).is_file() else {}
+    except (UnreadableError, OSError) as error:
+        raise_if_passing(error)
+        return f"its ../{_HEADER} could not be read: {explain(error)}"
+    if not _is_header(header):
+        return f"a tau2-bench simulation without its ../{_HEADER}"
+    return {key: header.get(key) for key in ("info", "tasks")}
+
+
 def _simulations_outside_the_scan(source: Source, run: "_Run") -> list[Rollout]:
-    files: list[Path] = sorted(source.companion(source.path.parent / _SIMULATIONS).glob("*.json"))
+    files = source.listing(source.path.parent / _SIMULATIONS, "*.json")
     if (indexed := len(as_list(source.first.get("simulation_index")))) > len(files):
         source.warn(f"{indexed} simulations are listed, but {_SIMULATIONS}/ holds {len(files)}")
     rollouts: list[Rollout] = []
     for path in files:
-        if path not in source.scan.files:
+        if not source.is_opened_with(path):
             place = f"{_SIMULATIONS}/{source.scan.name_of(Path(path.name))}"
             try:
                 record = (place, read_document(source.companion(path)))
             except (UnreadableError, OSError) as error:
+                raise_if_passing(error)
                 source.skip(place, explain(error))
             else:
                 rollouts += source.convert([record], run.rollout)
@@ -102,6 +130,7 @@ class _Run:
         self.name = name
         self.info = as_dict(header.get("info"))
         self.tasks = {as_text(dig(task, "id")): task for task in as_list(header.get("tasks"))}
+        self.settings = _settings(self.info)
 
     def rollout(self, simulation: dict[str, Any]) -> Rollout:
         name = as_text(simulation.get("task_id"))
@@ -159,7 +188,18 @@ class _Run:
             started_at=as_time(simulation.get("start_time")),
             metadata={key: value for key, value in facets.items() if value is not None},
             trial_id=as_text(simulation.get("id")) if _is_uuid(simulation.get("id")) else None,
+            settings=self.settings,
         )
+
+
+def _settings(info: dict[str, Any]) -> dict[str, str]:
+    user = as_dict(info.get("user_info"))
+    return (
+        settings_in(dig(info, "agent_info", "llm_args"))
+        | settings_in(user.get("llm_args"), "user")
+        | settings_in({"model": user.get("llm"), "kind": user.get("implementation")}, "user")
+        | settings_in({key: info.get(key) for key in ("max_steps", "max_errors")})
+    )
 
 
 def _is_uuid(value: Any) -> bool:
