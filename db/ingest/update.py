@@ -135,7 +135,7 @@ class Update:
     def _publish(self) -> None:
         manifest = self._manifest
         manifest.may_repeat_ids |= bool(self._reading and self._reading.keeps_ids)
-        manifest.databases = [file for file, state in manifest.sources.items() if state.is_database]
+        manifest.databases = sorted(file for file, it in manifest.sources.items() if it.is_database)
         manifest.findings = gather_findings(manifest)
         manifest.save(self._folder)
         segments.sweep(self._folder, manifest)

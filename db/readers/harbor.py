@@ -182,7 +182,7 @@ def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> 
         started_at=trial.started_at,
         metadata={key: value for key, value in facets.items() if value},
         trial_id=as_text(result.get("id")),
-        from_path=() if model else ("model",),
+        from_path=("rollout",) if model else ("rollout", "model"),
         settings=_settings(as_dict(result.get("config"))),
     )
 

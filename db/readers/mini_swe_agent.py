@@ -9,7 +9,7 @@ from ..errors import UnreadableError
 from ..findings import Headline, Problem
 from ..jsontext import encode, without_surrogates
 from ..rollout import Check, Message, Rollout, ToolCall
-from .messages import lift_text_calls, to_messages
+from .messages import amend, lift_text_calls, to_messages
 from .neighbours import OPENED_NAMES, question
 from .settings import settings_in
 from .source import Reader, Scan, Source
@@ -216,8 +216,7 @@ def _messages(written: list[dict[str, Any]]) -> list[Message]:
         if item.get("role") == "user":
             messages += _refused_reply(extra)
         messages += to_messages([item])
-    if not any(message.calls for message in messages):
-        lift_text_calls(messages, _command_in, lambda text: text)
+    lift_text_calls(messages, _command_in, lambda text: text)
     for message in messages:
         if message.role == "tool" and (code := _RETURN_CODE.search(message.content)):
             message.is_error = (code[1] or code[2]) != "0"
@@ -230,10 +229,14 @@ def _refused_reply(extra: dict[str, Any]) -> list[Message]:
         return []
     reply = as_dict(extra.get("response")) or extra.get("model_response")
     refused = to_messages(reply, "assistant")
-    for message in refused:
+    amend(refused, _calls_as_text)
+    return refused
+
+
+def _calls_as_text(messages: list[Message]) -> None:
+    for message in messages:
         calls = [f"[not run] {call.name}({call.arguments})" for call in message.calls]
         message.content, message.calls = "\n".join(filter(None, (message.content, *calls))), ()
-    return refused
 
 
 def _command_in(text: str) -> ToolCall | None:

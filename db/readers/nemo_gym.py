@@ -8,7 +8,7 @@ from typing import Any
 from ..errors import UnreadableError
 from ..findings import Headline
 from ..rollout import Component, Rollout
-from .messages import to_messages
+from .messages import first_reading, to_messages
 from .source import Reader, Source
 from .values import (
     as_dict,
@@ -125,7 +125,7 @@ class _Run:
         )
         expected = _first(_EXPECTED_KEYS, row, nested)
         prompt = to_messages(request.get("input"))
-        question = [message.content for message in prompt if message.role == "user"]
+        question = [it.content for it in first_reading(prompt) if it.role == "user"]
         content = content_name([question or request, expected])
         error = _error(row, response)
         score = None if row.get(_FAILURE) else as_number(row.get("reward"))

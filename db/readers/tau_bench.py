@@ -70,8 +70,7 @@ class _Run:
         score, trial = as_number(row.get("reward")), as_integer(row.get("trial"))
         passed = score is not None and abs(score - 1) <= _PASS_TOLERANCE
         messages = to_messages(row.get("traj"))
-        if not any(message.calls for message in messages):
-            lift_text_calls(messages, _text_action, _text_result)
+        lift_text_calls(messages, _text_action, _text_result)
         actions = [
             Action(action["name"], as_dict(action.get("kwargs")), writes(action["name"]))
             for action in as_list(task.get("actions"))

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import UnreadableError
 from ..jsontext import encode
 from ..rollout import Component, Rollout
-from .messages import turns_in
+from .messages import first_reading, turns_in
 from .neighbours import OPENED_NAMES, question
 from .source import Reader, Scan, Source
 from .streams import raise_if_passing
@@ -116,7 +116,7 @@ class _Batch:
         texts = [message.content for message in prompt]
         expected = as_text(row[self.expected]) if self.expected else None
         return Rollout(
-            task=content_name(texts),
+            task=content_name([message.content for message in first_reading(prompt)]),
             model=self.run,
             run=self.run,
             checkpoint=as_integer(row["step"]),

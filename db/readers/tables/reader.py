@@ -207,9 +207,7 @@ def _mapping_that_fits(table: Table) -> dict[str, str]:
     for ours, path in unmatched.items():
         reason = f"--map {ours}={path} matches nothing; columns: {listing(table.sample)}"
         # Among several files or tables, it may be meant for another.
-        if table.name is None and all(
-            p == source.path or p.suffix == ".md" for p in source.scan.files
-        ):
+        if table.name is None and source.is_alone():
             raise UnreadableError(reason)
         source.warn(reason)
         del mapping[ours]
