@@ -19,6 +19,8 @@ MEANINGS: dict[str, str] = {
     "consensus-against-expected": "every rollout of several models gives the same other answer",
 }
 
+_TASKS_OF_A_STUCK_MODEL = 5
+"""One reply to so many tasks, and no other, says nothing of any task's expected answer."""
 _ANSWER = "hash(env, task, answer_key)"
 _FIRST_WRONG = "list_filter(fields, lambda it: NOT it.matches)[1]"
 _DIFFERENCE = """any_value(wrong.name || ' ' || coalesce(left(wrong.actual, 60), 'missing')
@@ -59,7 +61,11 @@ _KINDS: dict[str, _Kind] = {
                 SELECT {TASK_KEY} FROM rollout_data WHERE status <> 'error' GROUP BY 1
                 HAVING min(model) <> max(model) AND min(value_key) = max(value_key)
                    AND bool_and(value_key IS NOT NULL AND all_match IS false
-                                AND status <> 'passed'))""",
+                                AND status <> 'passed'))
+            AND hash(env) NOT IN (
+                SELECT hash(env) FROM rollout_data WHERE answer_key IS NOT NULL GROUP BY 1
+                HAVING min(answer_key) = max(answer_key)
+                   AND count(DISTINCT task) >= {_TASKS_OF_A_STUCK_MODEL})""",
         TASK_KEY,
         f"""'all ' || count(*) || ' rollouts of ' || count(DISTINCT model) || ' models agree'
             || coalesce(' on ' || {_DIFFERENCE}, '')""",

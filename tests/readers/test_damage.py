@@ -81,7 +81,7 @@ def read_folder(folder):
     scan = Scan(folder, files=frozenset(files_in(folder)))
     states = {}
     for path in files_in(folder):
-        reading = Reading(Source(path, scan), SourceState(), tuple)
+        reading = Reading(Source(path, scan), SourceState(), lambda sql: ())
         list(reading.rows())
         reading.note_end()
         states[path] = reading.state

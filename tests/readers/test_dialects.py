@@ -123,7 +123,7 @@ def test_a_rows_key_and_task_rest_on_the_first_reading(tmp_path):
     assert [m.content for m in rollouts[0].messages] == ["a", "", "", "4"]
     assert own_text(rollouts[0].messages) == 'web_search_call{"action":{"query":"x"}}'
     assert [(it.task, it.other_name) for it in rollouts] == [
-        (content_name([""]), content_name([question])) for question in "ab"
+        (content_name([""]), content_name([[question], None])) for question in "ab"
     ]
 
 

@@ -7,14 +7,17 @@ from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
+import duckdb
 import pytest
 
 from rollscope.db.ingest import segments, update
 from rollscope.db.ingest.manifest import Manifest, Segment, load
 from rollscope.db.ingest.request import Request
+from rollscope.db.ingest.settle import REPEATS_KEY
 from rollscope.db.ingest.update import Update
 from rollscope.db.readers import source as sources
 from rollscope.db.readers.source import ReadOptions
+from rollscope.db.store import schema
 from support import attempt, invoke, query, write_json, write_lines
 
 SEEDS = range(5)
@@ -143,13 +146,20 @@ def opened(monkeypatch):
     def without_files(_, old, files):
         return [segment_of([row for it in old for row in stored[it.name] if row.file not in files])]
 
-    def highest_repeats(_, old, file):
-        rows = (row for it in old for row in stored[it.name] if row.file == file)
-        return [(*(getattr(row, k) for k in segments.REPEATS_KEY), row.rollout) for row in rows]
+    def rows_read(_, old, file, sql):
+        rows = [row for it in old for row in stored[it.name] if row.file == file]
+        if not rows:
+            return []
+        with duckdb.connect() as connection:
+            connection.execute(schema.create_table("rollout_data", "earlier"))
+            names = ("own_key", "exported", "other_name", "asked", *REPEATS_KEY)
+            insert = f"INSERT INTO earlier ({', '.join(names)}) VALUES ({'?, ' * len(names)})"
+            connection.executemany(insert, [[getattr(row, it) for it in names] for row in rows])
+            return connection.execute(sql.format("earlier")).fetchall()
 
     monkeypatch.setattr(Update, "_write_segment", lambda _, rows, __: segment_of(list(rows)))
     monkeypatch.setattr(segments, "without_files", without_files)
-    monkeypatch.setattr(segments, "highest_repeats", highest_repeats)
+    monkeypatch.setattr(segments, "rows_read", rows_read)
 
     def open_with(cache, *paths):
         cache.mkdir(exist_ok=True)

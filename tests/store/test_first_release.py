@@ -57,10 +57,10 @@ def test_its_labels_hold_and_its_database_gains_nothing(first_release, tmp_path,
     path, db = results(tmp_path), tmp_path / "runs.duckdb"
     first_release("import", path, "--db", db)
     first_release("label", "old", db, "-w", "")
-    then = {it["source"] for it in first_release("ls", db, "--json").json}
-    now = invoke("ls", path, "--columns", "source,label", "--json").json
-    assert [it for it in now if it["source"] in then and it["label"] != ["old"]] == []
-    newly_read = sum(it["source"] not in then for it in now)
+    then = {it["id"] for it in first_release("ls", db, "--json").json}
+    now = invoke("ls", path, "--columns", "id,label", "--json").json
+    assert [it for it in now if it["id"] in then and it["label"] != ["old"]] == []
+    newly_read = sum(it["id"] not in then for it in now)
     assert newly_read <= len(now) // 20
     assert invoke("import", path, "--db", db, "--json").json["added"] == newly_read
 

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from rollscope.db.ingest.secrets import REMOVED, without_secrets
-from support import attempt, invoke, query, write_lines
+from support import attempt, invoke, query, write_json, write_lines
 
 TASKS = "SELECT count(DISTINCT task) FROM rollouts"
 
@@ -96,3 +96,27 @@ def test_what_only_sounds_like_a_secret_stays():
         "tokens": ["a", "b"], "api_key": None, "keys": {"model": "sim"},
     }  # fmt: skip
     assert without_secrets(metadata) == metadata
+
+
+def test_models_that_give_one_reply_to_everything_are_no_evidence_against_a_key(tmp_path):
+    rows = [asked(n, f"q{n}", 100 + n, model=model) for n in range(5) for model in "ab"]
+    assert invoke("audit", write_lines(tmp_path / "r.jsonl", rows), "--json").json == []
+    rows[0] |= {"output": "8"}
+    found = invoke("audit", write_lines(tmp_path / "r.jsonl", rows), "--json").json
+    assert [it["task"] for it in found] == ["1", "2", "3", "4"]
+
+
+def test_runs_with_other_settings_are_told_apart_only_where_they_meet(tmp_path):
+    row = {"example_id": 0, "prompt": "2+2?", "completion": "4", "reward": 1}
+    for name, heat in (("cold", 0), ("hot", 1), ("hot again", 1)):
+        sampling = {"temperature": heat, "max_tokens": 9, "seed": len(name)}
+        facts = {"env_id": "sums", "model": "sim", "rollouts_per_example": 1}
+        write_json(tmp_path / "d" / name / "metadata.json", facts | {"sampling_args": sampling})
+        write_lines(tmp_path / "d" / name / "results.jsonl", [row])
+    modes = "SELECT mode, count(*) FROM rollouts GROUP BY 1 ORDER BY 1"
+    assert query(modes, tmp_path / "d") == [("temperature=0", 1), ("temperature=1", 2)]
+    assert query(modes, tmp_path / "d" / "hot") == [(None, 1)]
+    assert "differ in temperature" in invoke("ls", tmp_path / "d").err
+    invoke("import", tmp_path / "d", "--db", db := tmp_path / "runs.duckdb")
+    with duckdb.connect(db, read_only=True) as client:
+        assert client.execute(modes).fetchall() == query(modes, tmp_path / "d")
