@@ -50,7 +50,7 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         else:
             check_names(store, filter)
         draft = scratch / "next.duckdb"
-        is_whole = len(store.files) == 1 and not store.repeated_ids and not filter
+        is_whole = len(store.files) == 1 and store.is_as_stored and not filter
         if old is None and is_whole and manifest.segments:
             rows = manifest.segments[0].rows
             store.connection.close()

@@ -103,6 +103,11 @@ class Store:
         return sum(self._shared.duplicates.hidden.values())
 
     @property
+    def is_as_stored(self) -> bool:
+        """Whether every row of the files is shown, and under its stored id."""
+        return self._shared.duplicates == Duplicates()
+
+    @property
     def remarks(self) -> list[str]:
         """On names that stand for two things."""
         return self._shared.namesakes.remarks

@@ -41,7 +41,7 @@ def test_an_export_of_mondays_run_is_not_hidden_by_tuesdays(tmp_path, db):
     path, out = table(tmp_path / "d" / "r.csv", "task,run,score", "1,mon,1"), tmp_path / "d/x.jsonl"
     invoke("export", path, "--out", out)
     table(path, "task,run,score", "1,tue,0")
-    invoke("import", path.parent, "--db", db, "-w", "task~1")
+    invoke("import", path.parent, "--db", db)
     for opened in (path.parent, db):
         assert query(RUNS, opened) == [("mon", 1, 1), ("tue", 1, 0)]
         assert query("SELECT count(DISTINCT id) FROM rollouts", opened) == [(2,)]
