@@ -1,16 +1,26 @@
 """Writing a file whole or not at all, and one writer at a time."""
 
+import errno
+import fcntl
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import blake2b
+from io import FileIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import RollscopeError
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 LOCK = "lock"
 _WAIT_S = 0.2
+_LEASE_S = 30.0
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP)
 
 
 @contextmanager
@@ -19,8 +29,7 @@ def scratch_beside(path: Path, on_wait: Callable[[], None] = lambda: None) -> It
 
     Its name is fixed, so whatever a killed writer left is cleared by the next.
     """
-    name = blake2b(os.fsencode(path.name), digest_size=10).hexdigest()
-    scratch = path.parent / f".rollscope-{name}"
+    scratch = _hidden_beside(path)
     with write_errors_explained(path):
         if path.is_dir():
             raise RollscopeError(f"{path} is a folder; name a file")
@@ -52,13 +61,14 @@ def put_in_place(draft: Path, path: Path) -> None:
 @contextmanager
 def exclusive(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
     """Wait for the folder's lock. Its last holder may delete the folder, so it is made anew."""
+    lock = _lock_of(folder)  # one for all tries, as it times how long a lease goes unrenewed
     while True:
         try:
             folder.mkdir(mode=0o700)
         except FileExistsError:
             if folder.is_file():
                 raise
-        with locked(folder, _WAIT_S) as is_mine:
+        with _tried(lock, _WAIT_S) as is_mine:
             if is_mine:
                 yield
                 return
@@ -68,18 +78,25 @@ def exclusive(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
 @contextmanager
 def locked(folder: Path, wait_s: float) -> Iterator[bool]:
     """Try for the folder's lock, which only writers take. A kill releases it."""
-    from filelock import FileLock, Timeout  # slow to import, and a reopening needs no lock
+    with _tried(_lock_of(folder), wait_s) as is_mine:
+        yield is_mine
 
-    lock = FileLock(folder / LOCK, mode=0o600)
-    try:
-        lock.acquire(timeout=wait_s)
-    except (Timeout, FileNotFoundError):  # its last holder may have deleted the folder
-        yield False
-        return
-    try:
-        yield True
-    finally:
-        lock.release()
+
+@contextmanager
+def held(path: Path) -> Iterator[FileIO]:
+    """A file, open for appending by one writer at a time. A new one is private to its user."""
+    with _appending(path) as stream:
+        if _flocked(stream.fileno()):
+            yield stream
+            return
+    lease = _lease(_hidden_beside(path.resolve()).with_suffix(".lock"))
+    while True:
+        with _tried(lease, _WAIT_S) as is_mine:
+            if is_mine:
+                # NFS shows what other machines wrote only to those who open the file afterwards.
+                with _appending(path) as stream:
+                    yield stream
+                return
 
 
 @contextmanager
@@ -96,9 +113,73 @@ def write_errors_explained(destination: Path) -> Iterator[None]:
         raise RollscopeError(f"cannot write {destination}: {reason_for(error)}") from None
 
 
+def _hidden_beside(path: Path) -> Path:
+    name = blake2b(os.fsencode(path.name), digest_size=10).hexdigest()
+    return path.parent / f".rollscope-{name}"
+
+
+def _appending(path: Path) -> FileIO:
+    return FileIO(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "ab")
+
+
+def _flocked(descriptor: int) -> bool:
+    """Wait for an open file's lock. False where its disk has none."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    except OSError as error:
+        if error.errno in _NO_FLOCK:
+            return False
+        raise
+    return True
+
+
+def _lock_of(folder: Path) -> "BaseFileLock":
+    from tempfile import TemporaryFile
+
+    from filelock import FileLock  # slow to import, and a reopening needs no lock
+
+    # FileLock's own fallback knows only ENOSYS, and waits for ever on another machine's dead.
+    with suppress(OSError), TemporaryFile(dir=folder.parent, prefix=".") as probe:
+        if not _flocked(probe.fileno()):
+            return _lease(folder / LOCK)
+    return FileLock(folder / LOCK, mode=0o600)
+
+
+def _lease(path: Path) -> "BaseFileLock":
+    """A file that names its holder, who keeps renewing it. It is taken from one who has died."""
+    from filelock import SoftFileLease
+
+    return SoftFileLease(path, lease_duration=_LEASE_S, mode=0o600)
+
+
+@contextmanager
+def _tried(lock: "BaseFileLock", wait_s: float) -> Iterator[bool]:
+    from filelock import SoftFileLease, Timeout
+
+    if isinstance(lock, SoftFileLease):
+        _drop_if_nameless(Path(lock.lock_file))
+    try:
+        lock.acquire(timeout=wait_s)
+    except (Timeout, FileNotFoundError):  # its last holder may have deleted the folder
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        lock.release()
+
+
+def _drop_if_nameless(path: Path) -> None:
+    """An empty lock file, which flock or an early kill leaves, would never expire as a lease."""
+    with suppress(FileNotFoundError):
+        status = path.lstat()
+        if not status.st_size and abs(time.time() - status.st_mtime) > _LEASE_S:
+            path.unlink()
+
+
 def _clear(scratch: Path) -> None:
     for path in scratch.iterdir():
         if path.is_dir():
             shutil.rmtree(path)
         elif path.name != LOCK:
-            path.unlink()
+            path.unlink(missing_ok=True)
