@@ -2,8 +2,10 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 Stamp = tuple[int, int] | None
 """A file's size and times of change; None where there is no such file."""
@@ -21,29 +23,65 @@ def stamp_from(status: os.stat_result) -> Stamp:
     return status.st_size, hash((status.st_mtime_ns, status.st_ctime_ns))
 
 
-def walk(folder: str, unreadable: dict[str, str], seen: set[str]) -> Iterator[tuple[str, Stamp]]:
-    """Every file below a folder, hidden ones aside. Links are followed, each target once."""
+class Found(NamedTuple):
+    """A file, under one of its names."""
+
+    path: str
+    real: str
+    status: os.stat_result
+
+    @property
+    def identity(self) -> str | tuple[int, int]:
+        """The same for all its names. Some mounts invent inodes, so only hard links go by them."""
+        status = self.status
+        is_shared = status.st_nlink > 1 and status.st_ino
+        return (status.st_dev, status.st_ino) if is_shared else self.real
+
+
+def walk(folders: Iterable[str], unreadable: dict[str, str]) -> Iterator[Found]:
+    """Every file below the folders, hidden ones aside.
+
+    Each folder is entered once, and through a link only where no real path leads to it.
+    """
+    waiting, seen = deque(folders), set[str]()
+
+    def below(folder: str, real_folder: str) -> Iterator[Found]:
+        if real_folder in seen:
+            return
+        seen.add(real_folder)
+        for entry, status in _entries(folder, unreadable):
+            is_link = entry.is_symlink()
+            real = os.path.realpath(entry) if is_link else f"{real_folder.rstrip('/')}/{entry.name}"
+            if stat.S_ISREG(status.st_mode):
+                yield Found(entry.path, real, status)
+            elif stat.S_ISDIR(status.st_mode) and is_link:
+                waiting.append(entry.path)
+            elif stat.S_ISDIR(status.st_mode):
+                yield from below(entry.path, real)
+
+    while waiting:
+        folder = waiting.popleft()
+        yield from below(folder, os.path.realpath(folder))
+
+
+def is_passed_over(name: str) -> bool:
+    return name.startswith(".") or name in ("__pycache__", "__MACOSX")
+
+
+def _entries(
+    folder: str, unreadable: dict[str, str]
+) -> Iterator[tuple[os.DirEntry[str], os.stat_result]]:
     try:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
     except OSError as error:
         unreadable[folder] = error.strerror or "unreadable"
         return
-    real_folder = os.path.realpath(folder)
     for entry in entries:
-        if entry.name.startswith(".") or entry.name in ("__pycache__", "__MACOSX"):
+        if is_passed_over(entry.name):
             continue
         try:
-            status = entry.stat()
+            yield entry, entry.stat()
         except OSError as error:
             if entry.is_symlink():
                 unreadable[entry.path] = f"a broken link ({error.strerror})"
-            continue
-        real = os.path.realpath(entry) if entry.is_symlink() else f"{real_folder}/{entry.name}"
-        if real in seen:
-            continue
-        seen.add(real)
-        if stat.S_ISDIR(status.st_mode):
-            yield from walk(entry.path, unreadable, seen)
-        elif stat.S_ISREG(status.st_mode):
-            yield entry.path, stamp_from(status)

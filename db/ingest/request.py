@@ -2,19 +2,20 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..errors import RollscopeError
-from ..locations import Stamp, stamp_from, walk
-from ..readers.source import ReadOptions
+from ..locations import Found, Stamp, is_passed_over, stamp_from, walk
+from ..readers.source import JSON_SUFFIXES, ReadOptions
 from ..readers.tables.names import MAPPABLE
 from .settle import typed_overrides
 
 RULES_FILE = "rules.md"
+_FORMAT_SUFFIXES = {*JSON_SUFFIXES, ".csv", ".tsv", ".parquet", ".eval", ".duckdb"}
 
 
 class Request(Struct, frozen=True):
@@ -33,6 +34,7 @@ class Request(Struct, frozen=True):
             if name not in MAPPABLE:
                 raise RollscopeError(f"--map cannot map {name!r}; it takes {', '.join(MAPPABLE)}")
         found = {checked_path(path) for path in paths}
+        found |= _targets_within(found)
         outputs = [Path(os.path.realpath(path)) for path in excluded]
         inside = [str(out) for out in outputs if any(path in out.parents for path in found)]
         return cls(tuple(sorted(map(str, found))), options, tuple(inside))
@@ -43,29 +45,53 @@ class Request(Struct, frozen=True):
         return Path(os.path.commonpath(folders))
 
     def survey(self) -> "Survey":
-        survey = Survey({}, {})
+        """A file with several names is listed under one."""
+        unreadable: dict[str, str] = {}
+        chosen: dict[object, Found] = {}
+        for found in self._found(unreadable):
+            if found.path in self.excluded or found.real in self.excluded:
+                continue
+            # A rulebook serves the folder that it is seen in, so runs may share one by links.
+            key = found.path if found.path.endswith(f"/{RULES_FILE}") else found.identity
+            if (rival := chosen.setdefault(key, found)) is not found:
+                chosen[key] = min(rival, found, key=self._rank)
+        return Survey({it.path: stamp_from(it.status) for it in chosen.values()}, unreadable)
+
+    def _found(self, unreadable: dict[str, str]) -> Iterator[Found]:
+        folders: list[str] = []
         for path in self.paths:
-            try:
-                status = Path(path).stat()
-            except OSError:
-                continue  # a followed file is being replaced
-            if stat.S_ISDIR(status.st_mode):
-                survey.files.update(walk(path, survey.unreadable, {path}))
-            else:
-                survey.files[path] = stamp_from(status)
-                rules = Path(path).with_name(RULES_FILE)
-                with suppress(OSError):
-                    if stat.S_ISREG((status := rules.stat()).st_mode):
-                        survey.files[str(rules)] = stamp_from(status)
-        for path in self.excluded:
-            survey.files.pop(path, None)
-        return survey
+            if Path(path).is_dir():
+                folders.append(path)
+                continue
+            for file in (Path(path), Path(path).with_name(RULES_FILE)):
+                with suppress(OSError):  # a followed file may be being replaced
+                    if stat.S_ISREG((status := file.stat()).st_mode):
+                        yield Found(str(file), os.path.realpath(file), status)
+        yield from walk(folders, unreadable)
+
+    def _rank(self, found: Found) -> tuple[bool, ...]:
+        """First a name that will be read, then the real one, then one that the user gave."""
+        is_named = found.path in self.paths
+        tells_format = not _FORMAT_SUFFIXES.isdisjoint(Path(found.path.lower()).suffixes[-2:])
+        is_link = found.path != found.real
+        return not tells_format, not (tells_format or is_named), is_link, not is_named
 
 
 class Survey(Struct):
     files: dict[str, Stamp]
     unreadable: dict[str, str]
     """Folders and links that could not be followed, each with the reason."""
+
+
+def _targets_within(paths: set[Path]) -> set[Path]:
+    """The files in named folders that a named link points to. They count as named too."""
+    targets = {path.resolve() for path in paths if path.is_symlink()}
+    return {
+        target
+        for target in targets
+        for folder in paths.intersection(target.parents)
+        if not any(map(is_passed_over, target.relative_to(folder).parts))
+    }
 
 
 def read_rules(path: Path) -> str:
