@@ -24,7 +24,10 @@ SERIES = ("model", "mode", "checkpoint")
 TASK = ("env", "task")
 TASK_KEY = f"hash({', '.join(TASK)})"
 REPEATS_KEY = f"hash({', '.join((*TASK, *SERIES))})"
-SCORED_PASS = "status = 'passed' AND score IS NOT NULL"
+IS_PASSED = "status = 'passed'"
+IS_JUDGED = "(score IS NOT NULL OR status IN ('passed', 'failed', 'malformed'))"
+"""What a pass rate is taken over: a rollout with a score, or with a verdict alone."""
+PASS_RATE = f"count(*) FILTER ({IS_PASSED}) / nullif(count(*) FILTER ({IS_JUDGED}), 0)"
 
 
 @dataclass(frozen=True)
@@ -154,7 +157,7 @@ _TRUTHS = ("true", "false")
 # Sums differ in their last digits with the order of adding, so what rests on one is rounded.
 REPEATS = f"""JOIN (
     SELECT {REPEATS_KEY} AS repeats_key, count(*) AS repeats_count, avg(score) AS repeats_mean,
-           count(*) FILTER ({SCORED_PASS}) / nullif(count(score), 0) AS repeats_pass_rate
+           {PASS_RATE} AS repeats_pass_rate
     FROM rollout_data GROUP BY 1) ON repeats_key = {REPEATS_KEY}"""
 LABELS = """LEFT JOIN (
     SELECT id AS labelled_id, list_sort(list_distinct(list(label))) AS label_names,
@@ -196,7 +199,7 @@ _LATER_COLUMNS = (
         "pass rate",
         groupable=True,
         values=_TRUTHS,
-        expression="CASE WHEN score IS NOT NULL THEN status = 'passed' END",
+        expression=f"CASE WHEN {IS_JUDGED} THEN {IS_PASSED} END",
     ),
     Column(
         "label", "names", "share labelled", groupable=True, expression="label_names", join=LABELS

@@ -10,6 +10,7 @@ from ..columns import (
     COMPONENTS,
     FAMILIES,
     FIRST_NAMES,
+    IS_JUDGED,
     METADATA,
     TASK_KEY,
     Column,
@@ -49,6 +50,10 @@ class Totals(Struct, frozen=True):
     """Scored rollouts whose status is the source's own."""
     lowest_score: float | None = None
     highest_score: float | None = None
+    judged: int = 0
+    """With a score, or with a verdict alone."""
+    highest_by_default: float | None = None
+    """The highest score whose status was set by a pass mark of 1."""
 
 
 class Tally(Struct, frozen=True):
@@ -68,7 +73,8 @@ def totals(store: Store, selection: Selection) -> Totals:
                            {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"},
                            CASE WHEN min(env) = max(env) THEN min(env) END,
                            min(pass_at), max(pass_at), count(score) - count(pass_at),
-                           min(score), max(score)
+                           min(score), max(score), count(*) FILTER ({IS_JUDGED}),
+                           max(score) FILTER (pass_at = 1)
                     {query.source(selection)}"""
             )
         )

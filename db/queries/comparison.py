@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ..columns import SCORED_PASS, SERIES, TASK_KEY
+from ..columns import IS_JUDGED, IS_PASSED, SERIES, TASK_KEY
 from ..diagnosis.result import Cause
 from ..filters.conditions import are_equal
 from ..stats import (
@@ -70,6 +70,8 @@ class SideFigures(Struct):
 
     rollouts: int
     scored: int
+    judged: int
+    """With a score, or with a verdict alone."""
     passed: int
     series: int
     """How many models, modes and checkpoints it mixes."""
@@ -85,6 +87,10 @@ class Comparison(Struct):
     """Tasks that neither side scored."""
     in_both: int
     """Rollouts that both selections take."""
+    base_tasks: int
+    """Those that the base tried."""
+    missed: int
+    """Those of the base's tasks on which the head has no score."""
     dimension: str
     categories: list[Change]
     regressed: list[Flip]
@@ -127,23 +133,25 @@ class Pairing:
         self._query.rows(
             f"""CREATE OR REPLACE TEMP TABLE paired AS
                 SELECT env, task, min({self._dimension}) AS part, {_MEANS},
-                       count(*) FILTER (in_base AND in_head) AS in_both
+                       count(*) FILTER (in_base AND in_head) AS in_both,
+                       bool_or(in_base) AS of_base
                 FROM {self._rollouts} GROUP BY env, task"""
         )
         *parts, whole = self._query.rows(
             f"""SELECT count(base) - count(change), count(head) - count(change),
                        count(*) FILTER (base IS NULL AND head IS NULL), coalesce(sum(in_both), 0),
+                       count(*) FILTER (of_base), count(*) FILTER (of_base AND head IS NULL),
                        part, {_CHANGE}
                 FROM paired GROUP BY ROLLUP (part) ORDER BY grouping(part)"""
         )
-        overall = next(iter(_changes([whole[4:]], [self._bounds])), None)
-        categories = _changes([row[4:] for row in parts], [self._bounds] * len(parts))
+        overall = next(iter(_changes([whole[6:]], [self._bounds])), None)
+        categories = _changes([row[6:] for row in parts], [self._bounds] * len(parts))
         regressed, improved = self._flips(most_flips)
         change_map = self._change_map(overall.tasks) if overall else {}
         questions = questions_of(self._query.store, (it.task for it in regressed + improved))
-        only_base, only_head, unscored, in_both = whole[:4]
+        only_base, only_head, unscored, in_both, base_tasks, missed = whole[:6]
         return Comparison(
-            overall, only_base, only_head, unscored, in_both,
+            overall, only_base, only_head, unscored, in_both, base_tasks, missed,
             self._dimension, categories, regressed, improved, change_map, questions,
         )  # fmt: skip
 
@@ -194,13 +202,13 @@ class Pairing:
     def _figures(self) -> tuple[SideFigures, SideFigures]:
         columns = [
             f"""count(*) FILTER ({side}), count(score) FILTER ({side}),
-                count(*) FILTER ({side} AND {SCORED_PASS}),
+                count(*) FILTER ({side} AND {IS_JUDGED}), count(*) FILTER ({side} AND {IS_PASSED}),
                 count(DISTINCT hash({", ".join(SERIES)})) FILTER ({side}), {expenses_sql(side)}"""
             for side in ("in_base", "in_head")
         ]
         row = self._query.row(f"SELECT {', '.join(columns)} FROM {self._on_shared_tasks}")
         halves = row[: len(row) // 2], row[len(row) // 2 :]
-        base, head = (SideFigures(*it[:4], expenses=expenses_of(it[4:])) for it in halves)
+        base, head = (SideFigures(*it[:5], expenses=expenses_of(it[5:])) for it in halves)
         return base, head
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..columns import SERIES, TASK_KEY, Column
+from ..columns import IS_JUDGED, SERIES, TASK_KEY, Column
 from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW
 from ..store.store import Store
 from .catalog import names, totals, with_kind
@@ -42,6 +42,8 @@ class Cell(Struct, gc=False):
     unscored_failures: int = 0
     spread: float | None = None
     """Between the highest and the lowest rollout."""
+    judged: int = 0
+    """With a score, or with a verdict alone."""
 
 
 class GridRow(Struct):
@@ -98,7 +100,7 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     query = Query(store)
     down, across = _axis(query, spec.rows, "r"), _axis(query, spec.columns, "c")
     row_names, column_names = down.names, across.names
-    measured = _as_measured(with_kind(store, known_column(spec.metric)))
+    measured = _as_measured(with_kind(store, known_column(_metric_for(store, spec))))
     group = "min(category)" if spec.columns == "task" else "NULL"
     # Two lists in one SELECT would be unnested in step, so each axis has its own.
     of_rows = f"""SELECT *, {down.selected}, {measured.as_metric(query.bind)} AS metric
@@ -112,12 +114,13 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
                {f"count(*) FILTER ({IS_LABELLED})" if has_labels else "0"} AS labelled,
                {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"} AS new,
                count(*) FILTER (score IS NULL AND {IS_FAILING}) AS unscored_failures,
-               min(metric) AS low, max(metric) AS high
+               min(metric) AS low, max(metric) AS high, count(*) FILTER ({IS_JUDGED}) AS judged
         FROM (SELECT *, {across.selected} FROM ({of_rows})) GROUP BY ALL"""
     found = query.rows(
         f"""SELECT {row_names}, {column_names}, min(grouped), count(nullif(counted, 0)),
                    avg(total / nullif(counted, 0)), sum(rollouts), sum(passed), sum(failing),
-                   sum(labelled), sum(new), sum(unscored_failures), max(high) - min(low)
+                   sum(labelled), sum(new), sum(unscored_failures), max(high) - min(low),
+                   sum(judged)
             FROM ({per_task}) GROUP BY ALL"""
     )
     split, end = down.size, down.size + across.size
@@ -153,6 +156,12 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
         max(cell_values, default=None),
         questions_of(store, tasks),
     )
+
+
+def _metric_for(store: Store, spec: GridSpec) -> str:
+    """Where there are verdicts and no scores, the pass rate stands in for the mean score."""
+    whole = totals(store, Selection())
+    return "passed" if spec.metric == "score" and whole.judged and not whole.scored else spec.metric
 
 
 def _as_measured(column: Column) -> Column:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from ..columns import METADATA, REPEATS_KEY, SCORED_PASS, SERIES, TASK, TASK_KEY, Column
+from ..columns import IS_JUDGED, IS_PASSED, METADATA, REPEATS_KEY, SERIES, TASK, TASK_KEY, Column
 from ..filters.conditions import are_equal
 from ..filters.syntax import Filter
 from ..stats import Estimate, Interval, PassK, Sample, estimate, pass_k, score_range, wilson
@@ -16,7 +16,8 @@ from .selection import Query, Selection, Slice, known_column, natural_order
 _OF_A_GROUP = (*TASK, *SERIES)
 """Choosing or grouping by these leaves every group of repeats whole."""
 _OUTCOME = f"""{REPEATS_KEY} AS of_repeats, count(score) AS scored,
-    count(*) FILTER ({SCORED_PASS}) AS passed, {are_equal("min(score)", "max(score)")} AS equal"""
+    count(*) FILTER ({IS_JUDGED}) AS judged, count(*) FILTER ({IS_PASSED}) AS passed,
+    {are_equal("min(score)", "max(score)")} AS equal"""
 
 
 class Expenses(Struct, frozen=True):
@@ -30,7 +31,7 @@ class Expenses(Struct, frozen=True):
 
 
 class Spread(Struct):
-    """Whole groups of two or more scored repeats, by how they came out."""
+    """Whole groups of two or more judged repeats, by how they came out."""
 
     all_pass: int = 0
     all_fail: int = 0
@@ -47,6 +48,8 @@ class Group(Struct):
     slice: Slice
     rollouts: int
     scored: int
+    judged: int
+    """With a score, or with a verdict alone."""
     passed: int
     malformed: int
     errors: int
@@ -57,27 +60,30 @@ class Group(Struct):
     expenses: Expenses
     tasks: int = 0
     scored_tasks: int = 0
+    judged_tasks: int = 0
     score: Estimate | None = None
     pass_k: list[PassK] = []
-    scored_repeats: int = 0
-    """What `pass_k` rests on: more than `scored`, where some repeats are not selected."""
+    judged_repeats: int = 0
+    """What `pass_k` rests on: more than `judged`, where some repeats are not selected."""
     spread: Spread = field(default_factory=Spread)
+    scored_sets: int = 0
+    """The groups of repeats with two or more scores, which alone can have equal ones."""
 
     @property
     def pass_rate(self) -> float | None:
-        return self.passed / self.scored if self.scored else None
+        return self.passed / self.judged if self.judged else None
 
     @property
     def pass_rate_ci95(self) -> Interval | None:
         """Only where each task has one result, so that the results are independent."""
-        return wilson(self.passed, self.scored) if 0 < self.scored == self.scored_tasks else None
+        return wilson(self.passed, self.judged) if 0 < self.judged == self.judged_tasks else None
 
 
 def expenses_sql(only: str = "true") -> str:
     """The fields of `Expenses`, over the rollouts that meet a condition."""
     cost = f"sum(cost_usd) FILTER ({only})"
     return f"""{cost}, count(cost_usd) FILTER ({only}),
-        {cost} / nullif(count(cost_usd) FILTER ({only} AND {SCORED_PASS}), 0),
+        {cost} / nullif(count(cost_usd) FILTER ({only} AND {IS_PASSED}), 0),
         quantile_cont(latency_s, [0.5, 0.95]) FILTER ({only}),
         avg(tool_calls) FILTER ({only})"""
 
@@ -110,7 +116,8 @@ def groups(
     found = {
         row[:size]: Group(grouping.slice(row[:size]), *row[size:-5], expenses=expenses_of(row[-5:]))
         for row in query.rows(
-            f"""SELECT {grouping.names}, count(*), count(score), count(*) FILTER ({SCORED_PASS}),
+            f"""SELECT {grouping.names}, count(*), count(score),
+                       count(*) FILTER ({IS_JUDGED}), count(*) FILTER ({IS_PASSED}),
                        count(*) FILTER (status = 'malformed'), count(*) FILTER (status = 'error'),
                        count(*) FILTER (score IS NULL AND status <> 'error'),
                        count(score) FILTER (error IS NOT NULL), {expenses_sql()}
@@ -121,16 +128,19 @@ def groups(
     for row in query.rows(_over_tasks(grouping, source, _whole(grouping) if is_cut else None)):
         # Between two queries, a run that is being followed may gain a group.
         if group := found.get(row[:size]):
-            group.tasks, group.scored_tasks, mean, squares, outcomes = row[size:]
+            group.tasks, group.judged_tasks, group.scored_tasks, mean, squares, outcomes = row[
+                size:
+            ]
             if group.scored_tasks:
                 group.score = estimate(Sample(group.scored_tasks, mean, squares), bounds)
             group.pass_k, group.spread = _from_repeats(outcomes)
-            group.scored_repeats = _scored_in(outcomes)
+            group.scored_sets = sum(scored_sets for *_, scored_sets, _ in outcomes)
+            group.judged_repeats = _judged_in(outcomes)
     if experiment := _experiment(grouping, selection):
         for row in query.rows(_over_tasks(grouping, source, experiment)):
             if group := found.get(row[:size]):
                 group.pass_k, _ = _from_repeats(row[-1])
-                group.scored_repeats = _scored_in(row[-1])
+                group.judged_repeats = _judged_in(row[-1])
     return [found[values] for values in sorted(found, key=natural_order)]
 
 
@@ -147,7 +157,8 @@ def _whole(grouping: Grouping, source: str = "FROM rollout_data", *, is_split: b
     keys = grouping.aliases if is_split else []
     same = "".join(f" AND whole.{it} IS NOT DISTINCT FROM repeats.{it}" for it in keys)
     return f"""
-        (SELECT {", ".join(f"repeats.{it}" for it in grouping.aliases)}, scored, passed, equal
+        (SELECT {", ".join(f"repeats.{it}" for it in grouping.aliases)},
+                scored, judged, passed, equal
          FROM (SELECT {grouping.names}, of_repeats FROM repeats) AS repeats
          JOIN (SELECT {", ".join([*keys, _OUTCOME])} {source} GROUP BY ALL) AS whole
          ON whole.of_repeats = repeats.of_repeats {same})"""
@@ -175,7 +186,8 @@ def _over_tasks(grouping: Grouping, source: str, whole: str | None) -> str:
     names = grouping.names
     task_means = "FROM repeats"
     if tuple(grouping.keys) != SERIES:
-        task_means = f"""FROM (SELECT {names}, task_key, sum(total) AS total, sum(scored) AS scored
+        task_means = f"""FROM (SELECT {names}, task_key, sum(total) AS total, sum(scored) AS scored,
+                                      sum(judged) AS judged
                                FROM repeats GROUP BY ALL)"""
     same_group = " AND ".join(
         f"means.{name} IS NOT DISTINCT FROM counts.{name}" for name in grouping.aliases
@@ -185,26 +197,31 @@ def _over_tasks(grouping: Grouping, source: str, whole: str | None) -> str:
             SELECT {names}, {TASK_KEY} AS task_key, sum(score) AS total, {_OUTCOME}
             {source} GROUP BY ALL)
         SELECT means.*, counts.outcomes
-        FROM (SELECT {names}, count(*), {sample_sql("(total / nullif(scored, 0))")}
+        FROM (SELECT {names}, count(*), count(*) FILTER (judged > 0),
+                     {sample_sql("(total / nullif(scored, 0))")}
               {task_means} GROUP BY ALL) AS means
-        JOIN (SELECT {names}, list([scored, passed, equal, sets]) AS outcomes
-              FROM (SELECT {names}, scored, passed, count(*) FILTER (equal) AS equal,
+        JOIN (SELECT {names}, list([judged, passed, equal, scored_sets, sets]) AS outcomes
+              FROM (SELECT {names}, judged, passed, count(*) FILTER (scored > 1 AND equal) AS equal,
+                           count(*) FILTER (scored > 1) AS scored_sets,
                            count(*) AS sets FROM {whole or "repeats"} GROUP BY ALL)
               GROUP BY ALL) AS counts ON {same_group}"""
 
 
-def _scored_in(outcomes: list[list[int]]) -> int:
-    return sum(scored * sets for scored, _, _, sets in outcomes)
+def _judged_in(outcomes: list[list[int]]) -> int:
+    return sum(judged * sets for judged, *_, sets in outcomes)
 
 
 def _from_repeats(outcomes: list[list[int]]) -> tuple[list[PassK], Spread]:
     spread = Spread()
     counts: dict[tuple[int, int], int] = {}
-    for scored, passed, equal, sets in sorted(outcomes):
-        counts[scored, passed] = sets
-        if scored > 1:
-            spread.all_pass += sets * (passed == scored)
-            spread.all_fail += sets * (passed == 0)
-            spread.mixed += sets * (0 < passed < scored)
+    for judged, passed, equal, _, sets in sorted(outcomes):
+        counts[judged, passed] = sets
+        if judged > 1:
+            if passed == judged:
+                spread.all_pass += sets
+            elif passed:
+                spread.mixed += sets
+            else:
+                spread.all_fail += sets
             spread.equal_scores += equal
     return pass_k(counts), spread

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from ..columns import SCORED_PASS
+from ..columns import IS_JUDGED, IS_PASSED
 from ..findings import Headline
 from ..store.store import Store
 from .selection import Query, Selection, Slice
@@ -34,6 +34,7 @@ class _Sums(Struct):
     tasks: int
     rollouts: int
     scored: int
+    judged: int
     passed: int
     total: float
     scored_tasks: int
@@ -57,10 +58,11 @@ def _disagreements(store: Store) -> list[Disagreement]:
     scope = ", ".join(_SCOPE)
     runs: dict[str, list[_Sums]] = defaultdict(list)
     for row in store.rows(
-        f"""SELECT {scope}, count(*), sum(rollouts), sum(scored), sum(passed), sum(total),
-                   count(mean), coalesce(sum(mean), 0), sum(total / rollouts)
+        f"""SELECT {scope}, count(*), sum(rollouts), sum(scored), sum(judged), sum(passed),
+                   sum(total), count(mean), coalesce(sum(mean), 0), sum(total / rollouts)
             FROM (SELECT {scope}, task, count(*) AS rollouts, count(score) AS scored,
-                         count(*) FILTER ({SCORED_PASS}) AS passed,
+                         count(*) FILTER ({IS_JUDGED}) AS judged,
+                         count(*) FILTER ({IS_PASSED}) AS passed,
                          coalesce(sum(score), 0) AS total, avg(score) AS mean
                   FROM rollout_data GROUP BY ALL)
             GROUP BY ALL"""
@@ -92,8 +94,9 @@ def _checked(headline: Headline, parts: list[_Sums]) -> Disagreement | None:
     unscored = sum(part.rollouts - part.scored for part in parts)
     zeros = f"it counts {unscored:,} without a score as zero"
     if headline.measure == "pass_rate":
-        ours = ratio("passed", "scored")
-        ways = [(ratio("passed", "rollouts"), f"it counts {unscored:,} without a score as failed")]
+        ours = ratio("passed", "judged")
+        unjudged = sum(part.rollouts - part.judged for part in parts)
+        ways = [(ratio("passed", "rollouts"), f"it counts {unjudged:,} without a score as failed")]
     else:
         ours = ratio("total_of_means", "scored_tasks")
         ways = [

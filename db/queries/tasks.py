@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 from msgspec import Struct
 
-from ..columns import SCORED_PASS
+from ..columns import PASS_RATE
 from ..filters.syntax import Filter
 from ..filters.task_lists import unmatched
 from ..store.rows import is_hash
@@ -29,7 +29,7 @@ class TaskFigures(Struct):
     rollouts: int
     passed: int
     pass_rate: float | None
-    """Among those with a score, as `mean_score` is."""
+    """Among those with a score or a verdict."""
     mean_score: float | None
 
 
@@ -37,7 +37,7 @@ def task_figures(store: Store, selection: Selection) -> list[TaskFigures]:
     query = Query(store)
     rows = query.rows(
         f"""SELECT env, task, min(category), count(*), count(*) FILTER (status = 'passed'),
-                   count(*) FILTER ({SCORED_PASS}) / nullif(count(score), 0), avg(score)
+                   {PASS_RATE}, avg(score)
             {query.source(selection)} GROUP BY env, task"""
     )
     found = [TaskFigures(*row) for row in rows]

@@ -10,6 +10,7 @@ from .options import Json, Options, Paths, with_options
 from .report import Markdown, require_one_form, show_page
 
 if TYPE_CHECKING:
+    from ...db.queries.comparison import Comparison
     from ...db.queries.sides import Pair
     from .opening import Opened
 
@@ -30,7 +31,11 @@ def diff(
     ] = None,
     swap: Annotated[bool, Option("--swap", help="Make the base the head.")] = False,
     fail_on_regression: Annotated[
-        bool, Option("--fail-on-regression", help="Exit with status 1 if the verdict is worse.")
+        bool,
+        Option(
+            "--fail-on-regression",
+            help="Exit with status 1 if the verdict is worse, and 2 if too little was compared.",
+        ),
     ] = False,
     as_json: Json = False,
     markdown: Markdown = False,
@@ -59,7 +64,21 @@ def diff(
             show_json(diff_json(found, rest, sides))
         else:
             show_page(it, lambda layout: comparison(found, rest, sides, layout, _SWAP), markdown)
-    if fail_on_regression and found.verdict == "worse":
+    if fail_on_regression:
+        _gate(found)
+
+
+def _gate(found: "Comparison") -> None:
+    if found.overall is None:
+        raise RollscopeError(
+            "--fail-on-regression: no task was compared, as none is scored on both sides"
+        )
+    if found.missed * 2 > found.base_tasks:
+        raise RollscopeError(
+            f"--fail-on-regression: the head has no score on {found.missed:,} "
+            f"of the base's {found.base_tasks:,} tasks"
+        )
+    if found.verdict == "worse":
         raise Exit(1)
 
 

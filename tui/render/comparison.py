@@ -76,6 +76,7 @@ def comparison(
         return [*sections.change_map(), *worst, *others]
     blocks = [*sections.verdict(), *sections.sides(pair), *_why(pair, swap)]
     blocks += sections.cautions(particulars)
+    blocks += _passes(particulars) if particulars else []
     if len(found.categories) > 1:
         blocks += sections.changes(found.dimension, found.categories, layout.scale)
     if layout.half == "both":
@@ -101,13 +102,26 @@ def _why(pair: Pair, swap: str) -> Iterator[Block]:
         yield Paragraph((f"{among}{REASONS[pair.reason].capitalize()}. {swap}", "quiet"))
 
 
+def _passes(particulars: Particulars) -> Iterator[Block]:
+    """Verdicts without a score are in no mean, so the pass rates are given as well."""
+    sides = {"base": particulars.base, "head": particulars.head}
+    if any(side.scored < side.judged for side in sides.values()):
+        rows = [
+            Row([role, f"{it.passed:,} of {it.judged:,}", percent(it.passed / it.judged)])
+            for role, it in sides.items()
+            if it.judged
+        ]
+        yield Heading("Passes", "on the tasks that both tried, with or without a score")
+        yield Table([Column(""), *figure_columns("passed", "pass rate")], rows)
+
+
 def _amount(value: float, scale: Scale) -> str:
     return scale.score(value).removesuffix("%")
 
 
 def _signed(value: float, scale: Scale) -> str:
     text = _amount(value, scale)
-    return f"+{text}" if value > 1e-9 else text
+    return f"+{text}" if value > 0 and text.strip("0.") else text
 
 
 def _between(interval: Interval, scale: Scale) -> str:
@@ -129,7 +143,7 @@ class _Sections:
 
     @property
     def _unit(self) -> str:
-        return " points" * self.scale.is_share
+        return " points" if self.scale.is_share else ""
 
     def verdict(self) -> Iterator[Block]:
         overall, scale = self.found.overall, self.scale
@@ -161,20 +175,20 @@ class _Sections:
                     f"{one_line(it.name or NO_NAME)} ({_signed(it.difference.mean, scale)})"
                     for it in parts[:_MOST_NAMED]
                 ]
-                named += [f"{len(parts) - _MOST_NAMED} more"] * (len(parts) > _MOST_NAMED)
+                named += [f"{len(parts) - _MOST_NAMED} more"] if len(parts) > _MOST_NAMED else []
                 yield Paragraph((f"Clearly {verdict} in {', '.join(named)}.", _STYLES[verdict]))
 
     def sides(self, pair: Pair) -> Iterator[Block]:
         overall, found = self.found.overall, self.found
         means = (overall.base, overall.head) if overall else (None, None)
-        longest = self.layout.width - 16 - 30 * bool(found.only_base or found.only_head)
+        longest = self.layout.width - 16 - (30 if found.only_base or found.only_head else 0)
         rows = [
             Row(
                 [
                     (role, "quiet"),
                     elided(name, longest) if self.layout.is_cut else name,
                     (self.scale.score(mean), "heading"),
-                    (f"{counted(only, 'task')} scored only here" * bool(only), "bad"),
+                    (f"{counted(only, 'task')} scored only here" if only else "", "bad"),
                 ],
                 Behind(Selection(), is_base=role == "base"),
             )
@@ -221,7 +235,9 @@ class _Sections:
                 for it in shown
             )
             table = with_column(table, len(columns), Column("", right=True), bars)
-        remark = f"verdicts are corrected for {len(changes):,} comparisons" * (len(changes) > 1)
+        remark = (
+            f"verdicts are corrected for {len(changes):,} comparisons" if len(changes) > 1 else ""
+        )
         yield Heading(f"By {dimension}", remark)
         yield table
         yield from left_out(len(changes) - len(shown))
@@ -238,7 +254,7 @@ class _Sections:
                     one_line(
                         slice_name(it.slice if has_envs else it.slice[1:], self.found.questions)
                     ),
-                    *[one_line(it.category or "")] * has_categories,
+                    *([one_line(it.category or "")] if has_categories else []),
                     *map(self.scale.score, (it.base, it.head)),
                     _toned(_signed(it.head - it.base, self.scale), it.head - it.base),
                 ],
@@ -246,9 +262,9 @@ class _Sections:
             )
             for it in flips
         ]
-        share = f"the {len(flips):,} largest changes of " * (len(flips) < total)
+        share = f"the {len(flips):,} largest changes of " if len(flips) < total else ""
         yield Heading(title, share + counted(total, "task") if total else "")
-        words = [Column("task"), *[Column("category")] * has_categories]
+        words = [Column("task"), *([Column("category")] if has_categories else [])]
         yield Table([*words, *figure_columns("base", "head", "change")], rows)
 
     def change_map(self) -> Iterator[Block]:
@@ -264,7 +280,7 @@ class _Sections:
             : self.layout.most_rows
         ]
         labels = [one_line(part or "") for part in parts] if len(parts) > 1 else [""]
-        margin = min(max(map(len, labels)), _LONGEST_LABEL) + 2 * (len(parts) > 1)
+        margin = min(max(map(len, labels)), _LONGEST_LABEL) + (2 if len(parts) > 1 else 0)
         room = max(self.layout.width - margin, 10)
         for label, part in zip(labels, parts, strict=False):
             for start in range(0, len(changes[part]), room):
@@ -338,7 +354,7 @@ def _expenses(particulars: Particulars) -> Iterator[Block]:
         base, head = figure(particulars.base), figure(particulars.head)
         if base or head:
             rise = head / base - 1 if base and head is not None else None
-            change = "+" * bool(rise and rise > 0) + percent(rise, 0)
+            change = ("+" if rise and rise > 0 else "") + percent(rise, 0)
             rows.append(Row([name, written(base), written(head), change], Behind(Selection())))
     if rows:
         yield Heading("Cost and latency", "on the tasks that both tried")

@@ -11,7 +11,7 @@ from ...db.queries.catalog import Totals
 from ...db.queries.failures import FailureGroup
 from ...db.queries.tasks import Questions
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .figures import NO_NAME, counted, slice_name, task_label
+from .figures import NO_NAME, Scale, counted, pass_mark_advice, slice_name, task_label
 from .text import joined, one_line, styled
 
 _MOST_NAMED = 8
@@ -38,11 +38,13 @@ def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
 
 
 def failure_report(
-    groups: Sequence[FailureGroup], totals: Totals, questions: Questions
+    groups: Sequence[FailureGroup], totals: Totals, questions: Questions, scale: Scale | None = None
 ) -> Iterator[Block]:
     is_repeated = sum(group.count for group in groups) > totals.failing
     remark = "a rollout counts once for each group that it is in" if is_repeated else ""
     yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} failing", remark)
+    if advice := pass_mark_advice(totals, scale or Scale()):
+        yield Paragraph((advice, "accent"))
     for group in groups:
         yield Paragraph()
         yield Paragraph(group_name(group, questions), lead=(f"{group.count:>7,}  ", "heading"))
@@ -58,7 +60,8 @@ def audit_report(suspicions: Sequence[Suspicion], questions: Questions) -> Itera
             "Free text is not judged; `rollscope failures` shows why it failed."
         )
     envs = {it.env for it in suspicions}
-    columns = [Column("Env")] * (len(envs) > 1) + [*map(Column, ("Task", "Model", "Detail"))]
+    columns = [Column("Env")] if len(envs) > 1 else []
+    columns += map(Column, ("Task", "Model", "Detail"))
     for kind, group in groupby(suspicions, lambda it: it.kind):
         cells = (
             (it.env, task_label(it.task, questions.get(it.task)), it.model, it.detail)
@@ -73,4 +76,4 @@ def _shares(counts: Counter[str | None]) -> Text:
     named = counts.most_common(_MOST_NAMED)
     rest = len(counts) - len(named)
     parts = [styled(one_line(name or NO_NAME), (f" {count:,}", "heading")) for name, count in named]
-    return joined([*parts, f"{rest:,} more" * bool(rest)])
+    return joined([*parts, f"{rest:,} more" if rest else ""])

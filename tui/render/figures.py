@@ -1,7 +1,8 @@
 """Numbers and names as they are written on screen. What is unknown is a dash, never a zero."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...db.columns import Column, Unit
@@ -14,6 +15,11 @@ from .text import one_line
 UNKNOWN = "–"
 NO_NAME = "(none)"
 _LARGEST_SHARE = 1.5
+_NOISE = 1e-9
+_SUMMING_ERROR = 1e-12
+_NARROW_SHARES = 0.02
+"""Scores that all lie within this would look alike as round percentages."""
+_MOST_DIGITS = 14
 _LONGEST_VALUE = 100_000
 _HASH_SHOWN = 4
 _QUESTION_SHOWN = 80
@@ -24,17 +30,41 @@ class Scale:
     """How a run's scores are written: as percentages, unless they clearly are not shares."""
 
     is_share: bool = True
+    span: float = 0
+    """From the lowest score to the highest. The narrower it is, the more decimals are needed."""
+    is_small: bool = False
+    """Whether all the scores lie near zero."""
+    has_pass_mark: bool = False
+    """Whether the user gave `--pass-at`."""
 
     @classmethod
-    def of(cls, totals: Totals) -> "Scale":
-        return cls.spanning(totals.lowest_score or 0, totals.highest_score or 0)
+    def of(cls, totals: Totals, pass_at: float | None = None) -> "Scale":
+        scale = cls.spanning(totals.lowest_score or 0, totals.highest_score or 0)
+        return replace(scale, has_pass_mark=pass_at is not None)
 
     @classmethod
     def spanning(cls, low: float, high: float) -> "Scale":
-        return cls(max(abs(low), abs(high)) <= _LARGEST_SHARE)
+        largest = max(abs(low), abs(high))
+        span = high - low if high - low > largest * _NOISE else 0
+        return cls(largest <= _LARGEST_SHARE, span, 0 < largest < _NARROW_SHARES)
 
     def score(self, value: float | None, decimals: int = 1) -> str:
-        return percent(value, decimals) if self.is_share else number(value)
+        if value is None:
+            return UNKNOWN
+        if abs(value) < min(self.span, 1) * _SUMMING_ERROR:
+            value = 0
+        if not self.is_share:
+            return number(value, max(2, decimals_for(self.span)))
+        if self.is_small:
+            return f"{number(value * 100)}%"
+        if 0 < self.span < _NARROW_SHARES:
+            return f"{number(value * 100, decimals_for(self.span * 100))}%"
+        return percent(value, decimals)
+
+
+def decimals_for(size: float, digits: int = 3) -> int:
+    """The decimals that show so many digits of a figure of this size."""
+    return digits - 1 - math.floor(math.log10(abs(size))) if 0 < abs(size) < math.inf else 0
 
 
 def percent(value: float | None, decimals: int = 1) -> str:
@@ -44,23 +74,36 @@ def percent(value: float | None, decimals: int = 1) -> str:
     if abs(value) >= 1000:
         return number(value)
     shown, step = round(value * 100, decimals) + 0.0, 10**-decimals
-    if shown == 100 and value < 1 - 1e-9:
+    if shown == 100 and value < 1 - _NOISE:
         shown -= step
-    if shown == 0 and abs(value) > 1e-9:
-        shown = step if value > 0 else -step
+    if _NOISE < abs(value) < step / 100 * (1 - _NOISE):
+        return f"{value * 100:.{2 if decimals else 1}g}%"
     return f"{shown:.{decimals}f}%"
 
 
-def number(value: float | None) -> str:
+def number(value: float | None, decimals: int = 2, digits: int = 4) -> str:
+    """With so many decimals or so many digits, whichever shows more, less its closing zeros."""
     if value is None:
         return UNKNOWN
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+    if value and not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits if abs(value) < 1 else 6}g}"
+    decimals = max(decimals, decimals_for(value, digits))
+    # 99.999 is not 100, but what float32 made of 100 is.
+    while round(value, decimals) % 1 == 0 and decimals < decimals_for(value, 6):
+        decimals += 1
+    text = f"{value + 0.0:,.{max(0, min(decimals, decimals_for(value, _MOST_DIGITS)))}f}"
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def part_score(value: float | None, decimals: int = 1) -> str:
+    """One component's score: a percentage, unless it clearly is not a share."""
+    return percent(value, decimals) if abs(value or 0) <= 1 else number(value)
 
 
 def seconds(value: float | None) -> str:
     if value is None:
         return UNKNOWN
-    return f"{value:.1f}s" if abs(value) < 100 else f"{number(round(value))}s"
+    return f"{value:.1f}s" if 1 <= abs(value) < 100 or not value else f"{number(value, 1, 2)}s"
 
 
 def dollars(value: float | None) -> str:
@@ -68,7 +111,7 @@ def dollars(value: float | None) -> str:
         return UNKNOWN
     if 0 < abs(value) < 0.00005:
         return f"${value:.1e}"
-    return f"${value:.4f}" if abs(value) < 1 else f"${value:,.2f}"
+    return f"${value:.{max(4, decimals_for(value, 2))}f}" if abs(value) < 1 else f"${value:,.2f}"
 
 
 WRITTEN: dict[Unit, Callable[[float | None], str]] = {
@@ -79,7 +122,7 @@ WRITTEN: dict[Unit, Callable[[float | None], str]] = {
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def value_text(column: Column, value: Any, scale: Scale) -> str:
@@ -148,5 +191,15 @@ def pass_rule(totals: Totals) -> str:
     low, high = totals.lowest_pass_at, totals.highest_pass_at
     if low is None:
         return "passes as the source judged" if totals.own_verdicts else ""
-    threshold = number(low) if low == high else f"{number(low)} to {number(high)}"
-    return f"pass from {threshold}" + ", or as the source judged" * bool(totals.own_verdicts)
+    threshold = " to ".join(dict.fromkeys(f"{it:,.12g}" for it in (low, high)))
+    return f"pass from {threshold}{', or as the source judged' if totals.own_verdicts else ''}"
+
+
+def pass_mark_advice(totals: Totals, scale: Scale, *, in_brief: bool = False) -> str:
+    """A word on `--pass-at`, where the default mark judged scores on another scale."""
+    highest = totals.highest_by_default
+    if scale.has_pass_mark or highest is None or highest <= _LARGEST_SHARE:
+        return ""
+    if in_brief:
+        return "pass from 1: see --pass-at"
+    return f"Scores reach {number(highest)}, yet 1 or more passes. Set the mark with --pass-at."

@@ -1,5 +1,6 @@
 """The two lines at the top of the main screen."""
 
+import math
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -22,7 +23,9 @@ def tab_bar(names: Sequence[str], current: str) -> Text:
     return styled(joined([tab(*it) for it in enumerate(names, 1)], " "), " ")
 
 
-def counts_line(whole: Totals, matching: int | None, filter: Filter, remark: str) -> Text:
+def counts_line(
+    whole: Totals, matching: int | None, filter: Filter, remark: str, advice: str
+) -> Text:
     """`matching` is None while the filter is still being run."""
     if filter:
         left = "…" if matching is None else f"{matching:,}"
@@ -33,7 +36,7 @@ def counts_line(whole: Totals, matching: int | None, filter: Filter, remark: str
     else:
         parts = [counted(whole.rollouts, "rollout"), counted(whole.models, "model")]
         parts.append(counted(whole.tasks, "task"))
-    return styled(" ", joined([*parts, (remark, "quiet")]))
+    return styled(" ", joined([*parts, (advice, "accent"), (remark, "quiet")]))
 
 
 def reading_state(news: News, new: int, skipped: int, warnings: int, *, is_following: bool) -> Text:
@@ -43,7 +46,9 @@ def reading_state(news: News, new: int, skipped: int, warnings: int, *, is_follo
     elif news.fraction is not None:
         done = round(news.fraction * _BAR_WIDTH)
         bar = styled(("━" * done, "accent"), ("─" * (_BAR_WIDTH - done), "rule"))
-        parts.append(styled("reading ", bar, f" {percent(news.fraction, 0)}"))
+        parts.append(
+            styled("reading ", bar, f" {percent(math.floor(news.fraction * 100) / 100, 0)}")
+        )
     elif is_following:
         parts.append(("following", "accent"))
     if new:

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from ...db.queries.grid import Cell, Grid
-from .figures import WRITTEN, Scale, number, percent, slice_name
+from .figures import WRITTEN, Scale, decimals_for, number, percent, slice_name
 from .look import SHADE_SIGNS, Look
 from .text import elided, joined, one_line, styled
 
@@ -17,6 +17,7 @@ ORDER_NAMES = {"name": "by name", "worst": "worst first", "disagreement": "most 
 _RAMP = ("worst", "bad", "middling", "nearly", "best")
 _TILE = "▇"
 _FIGURE_WIDTH = 3
+_COLUMNS_SAMPLED = 200
 
 
 @dataclass(frozen=True)
@@ -27,20 +28,31 @@ class Shading:
     worst: float
     best: float
     written: Callable[[float | None], str]
+    is_score: bool = False
 
     @classmethod
     def of(cls, grid: Grid, scale: Scale) -> "Shading":
         metric, low, high = grid.metric, grid.low or 0, grid.high or 0
         shares = {"score": scale.is_share, "part": Scale.spanning(low, high).is_share}
         is_share = shares.get(metric.unit, metric.unit == "share")
-        written = partial(percent, decimals=0) if is_share else WRITTEN.get(metric.unit, number)
+        is_score = metric.name == "score"
+        if not is_share:
+            written = WRITTEN.get(metric.unit) or _aligned(grid)
+        else:
+            written = partial(scale.score if metric.unit == "score" else percent, decimals=0)
         if metric.more_is_worse:
             return cls(False, high, low, written)
-        return cls(True, 0, 1, written) if is_share else cls(False, low, high, written)
+        return cls(is_share, *((0, 1) if is_share else (low, high)), written, is_score)
+
+    def verdict(self, cell: Cell) -> str:
+        """The sign of a cell that has verdicts in place of scores."""
+        if not (self.is_score and cell.value is None and cell.judged):
+            return ""
+        return "✗" if cell.failing else "✓"
 
     def shade(self, cell: Cell) -> str:
         if cell.value is None:
-            return "worst" if cell.failing else "unknown"
+            return "worst" if cell.failing else "best" if self.verdict(cell) else "unknown"
         span = self.best - self.worst
         goodness = (cell.value - self.worst) / span if span else 1
         if not self.is_share:
@@ -70,17 +82,36 @@ class Shading:
         return list(zip(_RAMP, [*(short + it for it in edges), beyond + edges[-1]], strict=True))
 
 
+def _aligned(grid: Grid) -> Callable[[float | None], str]:
+    """Writes a grid's figures with as many decimals each, so that its ends tell their width."""
+    decimals = max(1, decimals_for((grid.high or 0) - (grid.low or 0)))
+    plain = partial(number, decimals=decimals, digits=3)
+    cells = (it for column in grid.columns[:_COLUMNS_SAMPLED] for it in column.cells.values())
+    used = (len(plain(value).partition(".")[2]) for value in {it.value for it in cells})
+    padding = min(max(used, default=0), max(decimals, 2))
+
+    def written(value: float | None) -> str:
+        text = plain(value)
+        if value is None or "e" in text or not padding:
+            return text
+        whole, _, fraction = text.partition(".")
+        return f"{whole}.{fraction:0<{padding}}"
+
+    return written
+
+
 def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tuple[str, str]:
     """A cell's text, of exactly this width, and its style."""
     if cell is None:
         return " " * width, "none"
     shade = shading.shade(cell)
     note = "•" if cell.labelled else "+" if cell.new else ""
-    sign = "!" if cell.value is None and cell.failing else SHADE_SIGNS[shade]
+    verdict = shading.verdict(cell)
+    sign = verdict or ("!" if cell.value is None and cell.failing else SHADE_SIGNS[shade])
     if width < _FIGURE_WIDTH:
-        is_tiled, is_special = look.has_tiles and not look.is_ascii, sign in "✗?!"
+        is_tiled, is_special = look.has_tiles and not look.is_ascii, bool(verdict) or sign in "✗?!"
         if note or is_special:
-            text = note + sign * (is_special or not is_tiled)
+            text = note + (sign if is_special or not is_tiled else "")
             return text[:width].ljust(width), f"shade.{shade}"
         return (_TILE if is_tiled else sign) * width, f"tile.{shade}"
     figure = sign if cell.value is None else shading.written(cell.value)
@@ -88,7 +119,9 @@ def cell_look(cell: Cell | None, shading: Shading, width: int, look: Look) -> tu
         figure = sign
     elif len(figure) >= width:
         shorter = figure.rstrip("%s").lstrip("$").removeprefix("0") or "0"
-        figure = shorter if len(shorter) < width + (not note) else sign
+        # Decimals that touched their neighbour's would read as one number.
+        room = width - 1 if note or "." in shorter[1:] else width
+        figure = shorter if len(shorter) <= room else sign
     return f"{figure:>{width - 1}}{note}".ljust(width), f"shade.{shade}"
 
 
@@ -102,9 +135,14 @@ def legend(grid: Grid, shading: Shading, look: Look) -> Text:
     cells = [cell for column in grid.columns for cell in column.cells.values()]
     shades = {shading.shade(cell) for cell in cells if cell.value is not None}
     steps = [(sample(shade), text) for shade, text in shading.steps() if shade in shades]
+    blanks = {
+        shading.verdict(it) or ("!" if it.failing else "?") for it in cells if it.value is None
+    }
     others = {
-        (sample("unknown"), "no score"): any(it.value is None and not it.failing for it in cells),
-        (sample("worst", "!"), "error"): any(it.value is None and it.failing for it in cells),
+        (("✓", "shade.best"), "passed"): "✓" in blanks,
+        (("✗", "shade.worst"), "failed"): "✗" in blanks,
+        (sample("unknown"), "no score"): "?" in blanks,
+        (sample("worst", "!"), "error"): "!" in blanks,
         (("•", "accent"), "labelled"): any(it.labelled for it in cells),
         (("+", "accent"), "new"): any(it.new for it in cells),
     }

@@ -19,6 +19,7 @@ from .figures import (
     counted,
     dollars,
     number,
+    pass_mark_advice,
     pass_rule,
     percent,
     seconds,
@@ -49,7 +50,7 @@ Figure = Callable[[Group], Piece]
 
 def report(overview: Overview, detail: Detail | None, layout: Layout) -> list[Block]:
     if not overview.groups:
-        return [Paragraph("No rollout matches.")] * (layout.half != "right")
+        return [] if layout.half == "right" else [Paragraph("No rollout matches.")]
     sections, blocks = _Sections(overview, layout), list[Block]()
     if layout.half != "right":
         first, second = [*sections.scores(), *sections.disagreements()], [*sections.curves()]
@@ -78,8 +79,13 @@ class _Sections:
         counts = f"{counted(totals.rollouts, 'rollout')} · {counted(totals.tasks, 'task')}"
         if not totals.scored:
             yield Heading("Scores", f"{counts} · none is scored")
+            if totals.judged:
+                yield self._table({"passed": lambda it: (percent(it.pass_rate), "heading")})
+                yield from left_out(len(self.overview.groups) - len(self.groups))
             return
         yield Heading("Scores", joined([counts, pass_rule(totals)]).plain)
+        if advice := pass_mark_advice(totals, self.scale):
+            yield Paragraph((advice, "accent"))
         score = self.scale.score
         figures: dict[str, Figure] = {
             "mean": lambda it: (score(it.score and it.score.mean), "heading"),
@@ -111,9 +117,9 @@ class _Sections:
             ours = "pass rate" if it.headline.measure == "pass_rate" else "mean"
             text = styled(
                 f"{one_line(slice_name(it.slice))}: {one_line(it.headline.name)} is ",
-                (f"{it.headline.value:.4g}", "heading"),
+                (number(it.headline.value, 4), "heading"),
                 f", our {ours} ",
-                (UNKNOWN if it.ours is None else f"{it.ours:.4g}", "heading"),
+                (number(it.ours, 4), "heading"),
                 f" ({one_line(it.reason)})",
             )
             yield Paragraph(text, target=Selection(slice=it.slice))
@@ -122,10 +128,12 @@ class _Sections:
         def trouble(count: int) -> Piece:
             return (f"{count:,}", "bad" if count else "quiet")
 
-        has_scoreless = any(it.scored < it.rollouts for it in self.groups)
-        yield Heading(
-            "Rollouts", "those without a score are left out of the figures" * has_scoreless
-        )
+        remark = ""
+        if any(it.scored < it.judged for it in self.groups):
+            remark = "a status without a score counts in pass rates, not in means"
+        elif any(it.scored < it.rollouts for it in self.groups):
+            remark = "those without a score are left out of the figures"
+        yield Heading("Rollouts", remark)
         figures: dict[str, Figure] = {
             "rollouts": lambda it: f"{it.rollouts:,}",
             "passed": lambda it: f"{it.passed:,}",
@@ -155,20 +163,20 @@ class _Sections:
         if most < 2:
             return
         ks = [k for k in range(1, most + 1) if most <= _MOST_KS or k <= 5 or k.bit_count() == 1]
-        ks += [most] * (most not in ks)
+        ks += [] if most in ks else [most]
 
         def figure(k: int, value: Callable[[PassK], float]) -> Figure:
             def cell(group: Group) -> str:
                 if len(group.pass_k) < k:
                     return "n/a"
                 found, tasks = group.pass_k[k - 1], group.pass_k[0].tasks
-                short = f" ({found.tasks - tasks:,})" * (found.tasks < tasks)
+                short = f" ({found.tasks - tasks:,})" if found.tasks < tasks else ""
                 return percent(value(found)) + short
 
             return cell
 
         yield Heading("Repeats", "pass@k: at least one of k passes · pass^k: all k pass")
-        if any(it.scored_repeats > it.scored for it in self.groups):
+        if any(it.judged_repeats > it.judged for it in self.groups):
             yield Paragraph(("Of all the repeats of these rollouts, selected or not.", "quiet"))
         figures = {f"pass@{k}": figure(k, lambda it: it.any_passes) for k in ks}
         every = {f"pass^{k}": figure(k, lambda it: it.all_pass) for k in ks}
@@ -192,7 +200,9 @@ class _Sections:
                     "all pass": share(lambda it: it.spread.all_pass),
                     "all fail": share(lambda it: it.spread.all_fail),
                     "mixed": share(lambda it: it.spread.mixed),
-                    "equal scores": share(lambda it: it.spread.equal_scores),
+                    "equal scores": lambda it: percent(
+                        it.spread.equal_scores / it.scored_sets if it.scored_sets else None
+                    ),
                 }
             )
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from ...db.jsontext import encode
 from ...db.queries.rollouts import Summary
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .figures import Scale, counted, dollars, number, percent, question_text, seconds, slice_name
+from .figures import Scale, counted, dollars, part_score, question_text, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
 
 _SIGNS = {"passed": "✓", "failed": "✗", "malformed": "✗", "error": "!", "unscored": "?"}
@@ -87,11 +87,10 @@ def components(rollout: Summary) -> Iterator[Block]:
     if not parts:
         return
     columns = [Column("Component"), Column("Score", right=True)]
-    columns += [Column("Clauses")] * any(part.clauses for part in parts)
+    columns += [Column("Clauses")] if any(part.clauses for part in parts) else []
     table = Table(columns)
     for part in parts:
-        is_share = part.score is None or abs(part.score) <= 1
-        score = percent(part.score) if is_share else number(part.score)
+        score = part_score(part.score)
         style = "bad" if part.score is not None and part.score < 1 and rollout.is_failing else ""
         cells = [one_line(part.name), (score, style), (one_line(" ".join(part.clauses)), "quiet")]
         table.rows.append(Row(cells[: len(columns)]))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...db.queries.rollouts import Summary
 from ...db.queries.rules import ClauseLoss, Section, SystemPrompt, ToolUse, sections_of
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .figures import counted, percent
+from .figures import counted, part_score, percent
 from .text import one_line, styled
 
 _BAR_WIDTH = 8
@@ -25,11 +25,11 @@ def rules_index(
         columns = [Column("Clause"), Column("Lost score", True), Column("", True), Column("", True)]
         yield Table(columns, [_clause_row(loss, most) for loss in losses])
     if prompts:
-        yield from [Paragraph()] * bool(losses)
+        yield from [Paragraph()] if losses else []
         rows = [Row([one_line(it.text, 200), f"{it.rollouts:,}"], it) for it in prompts]
         yield Table([Column("System prompt"), Column("Rollouts", right=True)], rows)
     if tools:
-        yield from [Paragraph()] * bool(losses or prompts)
+        yield from [Paragraph()] if losses or prompts else []
         rows = [Row([one_line(it.name), f"{it.calls:,}", f"{it.errors:,}"], it) for it in tools]
         yield Table(
             [Column("Tool"), Column("Calls", right=True), Column("Errors", right=True)], rows
@@ -61,7 +61,7 @@ def clauses_behind(rollout: Summary, rulebook: str | None) -> Iterator[Block]:
     cited = list(dict.fromkeys(clause for part in parts for clause in part.clauses))
     defined = {it.clause: it for it in sections_of(rulebook or "", frozenset(cited))}
     for clause in cited:
-        resting = [f"{it.name} {percent(it.score, 0)}" for it in parts if clause in it.clauses]
+        resting = [f"{it.name} {part_score(it.score, 0)}" for it in parts if clause in it.clauses]
         yield from _section(defined.get(clause, Section(clause, clause, "")), " · ".join(resting))
 
 

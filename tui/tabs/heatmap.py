@@ -73,7 +73,7 @@ class HeatmapTab(Tab):
         spec = self._view.spec or GridSpec()
         metric = one_line(self._view.grid.metric.title) if self._view.grid else ""
         zoom = one_line(slice_name(self._view.zoom)) if self._view.zoom else ""
-        order = ORDER_NAMES[spec.order] * (spec.order != "name")
+        order = "" if spec.order == "name" else ORDER_NAMES[spec.order]
         return " · ".join(filter(None, (metric, order, zoom and f"in {zoom}")))
 
     def details(self) -> dict[str, str]:
@@ -127,7 +127,7 @@ class HeatmapTab(Tab):
 
     def action_metric(self) -> None:
         async def offer(columns: list[Column]) -> None:
-            current = (self._view.spec or GridSpec()).metric
+            current = self._view.grid.metric.name if self._view.grid else GridSpec().metric
             choices = [
                 Choice(it.title, it.name, [(it.name, "quiet")], it.name == current)
                 for it in columns
@@ -229,7 +229,7 @@ class HeatmapTab(Tab):
         else:
             title = one_line(self._cell_name) if view.grid and view.grid.columns else ""
             nothing = f"{counted(cell.rollouts, 'rollout')}, none failing" if cell else "No rollout"
-            outcome = groups_outcome(preview.groups) or styled((nothing * bool(title), "quiet"))
+            outcome = groups_outcome(preview.groups) or styled((nothing if title else "", "quiet"))
             self._side.show(groups_preview(preview.groups) if cell else [])
         self._title.show(styled(" ", (title, "heading")), figures)
         self._outcome.show(styled(" ", outcome))
