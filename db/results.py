@@ -103,8 +103,8 @@ class Results:
             raise RollscopeError(f"{paths}: no rollouts found")
         first = max(reasons, key=lambda problem: "--map" in problem.reason)
         place = f"{first.file}:{first.place}" if first.place else first.file
-        others = f" (and {len(reasons) - 1:,} more)" * (len(reasons) > 1)
-        within = f"no rollouts in {paths}; " * (first.file not in self.request.paths)
+        others = f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""
+        within = f"no rollouts in {paths}; " if first.file not in self.request.paths else ""
         raise RollscopeError(f"{within}{place}: {first.reason}{others}")
 
 

@@ -15,7 +15,7 @@ from ..db.queries.tasks import unknown_tasks
 from ..db.store.store import Store
 from . import keys
 from .render.blocks import Paragraph
-from .render.figures import Scale, counted, pass_mark_advice
+from .render.figures import counted, pass_mark_advice
 from .render.header import counts_line, reading_state, tab_bar
 from .render.problems import unknown_task_warnings, warnings_of
 from .render.text import one_line, styled
@@ -84,8 +84,7 @@ class Home(Page):
         name = shell.whole.env or Path(shell.results.request.paths[0]).name
         bar = tab_bar([tab.title for tab in TABS.values()], TABS[self._tab_name].title)
         self._bar.show(styled(" ", (one_line(name), "heading")), bar)
-        scale = Scale.of(shell.whole, shell.results.request.options.pass_at)
-        advice = pass_mark_advice(shell.whole, scale, in_brief=True)
+        advice = pass_mark_advice(shell.whole, shell.scale, in_brief=True)
         counts = counts_line(shell.whole, self._matching, shell.filter, self.tab.status, advice)
         troubles = (self._findings().skipped, len(self._warnings()))
         feed = shell.feed

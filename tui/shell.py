@@ -72,7 +72,7 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
         self.console.push_theme(look.theme)
         self.register_theme(_textual_theme(look))
         self.theme = "rollscope"
-        self._ascii = [_AsciiOnly()] * look.is_ascii
+        self._ascii = [_AsciiOnly()] if look.is_ascii else []
 
     @property
     def selection(self) -> Selection:
@@ -80,7 +80,7 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
 
     @property
     def scale(self) -> Scale:
-        return Scale.of(self.whole)
+        return Scale.of(self.whole, self.results.request.options.pass_at)
 
     @property
     def surface(self) -> Surface:

@@ -3,7 +3,6 @@
 The file is JSON Lines and is only ever appended to, so any number of writers can share it.
 """
 
-import fcntl
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -15,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from platformdirs import user_data_path
 
+from ..atomic import held
 from ..errors import RollscopeError
 from ..findings import Problem
 from ..jsontext import decode_or, encode, without_surrogates
@@ -102,8 +102,7 @@ class LabelFile:
         data = b"\n" + msgspec.json.Encoder().encode_lines(changes)
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-            with os.fdopen(descriptor, "ab", buffering=0) as stream:
+            with held(self.path) as stream:
                 _append_whole(stream, data)
         except OSError as error:
             raise RollscopeError(f"not saved: cannot write {self.path}: {error.strerror}") from None
@@ -181,7 +180,6 @@ def _carried(store: Store) -> Iterator[LabelChange]:
 
 def _append_whole(stream: FileIO, data: bytes) -> None:
     """On a full disk, what was written is taken back: a group is labelled whole or not at all."""
-    fcntl.flock(stream, fcntl.LOCK_EX)
     size = stream.seek(0, os.SEEK_END)
     try:
         while data:

@@ -211,7 +211,7 @@ def _low_component(case: _Case) -> _Finding | None:
     if not low:
         return None
     lowest = min(low, key=lambda component: component.score or 0)
-    why = f"{brief(lowest.name)} scored {lowest.score:.3g}"
+    why = f"{brief(lowest.name)} scored {lowest.score:.{3 if abs(lowest.score or 0) < 1 else 6}g}"
     if doubt := _doubt(case.comparison):
         why += f", though {doubt}"
     elif said := gist_of_explanation(lowest.explanation or "", case.reply.text):
@@ -221,7 +221,11 @@ def _low_component(case: _Case) -> _Finding | None:
 
 def _unknown(case: _Case) -> _Finding:
     score = case.rollout.score
-    verdict = f"marked {case.rollout.status}" if score is None else f"scored {score:.4g}"
+    verdict = (
+        f"marked {case.rollout.status}"
+        if score is None
+        else f"scored {score:.{4 if abs(score) < 1 else 6}g}"
+    )
     if doubt := _doubt(case.comparison):
         return _Finding("unknown", f"{verdict}, though {doubt}")
     return _Finding("unknown", f"{verdict}; nothing recorded shows why")

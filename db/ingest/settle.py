@@ -9,7 +9,7 @@ from typing import Any
 
 from ..diagnosis.causes import diagnose
 from ..errors import RollscopeError
-from ..jsontext import decode_or, encode
+from ..jsontext import decode_or, encode, without_surrogates
 from ..readers.source import Source
 from ..readers.values import as_dict, as_integer, as_text, content_name
 from ..rollout import Identity, Rollout
@@ -103,13 +103,14 @@ class Settler:
 
         self._within_place = self._within_place + 1 if rollout.place == self._last_place else 0
         self._last_place = rollout.place
-        file = self._source.file
-        source = f"{file}:{rollout.place}" if rollout.place else file
-        origin = None if rollout.trial_id else (source, self._within_place)
+        place = f":{rollout.place}" if rollout.place else ""
+        origin = None if rollout.trial_id else (self._source.file + place, self._within_place)
         # A trial that is listed twice under one number is one rollout.
         twin = 1 if rollout.trial_id and is_numbered else self._twins.add(own_key)
         id = id_of(label_key, origin, first_names)
-        return Identity(id, label_key, source, own_key, twin, stated_by(stated, own_key))
+        return Identity(
+            id, label_key, self._home + place, own_key, twin, stated_by(stated, own_key)
+        )
 
     def _name(self, rollout: Rollout) -> None:
         for name, value in self._overrides.items():
@@ -125,6 +126,13 @@ class Settler:
     def _next(self, counts: Counter[int], cell: int) -> int:
         counts[cell] += 1
         return counts[cell]
+
+    @cached_property
+    def _home(self) -> str:
+        """The file that a link leads to, unless that is only a store's name for its content."""
+        path = self._source.path
+        real = path.resolve()
+        return without_surrogates(str(real if real.suffix == path.suffix else path))
 
     @cached_property
     def _counted_earlier(self) -> list[Row]:

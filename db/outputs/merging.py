@@ -9,7 +9,7 @@ from ..store import identity, schema
 
 _OF_THE_PLACE = ("run", "file", "exported", "run_from_file", "id", "own_key", "twin", "stated")
 _AS_READ = [it for it in schema.COLUMNS if it not in (*_OF_THE_PLACE, *schema.DERIVED_COLUMNS)]
-_CELL = ", ".join(("file", "stated", *identity.NAMES, "rollout"))
+_CELL = ", ".join((identity.HOME, "stated", *identity.NAMES, "rollout"))
 _VERDICT = ("score", "status", "pass_at")
 _EXPLANATION = ("cause", "subject", "why", "recovered", "key_position")
 _GRADING = ("details", "fields", "shape", "all_match", "answer_key", "value_key")
@@ -72,7 +72,8 @@ def merge(connection: Connection) -> Merged:
         f"""INSERT INTO draft.rollout_data SELECT * EXCLUDE (new_name) REPLACE (
                 if(id IN (FROM taken), {identity.OTHER_ID}, id) AS id,
                 if(run_from_file, coalesce(new_name, run), run) AS run)
-            FROM (SELECT incoming.*, new_name FROM incoming LEFT JOIN renamed USING (file))
+            FROM (SELECT incoming.*, new_name FROM incoming LEFT JOIN renamed
+                  ON renamed.file = {identity.HOME})
             WHERE id NOT IN (FROM staying)"""
     )
     paired = count("SELECT count(DISTINCT id) FROM pairs")
@@ -92,7 +93,8 @@ def _pair_up(connection: Connection) -> None:
             SELECT is_fresh, id, same FROM ({identity.with_sameness(both)})"""
     )
     particulars = f"""
-        id, exported, has_transcript, run_from_file, hash({_CELL}) AS cell, file, run,
+        id, exported, has_transcript, run_from_file, hash({_CELL}) AS cell,
+        {identity.HOME} AS file, run,
         hash({", ".join(_AS_READ)}) AS content, hash(score, status) AS verdict,
         CASE WHEN len(components) > 0 THEN hash(components) END AS parts,
         starts_with(own_key, '{identity.BARE}') AND NOT contains(stated, '"run":') AS is_bare"""
@@ -122,9 +124,9 @@ def _retire_overwritten_runs(connection: Connection) -> list[tuple[str, str]]:
     ).fetchall()
     for file, _ in rewritten:
         connection.execute(
-            """UPDATE draft.rollout_data SET run_from_file = false,
-                   stated = json_merge_patch(if(stated = '', '{}', stated), json_object('run', run))
-               WHERE file = ? AND run_from_file""",
+            f"""UPDATE draft.rollout_data SET run_from_file = false, stated = json_merge_patch(
+                    if(stated = '', '{{}}', stated), json_object('run', run))
+                WHERE {identity.HOME} = ? AND run_from_file""",
             [file],
         )
     return rewritten
@@ -133,7 +135,8 @@ def _retire_overwritten_runs(connection: Connection) -> list[tuple[str, str]]:
 def _name_runs(connection: Connection) -> dict[str, str]:
     """Runs named after their files must differ from those of earlier imports, too."""
     earlier = connection.execute(
-        "SELECT DISTINCT file, run, run_from_file FROM draft.rollout_data"
+        f"""SELECT DISTINCT {identity.HOME}, run, run_from_file FROM draft.rollout_data
+            WHERE NOT exported"""
     ).fetchall()
     known = {file: run for file, run, is_named in earlier if is_named}
     retired = {(file, run) for file, run, is_named in earlier if not is_named}

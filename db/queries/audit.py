@@ -25,7 +25,7 @@ _ANSWER = "hash(env, task, answer_key)"
 _FIRST_WRONG = "list_filter(fields, lambda it: NOT it.matches)[1]"
 _DIFFERENCE = """any_value(wrong.name || ' ' || coalesce(left(wrong.actual, 60), 'missing')
                            || ', expected ' || coalesce(left(wrong.expected, 60), 'nothing'))"""
-_SCORED = "coalesce('scored ' || printf('%.4g', min(score)), 'no score')"
+_SCORED = "coalesce('scored ' || printf('%.6g', min(score)), 'no score')"
 _ROLLOUT = "'rollout #' || min(rollout) || ' '"
 
 
@@ -41,7 +41,7 @@ _KINDS: dict[str, _Kind] = {
         "all_match AND shape IN ('object', 'scalar') AND status IN ('failed', 'malformed')",
         "id",
         f"""{_ROLLOUT} || 'matches every expected field, but is ' || min(status) || ': '
-            || {_SCORED} || coalesce(', passing from ' || printf('%.4g', min(pass_at)), '')""",
+            || {_SCORED} || coalesce(', passing from ' || printf('%.6g', min(pass_at)), '')""",
     ),
     "wrong-but-passed": _Kind(
         "NOT all_match AND status = 'passed'",
@@ -54,7 +54,7 @@ _KINDS: dict[str, _Kind] = {
                 GROUP BY 1 HAVING max(score) - min(score) > 1e-9)""",
         _ANSWER,
         """count(*) || ' rollouts give the same answer and score from '
-           || printf('%.4g', min(score)) || ' to ' || printf('%.4g', max(score))""",
+           || printf('%.6g', min(score)) || ' to ' || printf('%.6g', max(score))""",
     ),
     "consensus-against-expected": _Kind(
         f"""status <> 'error' AND {TASK_KEY} IN (

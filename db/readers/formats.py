@@ -49,7 +49,9 @@ def reader_for(source: Source) -> Reader | None:
     if not source.head.strip():
         return None
     # A mapping describes the user's own rows, though they may look like a harness's.
-    readers = (tables.READER,) * (source.named and bool(source.scan.options.mapping)) + READERS
+    readers = (
+        (tables.READER,) if source.named and bool(source.scan.options.mapping) else ()
+    ) + READERS
     return next((reader for reader in readers if reader.recognises(source)), None)
 
 

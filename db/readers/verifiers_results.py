@@ -229,7 +229,7 @@ class _Run:
         if count >= planned and None not in self.rewards:
             mean = total(reward / count for reward in self.rewards if reward) or 0
             if abs(mean - stored) > _ROUNDING:
-                source.warn(f"avg_reward is stored as {stored:.4g}, but the rows give {mean:.4g}")
+                source.warn(f"avg_reward is stored as {stored:.6g}, but the rows give {mean:.6g}")
 
 
 def _error(error: Any) -> str | None:

@@ -119,7 +119,7 @@ TABLES = {"rollout_data": COLUMNS, "about": ABOUT_COLUMNS}
 def create_table(like: str, name: str) -> str:
     # Left to itself, DuckDB tries zstd only on strings that average 4 KB.
     columns = [
-        f'"{column}" {kind}' + " USING COMPRESSION zstd" * (column in COMPRESSED_COLUMNS)
+        f'"{column}" {kind}' + (" USING COMPRESSION zstd" if column in COMPRESSED_COLUMNS else "")
         for column, kind in TABLES[like].items()
     ]
     return f"CREATE TABLE {name} ({', '.join(columns)})"

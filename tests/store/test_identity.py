@@ -1,6 +1,7 @@
 """What makes two rollouts the same, case by case."""
 
 import csv
+import errno
 import json
 import shutil
 
@@ -131,3 +132,23 @@ def test_in_joined_label_files_the_later_change_wins_and_ties_go_by_line(tmp_pat
         assert labelled(path, "--labels", write_lines(file, lines)) == wanted
     invoke("label", "bug", path, "-w", "", "--labels", file)
     assert labelled(path, "--labels", file) == [0]
+
+
+def test_a_link_to_the_latest_run_stands_for_the_file_that_it_leads_to(tmp_path, db):
+    link = tmp_path / "latest.csv"
+    for name, score in (("mon", 1), ("tue", 0)):
+        link.unlink(missing_ok=True)
+        link.symlink_to(table(tmp_path / f"{name}.csv", "task,score", f"1,{score}"))
+        invoke("import", link, "--db", db)
+    assert invoke("import", tmp_path / "mon.csv", "--db", db, "--json").json["unchanged"] == 1
+    assert query("SELECT count(*), sum(score) FROM rollouts", db) == [(2, 1)]
+
+
+def test_labelling_works_on_a_disk_without_flock(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    path = write_lines(tmp_path / "r.jsonl", [attempt(1)])
+    invoke("label", "bug", path, "-w", "")
+    assert labelled(path) == [0]

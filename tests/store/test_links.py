@@ -51,11 +51,13 @@ def test_hard_links_count_once_and_copies_twice():
     assert files("a.jsonl", "b.jsonl", "c.jsonl") == files(".") == ["a.jsonl", "c.jsonl"]
 
 
-def test_a_file_opened_through_one_link_keeps_that_name():
+def test_a_file_opened_through_one_link_has_its_real_source_and_the_links_run():
     link("a/latest.jsonl", write_lines(Path("a/.old/run.jsonl"), ROWS))
     link("b/inner", write_lines(Path("z/run.jsonl"), ROWS).parent)
     assert files("a/latest.jsonl") == files("a") == files("a", "a/latest.jsonl")
-    assert files("a", "b") == ["a/latest.jsonl", "b/inner/run.jsonl"]
+    assert files("a", "b") == ["a/.old/run.jsonl", "z/run.jsonl"]
+    runs = query("SELECT run FROM rollouts ORDER BY 1", "a", "b")
+    assert runs == [("a/latest",), ("b/inner/run",)]
 
 
 def test_a_link_wins_where_only_it_tells_the_format():

@@ -73,5 +73,8 @@ def cache(
         rows = [Row([f"{it.bytes / 1e6:,.1f}", one_line(" ".join(it.paths))]) for it in entries]
         heading = Heading(str(root), f"{size / 1e6:,.1f} MB of at most {bound / 1e6:,.0f} MB")
         show(
-            [heading, *[Table([Column("MB", right=True), Column("Read from")], rows)] * bool(rows)]
+            [
+                heading,
+                *([Table([Column("MB", right=True), Column("Read from")], rows)] if rows else []),
+            ]
         )

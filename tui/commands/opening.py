@@ -40,7 +40,7 @@ class Opened:
 
     @property
     def scale(self) -> Scale:
-        return Scale.of(totals(self.store, Selection()))
+        return Scale.of(totals(self.store, Selection()), self.results.request.options.pass_at)
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def failures(
             show_json(list(failures_json(groups, column, by)))
         else:
             questions = questions_in(it.store, (group.slice for group in groups))
-            show(failure_report(groups, totals(it.store, it.selection), questions))
+            show(failure_report(groups, totals(it.store, it.selection), questions, it.scale))
 
 
 @with_options

@@ -79,7 +79,7 @@ def lay_out(blocks: Iterable[Block], width: int) -> Iterator[Line]:
             case Line():
                 yield Line(_cut(block.text, width), block.target)
             case Heading():
-                yield from [Line(styled())] * bool(number)
+                yield from [Line(styled())] if number else []
                 text = styled((block.title, "heading"), "  ", (block.remark, "quiet"))
                 yield from map(Line, wrapped(text, width))
             case Paragraph():
@@ -142,7 +142,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
             text.rstrip()
             return _cut(text, width)
 
-        yield from [Line(styled())] * bool(number)
+        yield from [Line(styled())] if number else []
         if any(column.title for column in table.columns):
             yield Line(line(header))
         yield from (Line(partial(line, row.cells), row.target) for row in table.rows)

@@ -38,12 +38,12 @@ def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
 
 
 def failure_report(
-    groups: Sequence[FailureGroup], totals: Totals, questions: Questions, scale: Scale | None = None
+    groups: Sequence[FailureGroup], totals: Totals, questions: Questions, scale: Scale
 ) -> Iterator[Block]:
     is_repeated = sum(group.count for group in groups) > totals.failing
     remark = "a rollout counts once for each group that it is in" if is_repeated else ""
     yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} failing", remark)
-    if advice := pass_mark_advice(totals, scale or Scale()):
+    if advice := pass_mark_advice(totals, scale):
         yield Paragraph((advice, "accent"))
     for group in groups:
         yield Paragraph()

@@ -58,7 +58,7 @@ def field_table(
     def claim(at: int, word: str = "") -> int:
         """The current rollout's differences are not cut to make room for another rollout."""
         header, *cells = column(at, word)
-        differing = [it for it in cells if it.plain.startswith("✗")] * (at == current)
+        differing = [it for it in cells if at == current and it.plain.startswith("✗")]
         whole = min(_width(differing), width * 2 // 5) if differing else 0
         return max(min(header.cell_len, _ENOUGH), min(_width([header, *cells]), enough), whole)
 
@@ -73,7 +73,7 @@ def field_table(
     word = "Rollout " * fits(count, "Rollout ")
     columns = [column(at, word) for at in window(count)]
     before, after = first, len(rollouts) - first - count
-    more = " ".join(filter(None, [f"←{before}" * bool(before), f"{after}→" * bool(after)]))
+    more = " ".join(filter(None, [f"←{before}" if before else "", f"{after}→" if after else ""]))
     columns = [*fixed, *columns]
     room = width - _GAP * (len(columns) - 1) - (len(more) + 1) * bool(more)
     least = [0] * len(fixed) + [min(claim(at, word), room // 2) for at in window(count)]
@@ -125,11 +125,11 @@ def _origins(rollouts: Sequence[Summary]) -> list[str]:
 def _header(rollout: Summary, word: str, origin: str, scale: Scale, is_current: bool) -> Text:
     score = rollout.status if rollout.score is None else scale.score(rollout.score, 0)
     header = styled(
-        ("▸" * is_current, "key"),
+        ("▸" if is_current else "", "key"),
         (f"{word}#{rollout.rollout}", "key" if is_current else ""),
         (f" ({score})", status_style(rollout)),
-        ("•" * bool(rollout.labels), "accent"),
-        f" {origin}" * bool(origin),
+        ("•" if rollout.labels else "", "accent"),
+        f" {origin}" if origin else "",
     )
     return header if rollout.matches else styled((header.plain, "quiet"))
 
@@ -170,7 +170,7 @@ def _value(value: str | None, alike: str) -> str:
 
 
 def _after(text: str, start: int) -> str:
-    return "…" * (start > 0) + one_line(text[max(start, 0) :], _LONGEST_VALUE)
+    return ("…" if start > 0 else "") + one_line(text[max(start, 0) :], _LONGEST_VALUE)
 
 
 def _alike_starts(rollout: Summary) -> dict[str, str]:

@@ -37,7 +37,7 @@ def _lines(block: Block) -> Iterator[str]:
             yield "    " + block.text.plain.replace("\n", " ").rstrip()
         case Heading():
             yield f"## {escaped(block.title)}"
-            yield from ["", _paragraph(block.remark)] * bool(block.remark)
+            yield from ["", _paragraph(block.remark)] if block.remark else []
         case Paragraph():
             yield _paragraph(styled(block.lead, block.text))
         case Table():

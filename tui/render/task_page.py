@@ -41,7 +41,7 @@ def plain_text(steps: Iterable[Step]) -> str:
     for step in steps:
         parts.append(f"--- {step_title(step).plain.strip()}")
         for passage in passages(step):
-            parts += [f"[{passage.title}]"] * bool(passage.title) + [inert(passage.text)]
+            parts += ([f"[{passage.title}]"] if passage.title else []) + [inert(passage.text)]
     return "\n".join(parts) + "\n"
 
 

@@ -22,7 +22,7 @@ def inert(text: str) -> str:
 
 def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
     """Inert, with each run of white space as one space. Long text is cut before any work."""
-    return inert(" ".join(text[:longest].split())) + "…" * (len(text) > longest)
+    return inert(" ".join(text[:longest].split())) + ("…" if len(text) > longest else "")
 
 
 def both_ends(text: str, length: int) -> str:

@@ -21,7 +21,7 @@ async def ask_copy(page: Page) -> None:
     texts: dict[str, Callable[[], str]] = page.copies()
     if place := page.place():
         texts["command that reopens this"] = lambda: shell.invocation.reopening(shell.filter, place)
-    names = [*texts, *[_TO_FILE] * bool(shell.copied)]
+    names = [*texts, *([_TO_FILE] if shell.copied else [])]
 
     async def copy(name: str) -> None:
         if name == _TO_FILE:

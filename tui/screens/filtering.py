@@ -31,7 +31,7 @@ class FilterLine:
         self._page = page
         self._shell = page.shell
         self._before = page.shell.filter
-        self._text = f"{self._before} " * bool(self._before)
+        self._text = f"{self._before} " if self._before else ""
         self._names: dict[str, list[str]] = {}
         self._pause: Timer | None = None
 

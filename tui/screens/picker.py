@@ -53,7 +53,7 @@ class Picker(Page, Generic[T]):
         await self.app.push_screen(self)
         self._narrow("")
         self._list.go_to(lambda choice: isinstance(choice, Choice) and choice.is_current)
-        hint = "Type to narrow · ↑ ↓ move" + " · tab ticks several" * self._several
+        hint = "Type to narrow · ↑ ↓ move" + (" · tab ticks several" if self._several else "")
         await self.question(
             Question(
                 ">",
@@ -78,7 +78,11 @@ class Picker(Page, Generic[T]):
         self._list.show([shown], keep_place=keep_place)
 
     def _sign(self, choice: Choice[T]) -> Piece:
-        return ("✓", "good") if choice in self._ticked else ("•" * choice.is_current, "accent")
+        return (
+            ("✓", "good")
+            if choice in self._ticked
+            else ("•" if choice.is_current else "", "accent")
+        )
 
     def _tick(self, _: str) -> None:
         if self._several and isinstance(choice := self._list.target, Choice):

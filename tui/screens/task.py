@@ -229,7 +229,7 @@ class TaskScreen(Page):
         """The cell's name takes a line of its own where it would be cut."""
         back = (f"← {one_line(self._route.title, 60)} / ", "quiet")
         title, figures = (
-            ("This rollout is not in the files." * self._has_loaded, "heading"),
+            ("This rollout is not in the files." if self._has_loaded else "", "heading"),
             styled(),
         )
         if self._rollouts:
@@ -250,7 +250,7 @@ class TaskScreen(Page):
             if self._zoomed is self._fields:
                 yield from fields_in_full(rollouts[at])
 
-        self._fields.title = "Fields" * (self.focused is self._fields)
+        self._fields.title = "Fields" if self.focused is self._fields else ""
         self._fields.show(blocks if rollouts else [], keep_place=True)
         if rollouts and not self._zoomed:
             self._fields.reveal(first_difference(rollouts[at]))
@@ -272,7 +272,7 @@ class TaskScreen(Page):
         is_brief = not (self.is_wide or zoomed or reads_details)
         brief = next((at for at, it in enumerate(self._details.lines) if not it.text), 1)
         self._details.styles.height = 1 + min(brief, 4) if is_brief else "1fr"
-        self._details.remark = "tab for the components" * is_brief
+        self._details.remark = "tab for the components" if is_brief else ""
         self._details.redraw()
 
 

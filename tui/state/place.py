@@ -63,5 +63,5 @@ class Invocation:
     place: Place = field(default_factory=Place)
 
     def reopening(self, filter: Filter, place: Place) -> str:
-        where = [f"--where={filter}"] * bool(filter)
+        where = [f"--where={filter}"] if filter else []
         return shlex.join(["rollscope", *self.words, *where, f"--at={place}"])

@@ -44,7 +44,7 @@ class Queue:
 
     @property
     def position(self) -> str:
-        return f"{self.at + 1:,} of {len(self.ids):,}" * (len(self.ids) > 1)
+        return f"{self.at + 1:,} of {len(self.ids):,}" if len(self.ids) > 1 else ""
 
     def advance(self, by: int) -> bool:
         can = 0 <= self.at + by < len(self.ids)

@@ -65,7 +65,7 @@ class CompareTab(DocumentTab):
             found: _Found | None, rest: Particulars | None, half: Half, width: int
         ) -> list[Block]:
             if found is None:
-                return [Paragraph(_NO_PAIR)] * (half != "right")
+                return [Paragraph(_NO_PAIR)] if half != "right" else []
             layout = Layout(scale, width, half, MOST_ROWS)
             return comparison(found.comparison, rest, found.pair, layout, _SWAP)
 

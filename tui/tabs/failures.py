@@ -124,8 +124,8 @@ class FailuresTab(Tab):
                 [
                     (f"{group.count:,}", "heading"),
                     group_name(group, self._found.questions),
-                    joined([(f"{group.recovered:,} recovered" * bool(group.recovered), "good"),
-                            (f"•{group.labelled:,}" * bool(group.labelled), "accent")], " "),
+                    joined([(f"{group.recovered:,} recovered" if group.recovered else "", "good"),
+                            (f"•{group.labelled:,}" if group.labelled else "", "accent")], " "),
                 ],
                 slice,
             )

@@ -222,7 +222,7 @@ class _Banded(Layout):
                 for offset, column in enumerate(stretch.columns)
                 if offset % every == 0
             ]
-            mean = "mean  " * (band is self.bands.bands[0])
+            mean = "mean  " if band is self.bands.bands[0] else ""
             return styled((mean.rjust(self.margin) + labels_line(labels, size, room), "quiet"))
         if above == 1 + self.bands.has_labels and band.has_titles:
             line = ""

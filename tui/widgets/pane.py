@@ -68,7 +68,7 @@ class Scroller(Canvas, can_focus=True):
             if self.top + y == cursor and self.shows_cursor:
                 text.stylize_before("selected")
             shown.append(styled(text, ("▕", "quiet")) if y in thumb else text)
-        return [self.title_line(self.title, self.remark, width)] * bool(self.title) + shown
+        return ([self.title_line(self.title, self.remark, width)] if self.title else []) + shown
 
     @property
     def shows_cursor(self) -> bool:

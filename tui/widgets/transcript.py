@@ -66,11 +66,11 @@ class Transcript(Canvas, can_focus=True):
     def draw(self, width: int, height: int) -> list[Text]:
         view = self.view
         lines = view.view(max(1, width - 1), max(1, height - 1))
-        count = f"{len(view.matches):,}" + "+" * (len(view.matches) == MOST_MATCHES)
+        count = f"{len(view.matches):,}" + ("+" if len(view.matches) == MOST_MATCHES else "")
         notes = [
             (f"match {view.match + 1:,} of {count}", "accent") if view.matches else "",
-            "reasoning hidden" * (not view.shows_reasoning),
-            "more ↓" * view.has_more,
+            "reasoning hidden" if not view.shows_reasoning else "",
+            "more ↓" if view.has_more else "",
             self.remark,
         ]
         title = self.title_line(self._title(), joined(notes), width)
