@@ -159,13 +159,16 @@ class Pairing:
         return Particulars(self._components(), self._causes(), *self._figures())
 
     def _flips(self, limit: int | None) -> tuple[list[Flip], list[Flip]]:
-        order = f"round(abs(change), 9) DESC, env, {naturally('task')}, task"
+        order = "round(abs(change), 9) DESC, env, place, task"
         most = "" if limit is None else f"LIMIT {self._query.bind(limit)}"
-        picks = [
-            f"(FROM paired WHERE change {sign} 0 ORDER BY {order} {most})" for sign in ("<", ">")
-        ]
+        rank = "rank() OVER (PARTITION BY sign(change) ORDER BY round(abs(change), 9) DESC)"
+        largest = "" if limit is None else f"QUALIFY {rank} <= {self._query.bind(limit)}"
+        picks = [f"(FROM moved WHERE change {sign} 0 ORDER BY {order} {most})" for sign in "<>"]
         rows = self._query.rows(
-            f"""SELECT env, task, part, base, head FROM ({" UNION ALL ".join(picks)})
+            f"""WITH moved AS MATERIALIZED (
+                    SELECT *, {naturally("task")} AS place
+                    FROM (FROM paired WHERE change <> 0 {largest}))
+                SELECT env, task, part, base, head FROM ({" UNION ALL ".join(picks)})
                 ORDER BY {order}"""
         )
         flips = [Flip(*row) for row in rows]

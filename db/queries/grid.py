@@ -109,12 +109,12 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     per_task = f"""
         SELECT {row_names}, {column_names}, {TASK_KEY} AS task_key, {group} AS grouped,
                sum(metric) AS total, count(metric) AS counted, count(*) AS rollouts,
-               count(*) FILTER (status = 'passed') AS passed,
-               count(*) FILTER ({IS_FAILING}) AS failing,
-               {f"count(*) FILTER ({IS_LABELLED})" if has_labels else "0"} AS labelled,
-               {f"count(*) FILTER ({IS_NEW})" if store.marks_new else "0"} AS new,
-               count(*) FILTER (score IS NULL AND {IS_FAILING}) AS unscored_failures,
-               min(metric) AS low, max(metric) AS high, count(*) FILTER ({IS_JUDGED}) AS judged
+               count(if(status = 'passed', 1, NULL)) AS passed,
+               count(if({IS_FAILING}, 1, NULL)) AS failing,
+               {f"count(if({IS_LABELLED}, 1, NULL))" if has_labels else "0"} AS labelled,
+               {f"count(if({IS_NEW}, 1, NULL))" if store.marks_new else "0"} AS new,
+               count(if(score IS NULL AND {IS_FAILING}, 1, NULL)) AS unscored_failures,
+               min(metric) AS low, max(metric) AS high, count(if({IS_JUDGED}, 1, NULL)) AS judged
         FROM (SELECT *, {across.selected} FROM ({of_rows})) GROUP BY ALL"""
     found = query.rows(
         f"""SELECT {row_names}, {column_names}, min(grouped), count(nullif(counted, 0)),

@@ -15,8 +15,9 @@ from .selection import Query, Selection, Slice, known_column, natural_order
 
 _OF_A_GROUP = (*TASK, *SERIES)
 """Choosing or grouping by these leaves every group of repeats whole."""
+# Where groups are many, DuckDB is quicker with `if` than with FILTER.
 _OUTCOME = f"""{REPEATS_KEY} AS of_repeats, count(score) AS scored,
-    count(*) FILTER ({IS_JUDGED}) AS judged, count(*) FILTER ({IS_PASSED}) AS passed,
+    count(if({IS_JUDGED}, 1, NULL)) AS judged, count(if({IS_PASSED}, 1, NULL)) AS passed,
     {are_equal("min(score)", "max(score)")} AS equal"""
 
 
@@ -117,9 +118,9 @@ def groups(
         row[:size]: Group(grouping.slice(row[:size]), *row[size:-5], expenses=expenses_of(row[-5:]))
         for row in query.rows(
             f"""SELECT {grouping.names}, count(*), count(score),
-                       count(*) FILTER ({IS_JUDGED}), count(*) FILTER ({IS_PASSED}),
-                       count(*) FILTER (status = 'malformed'), count(*) FILTER (status = 'error'),
-                       count(*) FILTER (score IS NULL AND status <> 'error'),
+                       count(if({IS_JUDGED}, 1, NULL)), count(if({IS_PASSED}, 1, NULL)),
+                       count(if(status = 'malformed', 1, NULL)), count(if(status = 'error', 1, NULL)),
+                       count(if(score IS NULL AND status <> 'error', 1, NULL)),
                        count(score) FILTER (error IS NOT NULL), {expenses_sql()}
                 {source} GROUP BY ALL"""
         )
@@ -128,9 +129,8 @@ def groups(
     for row in query.rows(_over_tasks(grouping, source, _whole(grouping) if is_cut else None)):
         # Between two queries, a run that is being followed may gain a group.
         if group := found.get(row[:size]):
-            group.tasks, group.judged_tasks, group.scored_tasks, mean, squares, outcomes = row[
-                size:
-            ]
+            group.tasks, group.judged_tasks, group.scored_tasks = row[size:-3]
+            mean, squares, outcomes = row[-3:]
             if group.scored_tasks:
                 group.score = estimate(Sample(group.scored_tasks, mean, squares), bounds)
             group.pass_k, group.spread = _from_repeats(outcomes)

@@ -128,8 +128,10 @@ def _kinship(base: Side, head: Side) -> tuple[bool, float]:
 def _shared_tasks(store: Store, selection: Selection, head: Slice) -> dict[Slice, int]:
     query, names = Query(store), [name for name, _ in head]
     rows = query.rows(
-        f"""SELECT {", ".join(names)}, count(DISTINCT {TASK_KEY}) {query.source(selection)}
-            AND {TASK_KEY} IN (SELECT {TASK_KEY} {query.source(selection.within(head))})
+        f"""WITH tried AS MATERIALIZED (
+                SELECT DISTINCT {", ".join(names)}, {TASK_KEY} AS task_key {query.source(selection)})
+            SELECT {", ".join(names)}, count(*) FROM tried WHERE task_key IN (
+                SELECT task_key FROM tried WHERE {query.where(Selection(slice=head))})
             GROUP BY ALL"""
     )
     return {tuple(zip(names, row[:-1], strict=True)): row[-1] for row in rows}

@@ -27,9 +27,9 @@ class Namesakes(Struct):
     remarks: list[str] = []
     """What was told apart, and what looks mixed but could not be."""
 
-    def applied_to(self, rows: str) -> str:
+    def applied_to(self, query: str) -> str:
         changed = ", ".join(f"{sql} AS {name}" for name, sql in self.renamings.items())
-        return f"SELECT * REPLACE ({changed}) FROM {rows}" if changed else f"FROM {rows}"
+        return f"SELECT * REPLACE ({changed}) FROM ({query})" if changed else query
 
 
 def namesakes_in(run: Run, rows: str, keep: Callable[[str], str] = lambda sql: sql) -> Namesakes:

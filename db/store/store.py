@@ -301,7 +301,7 @@ class Store:
         selects = [f"{self.select_from(table)} WHERE {self.visible_in(table)}" for table in tables]
         stored = " UNION ALL ".join(selects)
         shared.namesakes = namesakes_in(self.rows, f"({stored})", self._kept_for_good)
-        named = shared.namesakes.applied_to(f"({stored})")
+        named = shared.namesakes.applied_to(stored)
         self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {named}")
 
     def _kept_for_good(self, sql: str) -> str:

@@ -106,7 +106,7 @@ def finish(connection: Connection, findings: Findings) -> None:
     """Make the draft a file to hand to the user: with its findings, and views for any client."""
     connection.execute("UPDATE draft.about SET findings = ?", [encode(findings)])
     found = namesakes_in(lambda sql: connection.execute(sql).fetchall(), "draft.rollout_data")
-    named = found.applied_to("rollout_data").replace("draft.rollout_data", "rollout_data")
+    named = found.applied_to("FROM rollout_data").replace("draft.rollout_data", "rollout_data")
     views = dict(schema.VIEWS)
     if found.renamings:
         views["rollouts"] = views["rollouts"].replace("rollout_data", f"({named})")
