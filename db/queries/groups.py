@@ -119,7 +119,8 @@ def groups(
         for row in query.rows(
             f"""SELECT {grouping.names}, count(*), count(score),
                        count(if({IS_JUDGED}, 1, NULL)), count(if({IS_PASSED}, 1, NULL)),
-                       count(if(status = 'malformed', 1, NULL)), count(if(status = 'error', 1, NULL)),
+                       count(if(status = 'malformed', 1, NULL)),
+                       count(if(status = 'error', 1, NULL)),
                        count(if(score IS NULL AND status <> 'error', 1, NULL)),
                        count(score) FILTER (error IS NOT NULL), {expenses_sql()}
                 {source} GROUP BY ALL"""

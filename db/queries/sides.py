@@ -26,6 +26,7 @@ class Side(Struct, frozen=True):
     slice: Slice
     rollouts: int
     started_at: datetime | None
+    last_run: str
 
     @property
     def is_run(self) -> bool:
@@ -52,12 +53,12 @@ def sides(store: Store, selection: Selection) -> list[Side]:
     """Each model, mode and checkpoint, followed by its runs where it has several."""
     query, series = Query(store), ", ".join(SERIES)
     rows = query.rows(
-        f"""SELECT {series}, run, count(*), min(started_at) {query.source(selection)}
+        f"""SELECT {series}, run, count(*), min(started_at), max(run) {query.source(selection)}
             GROUP BY GROUPING SETS (({series}), ({series}, run))
             QUALIFY grouping(run) = 1
                  OR count(*) OVER (PARTITION BY {series}) - 1 BETWEEN 2 AND {_MOST_RUNS}"""
     )
-    keys = {(row[:-3] if row[-3] is None else row[:-2]): row[-2:] for row in rows}
+    keys = {(row[:-4] if row[-4] is None else row[:-3]): row[-3:] for row in rows}
     return [
         Side(tuple(zip((*SERIES, "run"), key, strict=False)), *keys[key])
         for key in sorted(keys, key=natural_order)
@@ -66,7 +67,10 @@ def sides(store: Store, selection: Selection) -> list[Side]:
 
 def obvious_pair(store: Store, selection: Selection) -> Pair | None:
     """The latest checkpoint, model or run as head, and the nearest with shared tasks as base."""
-    found = sorted(sides(store, selection), key=lambda side: side.started_at or datetime.min)
+    found = sides(store, selection)
+    if store.splits_modes:  # of runs that only their settings tell apart, the last is the head
+        found.sort(key=lambda side: natural_order((dict(side.slice)["model"], side.last_run)))
+    found.sort(key=lambda side: side.started_at or datetime.min)
     series = [side for side in found if not side.is_run]
     lines = Counter(side.slice[:2] for side in series)
     series.sort(key=lambda side: (lines[side.slice[:2]] > 1, _checkpoint(side)))
@@ -129,7 +133,8 @@ def _shared_tasks(store: Store, selection: Selection, head: Slice) -> dict[Slice
     query, names = Query(store), [name for name, _ in head]
     rows = query.rows(
         f"""WITH tried AS MATERIALIZED (
-                SELECT DISTINCT {", ".join(names)}, {TASK_KEY} AS task_key {query.source(selection)})
+                SELECT DISTINCT {", ".join(names)}, {TASK_KEY} AS task_key
+                {query.source(selection)})
             SELECT {", ".join(names)}, count(*) FROM tried WHERE task_key IN (
                 SELECT task_key FROM tried WHERE {query.where(Selection(slice=head))})
             GROUP BY ALL"""

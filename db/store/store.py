@@ -108,6 +108,11 @@ class Store:
         return self._shared.duplicates == Duplicates()
 
     @property
+    def splits_modes(self) -> bool:
+        """Whether any mode was lengthened by the settings in which its runs differ."""
+        return "mode" in self._shared.namesakes.renamings
+
+    @property
     def remarks(self) -> list[str]:
         """On names that stand for two things."""
         return self._shared.namesakes.remarks

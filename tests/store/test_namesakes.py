@@ -108,7 +108,7 @@ def test_models_that_give_one_reply_to_everything_are_no_evidence_against_a_key(
 
 def test_runs_with_other_settings_are_told_apart_only_where_they_meet(tmp_path):
     row = {"example_id": 0, "prompt": "2+2?", "completion": "4", "reward": 1}
-    for name, heat in (("cold", 0), ("hot", 1), ("hot again", 1)):
+    for name, heat in (("later", 0), ("hot", 1), ("hot again", 1)):
         sampling = {"temperature": heat, "max_tokens": 9, "seed": len(name)}
         facts = {"env_id": "sums", "model": "sim", "rollouts_per_example": 1}
         write_json(tmp_path / "d" / name / "metadata.json", facts | {"sampling_args": sampling})
@@ -116,6 +116,7 @@ def test_runs_with_other_settings_are_told_apart_only_where_they_meet(tmp_path):
     modes = "SELECT mode, count(*) FROM rollouts GROUP BY 1 ORDER BY 1"
     assert query(modes, tmp_path / "d") == [("temperature=0", 1), ("temperature=1", 2)]
     assert query(modes, tmp_path / "d" / "hot") == [(None, 1)]
+    assert "temperature=0" in invoke("diff", tmp_path / "d", "--json").json["head"]["filter"]
     assert "differ in temperature" in invoke("ls", tmp_path / "d").err
     invoke("import", tmp_path / "d", "--db", db := tmp_path / "runs.duckdb")
     with duckdb.connect(db, read_only=True) as client:
