@@ -38,8 +38,10 @@ class Message(Struct, gc=False):
             return self.first_text
         if self.role != "assistant":
             return ""
-        calls = [call.name + call.arguments for call in self.calls]
-        return "".join([self.content, self.reasoning, *calls])
+        text = self.content + self.reasoning
+        if self.calls:
+            text += "".join([call.name + call.arguments for call in self.calls])
+        return text
 
 
 class Component(Struct, gc=False):

@@ -61,12 +61,14 @@ def compacted(folder: Path, segments: list[Segment]) -> list[Segment]:
 
 def rows_read(folder: Path, segments: list[Segment], file: str, sql: str) -> Iterator[Row]:
     """A query's rows from each segment that holds some of a file. `{}` stands for that part."""
-    for segment in segments:
-        if file in segment.files:
-            with connect() as connection:
-                attach(connection, folder / segment.name, "segment")
-                part = "(FROM segment.rollout_data WHERE file = ?)"
-                yield from connection.execute(sql.format(part), [file]).fetchall()
+    if not (holding := [segment for segment in segments if file in segment.files]):
+        return
+    with connect() as connection:
+        for segment in holding:
+            attach(connection, folder / segment.name, "segment")
+            part = "(FROM segment.rollout_data WHERE file = ?)"
+            yield from connection.execute(sql.format(part), [file]).fetchall()
+            connection.execute("DETACH segment")
 
 
 def sweep(folder: Path, manifest: Manifest) -> None:

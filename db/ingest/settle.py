@@ -4,7 +4,8 @@ import unicodedata
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import Any
 
 from ..diagnosis.causes import diagnose
@@ -23,6 +24,7 @@ DEFAULT_PASS_AT = 1.0
 SETTABLE = ("env", "model", "mode", "run", "category", "subcategory", "checkpoint", "task")
 REPEATS_KEY = ("run", *NAMES)
 _TIDIED = ("env", "model", "mode", "task", "category", "subcategory")
+_tidied_of = attrgetter(*_TIDIED)
 # Sums such as 0.7 + 0.2 + 0.1 fall just short of what they stand for, and more so in float32.
 _ROUNDING, _FLOAT32_ROUNDING = 1e-9, 3e-7
 
@@ -78,7 +80,7 @@ class Settler:
         else:
             identity = self._identify(rollout, set_apart)
             placing.other_name, placing.asked = _question_of(rollout)
-            placing.settings = encode(dict(sorted(rollout.settings.items())))
+            placing.settings = _settings_text(rollout.settings)
         rollout.metadata = without_secrets(rollout.metadata)
         settle_status(rollout, source.scan.options.pass_at)
         exchanges = pair_calls(rollout.messages)
@@ -88,8 +90,10 @@ class Settler:
         """Name and number a rollout that is read for the first time."""
         _tidy_names(rollout)
         written = names_as_written(rollout)
-        first = {name: rollout.first_names.get(name, getattr(rollout, name)) for name in NAMES}
-        first_names = [self._overrides.get(name, first[name]) for name in NAMES]
+        first_names = written
+        if self._overrides or rollout.from_path:
+            given = rollout.first_names | self._overrides
+            first_names = [given.get(name, getattr(rollout, name)) for name in NAMES]
         run = self._overrides.get("run") or rollout.run or self._source.run
         number, is_numbered = rollout.rollout, rollout.rollout is not None
         if number is None:
@@ -193,13 +197,21 @@ def settle_status(rollout: Rollout, pass_at: float | None) -> None:
 
 def _tidy_names(rollout: Rollout) -> None:
     """Names that differ only in padding or Unicode form are one name."""
-    for name in _TIDIED:
-        if (text := getattr(rollout, name)) and (
-            tidy := unicodedata.normalize("NFC", text.strip())
-        ) not in ("", text):
-            setattr(rollout, name, tidy)
-            if name in NAMES:
-                rollout.first_names = {name: text} | rollout.first_names
+    for name, text, tidy in _untidy(_tidied_of(rollout)):
+        setattr(rollout, name, tidy)
+        if name in NAMES:
+            rollout.first_names = {name: text} | rollout.first_names
+
+
+@lru_cache(maxsize=1024)
+def _untidy(texts: tuple[str | None, ...]) -> list[tuple[str, str, str]]:
+    tidied = [text and unicodedata.normalize("NFC", text.strip()) for text in texts]
+    found = zip(_TIDIED, texts, tidied, strict=True)
+    return [(name, text, tidy) for name, text, tidy in found if text and tidy and tidy != text]
+
+
+def _settings_text(settings: dict[str, str]) -> str:
+    return encode(dict(sorted(settings.items()))) if settings else "{}"
 
 
 def _asked(text: str) -> int:

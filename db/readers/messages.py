@@ -15,6 +15,7 @@ from typing import Any
 from ..jsontext import decode_or, encode
 from ..rollout import Message, Role, ToolCall
 from .dialects import rewrite
+from .plain_chat import plain_chat
 from .values import as_dict, as_list, as_text, dig
 
 _ROLES: dict[str, Role] = {
@@ -24,7 +25,6 @@ _ROLES: dict[str, Role] = {
     "model": "assistant",
     "tool": "tool", "function": "tool", "ipython": "tool", "observation": "tool",
 }  # fmt: skip
-_SPEAKERS = ("user", "assistant", "system")
 _TEXT_PARTS = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal"}
 _REASONING_PARTS = {"reasoning", "thinking", "redacted_thinking"}
 _CALL_PARTS = {"tool_use", "server_tool_use", "mcp_tool_use"}
@@ -43,6 +43,8 @@ class _Reread(Message, gc=False):
 def to_messages(items: Any, default_role: Role = "user") -> list[Message]:
     """A list of messages in any dialect, a single message, or plain text in the given role."""
     items = _listed(items)
+    if (plain := plain_chat(items)) is not None:
+        return plain
     first = _read(items, default_role)
     if (rewritten := rewrite(items, default_role)) is None:
         return first
@@ -104,11 +106,7 @@ def _read(items: list[Any], default_role: Role) -> list[Message]:
                 messages.append(Message(default_role, as_text(item) or ""))
             in_turn = False
         elif "role" in item and "type" not in item:
-            content = item.get("content")
-            if len(item) == 2 and type(content) is str and item["role"] in _SPEAKERS:
-                messages.append(Message(item["role"], content))
-            else:
-                _add_chat_message(messages, item, default_role)
+            _add_chat_message(messages, item, default_role)
             in_turn = False
         elif "source" in item and ("step_id" in item or "message" in item):
             _add_atif_step(messages, item)

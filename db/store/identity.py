@@ -8,12 +8,14 @@ databases and exports rest, and are made from the same facts for ever.
 
 from collections.abc import Mapping
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any
 
 from ..jsontext import encode
 from ..rollout import Rollout
 
 NAMES = ("env", "model", "mode", "checkpoint", "task")
+_names_of = attrgetter(*NAMES)
 
 # An own key's first letter says what it rests on.
 TRIAL = "t"
@@ -35,6 +37,8 @@ FACTS = ("id", "label_key", "own_key", "twin", "stated", "source", "run", *NAMES
 def names_as_written(rollout: Rollout) -> list[Any]:
     """As the first release read them, before `--set` and without those taken from a path."""
     first, from_path = rollout.first_names, rollout.from_path
+    if not (first or from_path):
+        return list(_names_of(rollout))
     return [None if it in from_path else first.get(it, getattr(rollout, it)) for it in NAMES]
 
 
@@ -60,6 +64,8 @@ def id_of(label_key: str, origin: tuple[str, int] | None, names: list[Any]) -> s
 
 def stated_by(names: Mapping[str, Any], own_key: str | None) -> str:
     """What the user or the record says of a rollout that sets it apart from one with its key."""
+    if not names:
+        return ""
     is_trial = own_key and own_key.startswith(TRIAL)
     telling = NAMES if is_trial else (*NAMES, "run")
     stated = {name: names[name] for name in telling if name in names}

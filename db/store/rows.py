@@ -79,7 +79,10 @@ def to_row(
     details = _Details(
         rollout.expected, rollout.answer, rollout.checks, rollout.limit, rollout.trial_id
     )
-    outline, prompts, replies, thoughts, calls, results = _packed(messages, exchanges)
+    outline, slots = _packed(messages, exchanges)
+    prompts, replies, thoughts, calls, results = map(_join, slots)
+    _, said, thought, _, _ = slots
+    arguments = [exchange.call.arguments for exchange in exchanges]
     return StoredRow(
         id=identity.id,
         run=rollout.run,
@@ -122,14 +125,14 @@ def to_row(
         tools=encode([_Tool(exchange.call.name, exchange.is_error) for exchange in exchanges]),
         labels=encode(rollout.labels),
         details=_within_nesting(encode(details), [rollout.expected, rollout.answer]),
-        outline=outline,
+        outline=encode(outline),
         prompt_text=prompts,
         assistant_text=replies,
         reasoning_text=thoughts,
         call_text=calls,
         result_text=results,
-        turns=sum(message.role == "assistant" for message in messages) if messages else None,
-        chars=_characters(messages, exchanges) if messages else None,
+        turns=outline.roles.count("assistant") if messages else None,
+        chars=sum(map(len, said + thought + arguments)) if messages else None,
         question=_question(messages) if may_be_hash else None,
         own_key=identity.own_key,
         twin=identity.twin,
@@ -167,22 +170,13 @@ def unpack_messages(outline_text: str, *texts: str) -> list[Message]:
     return messages
 
 
-def _characters(messages: list[Message], exchanges: list[Exchange]) -> int:
-    """Of what the model wrote: replies, reasoning and the arguments of calls."""
-    count = sum(len(exchange.call.arguments) for exchange in exchanges)
-    for message in messages:
-        count += len(message.reasoning)
-        if message.role == "assistant":
-            count += len(message.content)
-    return count
-
-
 def _question(messages: list[Message]) -> str | None:
     first = next((message.content for message in messages if message.role == "user"), "")
     return first[:QUESTION_CHARACTERS] or None
 
 
-def _packed(messages: list[Message], exchanges: list[Exchange]) -> tuple[str, ...]:
+def _packed(messages: list[Message], exchanges: list[Exchange]) -> tuple[_Outline, list[list[str]]]:
+    """The outline, and the slots of each of `PARTS`."""
     empty = [""] * len(messages)
     prompts, replies, thoughts, calls, results = empty, empty[:], empty[:], empty[:], empty[:]
     outline = _Outline([message.role for message in messages], [], [])
@@ -199,7 +193,7 @@ def _packed(messages: list[Message], exchanges: list[Exchange]) -> tuple[str, ..
         call, at = exchange.call, exchange.called_at
         calls[at] += call_text(call) + "\n"
         outline.calls.append((at, call.name, call.arguments, call.id, exchange.answered_at))
-    return encode(outline), *map(_join, (prompts, replies, thoughts, calls, results))
+    return outline, [prompts, replies, thoughts, calls, results]
 
 
 def _join(slots: list[str]) -> str:

@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from rollscope.db.readers.messages import text_of, to_messages
+from rollscope.db.readers.messages import _read, text_of, to_messages
 from rollscope.db.rollout import Message, ToolCall
 from rollscope.db.transcript import pair_calls
 
@@ -111,3 +113,23 @@ def test_ticks_join_into_utterances_even_where_speakers_overlap():
     messages = to_messages(ticks)
     assert [m.content for m in messages[:2]] == ["My phone broke", "Go on, please"]
     assert [(e.call.name, e.result) for e in pair_calls(messages)] == [("add", "4")]
+
+
+TEXTS = st.sampled_from(["", "x", None])
+CALLS = st.fixed_dictionaries(
+    {"function": st.fixed_dictionaries({"name": TEXTS, "arguments": TEXTS})},
+    optional={"id": TEXTS, "type": st.just("function")},
+)
+ITEMS = st.fixed_dictionaries(
+    {"role": st.sampled_from(["system", "user", "assistant", "tool"])},
+    optional={
+        **dict.fromkeys(("content", "reasoning_content", "tool_call_id"), TEXTS),
+        "tool_calls": st.none() | st.lists(CALLS, max_size=2),
+    },
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@given(ITEMS)
+def test_the_quick_way_for_plain_messages_gives_what_the_core_does(item):
+    assert to_messages([item]) == _read([item], "user")
