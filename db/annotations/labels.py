@@ -20,7 +20,7 @@ from ..findings import Problem
 from ..jsontext import decode_or, encode, without_surrogates
 from ..locations import Stamp, stamp_of
 from ..readers.values import dig
-from ..store.identity import HOME, TRIAL
+from ..store.identity import HOME, STATES_RUN, TRIAL
 from ..store.store import Store
 from .targets import CANDIDATES, Candidate, Candidates, Whereabouts
 
@@ -159,7 +159,7 @@ def _in_order_of_time(changes: list[LabelChange]) -> list[LabelChange]:
 def _carried(store: Store) -> Iterator[LabelChange]:
     """The labels of exports. One that is hidden behind its original still brings them."""
     carriers = " UNION ALL ".join(
-        f"""SELECT label_key, own_key, {HOME}, run, contains(stated, '"run":'), twin, env, task,
+        f"""SELECT label_key, own_key, {HOME}, run, {STATES_RUN}, twin, env, task,
                    unnest(labels, recursive := true)
             FROM ({store.select_from(table)} WHERE exported) WHERE len(labels) > 0"""
         for table in store.files.values() or ["rollout_data"]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..store.identity import BARE, HOME
+from ..store.identity import BARE, HOME, STATES_RUN
 
 _MOST_SCORES = 64
 
@@ -50,7 +50,7 @@ class Candidate(Struct, gc=False):
 
 
 CANDIDATES = f"""
-    SELECT id, label_key, own_key, {HOME}, run, contains(stated, '"run":'), twin, score, exported,
+    SELECT id, label_key, own_key, {HOME}, run, {STATES_RUN}, twin, score, exported,
            coalesce(starts_with(own_key, '{BARE}'),
                     NOT has_transcript AND started_at IS NULL AND latency_s IS NULL)
     FROM rollout_data"""

@@ -1,6 +1,6 @@
 """Terms as SQL conditions on `rollout_data`. Every value that was typed becomes a parameter."""
 
-from ..columns import REPEATS, REPEATS_KEY, TASK_KEY, Bind, Column
+from ..columns import IS_PASSED, REPEATS, REPEATS_KEY, TASK_KEY, Bind, Column
 from ..readers.values import as_time
 from ..rollout import FAILING
 from .searching import is_found
@@ -22,9 +22,9 @@ def _among(key: str, having: str) -> str:
 
 
 _STATES_AMONG_OTHERS = {
-    "flaky": _among(REPEATS_KEY, f"bool_or(status = 'passed') AND bool_or({IS_FAILING})"),
+    "flaky": _among(REPEATS_KEY, f"bool_or({IS_PASSED}) AND bool_or({IS_FAILING})"),
     "flat": _among(REPEATS_KEY, f"count(score) > 1 AND {are_equal('min(score)', 'max(score)')}"),
-    "never-passed": _among(TASK_KEY, "NOT bool_or(status = 'passed')"),
+    "never-passed": _among(TASK_KEY, f"NOT bool_or({IS_PASSED})"),
 }
 _STATES = {
     "failing": IS_FAILING,

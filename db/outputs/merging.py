@@ -97,7 +97,7 @@ def _pair_up(connection: Connection) -> None:
         {identity.HOME} AS file, run,
         hash({", ".join(_AS_READ)}) AS content, hash(score, status) AS verdict,
         CASE WHEN len(components) > 0 THEN hash(components) END AS parts,
-        starts_with(own_key, '{identity.BARE}') AND NOT contains(stated, '"run":') AS is_bare"""
+        starts_with(own_key, '{identity.BARE}') AND NOT {identity.STATES_RUN} AS is_bare"""
     connection.execute(
         f"""CREATE OR REPLACE TEMP TABLE fresh AS FROM (SELECT {particulars} FROM incoming)
             JOIN (FROM sameness WHERE is_fresh) USING (id);

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from ..columns import TASK, TASK_KEY
+from ..columns import IS_PASSED, TASK, TASK_KEY
 from ..store.store import Store
 from .listing import Sort, ids_of
 from .selection import Query, Selection, natural_order
@@ -44,7 +44,7 @@ _KINDS: dict[str, _Kind] = {
             || {_SCORED} || coalesce(', passing from ' || printf('%.6g', min(pass_at)), '')""",
     ),
     "wrong-but-passed": _Kind(
-        "NOT all_match AND status = 'passed'",
+        f"NOT all_match AND {IS_PASSED}",
         "id",
         f"{_ROLLOUT} || 'passed' || coalesce(' with ' || {_DIFFERENCE}, '')",
     ),

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..columns import IS_JUDGED, SERIES, TASK_KEY, Column
+from ..columns import IS_JUDGED, IS_PASSED, SERIES, TASK_KEY, Column
 from ..filters.conditions import IS_FAILING, IS_LABELLED, IS_NEW
 from ..store.store import Store
 from .catalog import names, totals, with_kind
@@ -109,7 +109,7 @@ def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     per_task = f"""
         SELECT {row_names}, {column_names}, {TASK_KEY} AS task_key, {group} AS grouped,
                sum(metric) AS total, count(metric) AS counted, count(*) AS rollouts,
-               count(if(status = 'passed', 1, NULL)) AS passed,
+               count(if({IS_PASSED}, 1, NULL)) AS passed,
                count(if({IS_FAILING}, 1, NULL)) AS failing,
                {f"count(if({IS_LABELLED}, 1, NULL))" if has_labels else "0"} AS labelled,
                {f"count(if({IS_NEW}, 1, NULL))" if store.marks_new else "0"} AS new,

@@ -6,7 +6,7 @@ from os.path import commonprefix
 
 from msgspec import Struct
 
-from ..columns import PASS_RATE
+from ..columns import IS_PASSED, PASS_RATE
 from ..filters.syntax import Filter
 from ..filters.task_lists import unmatched
 from ..store.rows import is_hash
@@ -36,7 +36,7 @@ class TaskFigures(Struct):
 def task_figures(store: Store, selection: Selection) -> list[TaskFigures]:
     query = Query(store)
     rows = query.rows(
-        f"""SELECT env, task, min(category), count(*), count(*) FILTER (status = 'passed'),
+        f"""SELECT env, task, min(category), count(*), count(*) FILTER ({IS_PASSED}),
                    {PASS_RATE}, avg(score)
             {query.source(selection)} GROUP BY env, task"""
     )

@@ -27,6 +27,8 @@ BARE = "b"
 
 HOME = "rtrim(rtrim(source, '0123456789'), ':')"
 """SQL for the file that a rollout was first read from."""
+STATES_RUN = """contains(stated, '"run":')"""
+"""SQL for whether a rollout's record named its run."""
 OTHER_ID = "left(md5(concat_ws(' ', id, run, stated, own_key, twin)), 16)"
 """SQL for the id of a rollout whose first one belongs to another."""
 KEYS = ("hash(id)", "hash(label_key, 1)", "hash(coalesce(own_key, id), 2)")
