@@ -165,7 +165,7 @@ class Home(Page):
             self.say("Every file and record was read.")
 
     async def action_export(self) -> None:
-        from ..db.outputs.export import export  # loads the writers
+        from ..db.outputs.export import export, is_page  # loads the writers
 
         shell, selection = self.shell, self.shell.selection
 
@@ -176,6 +176,11 @@ class Home(Page):
                 raise RollscopeError(f"{out} exists; enter again replaces it")
 
             def work(store: Store) -> str:
+                if is_page(out):
+                    from .web.page import write_page
+
+                    written = write_page(shell.results, store, selection, shell.scale, out)
+                    return f"Wrote {out.name}: {written.in_brief}. It is in {out.parent}"
                 count = export(shell.results, store, selection, out)
                 return f"Wrote {counted(count, 'rollout')} to {out}"
 
@@ -183,7 +188,10 @@ class Home(Page):
             shell.queries.run(shell, f"export {out}", work, shell.say, holds_keys=False)
 
         confirmed: set[str] = set()
-        hint = ("A name that ends in .jsonl, .parquet, .duckdb or .csv", "quiet")
+        hint = (
+            "End it in .jsonl, .parquet, .duckdb or .csv, or .html for a page to share",
+            "quiet",
+        )
         await self.question(Question("Export to", write, "rollouts-export.jsonl", hint))
 
     def _find_coverage(self) -> None:

@@ -84,10 +84,10 @@ def fitted(messages: Sequence[Message], room: int) -> Fitted:
         # Masking is slow, so what could never be sent goes first. No key reaches across that cut.
         whole = it.text.encode()
         data = _both_ends(whole, 2 * (room + _LONGEST_KEY), b"\n")
-        text, count = masked(data.decode(errors="ignore"))
+        text, found = masked(data.decode(errors="ignore"))
         safe = _LIKE_A_HEADING.sub(" ", text).encode()
         sized.append(_Sized(it, safe, len(whole) - len(data), is_at_an_end, room))
-        it.text, keys = "", keys + count
+        it.text, keys = "", keys + len(found)
     ends = [it for it in sized if it.is_at_an_end]
     middle = [it for it in sized if not it.is_at_an_end]
     for of_a_result, of_another in _LEAST_KEPT:

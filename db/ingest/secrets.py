@@ -1,4 +1,4 @@
-"""Keeping keys and passwords out of stored metadata, and out of what is sent to a judge."""
+"""Keeping keys and passwords out of stored metadata, and out of what is sent to anyone."""
 
 import re
 from typing import Any
@@ -39,11 +39,17 @@ _IN_TRANSCRIPTS = re.compile(
 )
 
 
-def masked(text: str) -> tuple[str, int]:
-    """Text without the strings that look like keys, and how many those were."""
-    text, keys = _IN_TRANSCRIPTS.subn(lambda found: (found["name"] or "") + REMOVED, text)
-    safe, more = _IN_TEXT.subn(_without_value, text)
-    return safe, safe.count(REMOVED) if keys or more else 0
+def masked(text: str) -> tuple[str, list[str]]:
+    """Text without the strings that look like keys, and those strings."""
+    keys: list[str] = []
+
+    def remove(found: re.Match[str]) -> str:
+        lead = found["name"] or found.groupdict().get("before") or ""
+        if not (key := found[0][len(lead) :]).startswith(REMOVED):
+            keys.append(key)
+        return lead + REMOVED
+
+    return _IN_TEXT.sub(remove, _IN_TRANSCRIPTS.sub(remove, text)), keys
 
 
 def _without_value(found: re.Match[str]) -> str:

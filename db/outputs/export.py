@@ -35,9 +35,14 @@ def export(results: Results, store: Store, selection: Selection, out: Path) -> i
     """Returns how many rollouts were written."""
     write = _WRITERS.get(out.suffix.lower())
     if write is None:
-        raise RollscopeError(f"{out}: an export's name must end in {', '.join(_WRITERS)}")
+        raise RollscopeError(f"{out}: an export's name must end in {', '.join(_WRITERS)}, .html")
     with drafted(results, out) as draft:
         return write(store, selection, draft)
+
+
+def is_page(out: Path) -> bool:
+    """Whether the name asks for a web page, which is drawn and so not written here."""
+    return out.suffix.lower() in (".html", ".htm")
 
 
 @contextmanager

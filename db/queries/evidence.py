@@ -1,13 +1,13 @@
 """Where in a transcript its page opens."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from ..actions.parting import parting_position
 from ..filters.syntax import Filter
-from ..store.store import Store
-from .rollouts import Summary, transcript
+from ..rollout import Message
+from .rollouts import Summary
 
 
 class Evidence(Struct):
@@ -18,12 +18,12 @@ class Evidence(Struct):
 
 
 def evidence_for(
-    store: Store, rollout: Summary, cell: Sequence[Summary], filter: Filter
+    rollout: Summary, cell: Sequence[Summary], filter: Filter, read: Callable[[str], list[Message]]
 ) -> Evidence:
     """The signal that the filter asks for, else the judge's quote, else what shows the cause.
 
     Where a change was never made and no words show why, that is where it parts from a repeat that
-    passed.
+    passed. `read` gives the transcript of an id.
     """
     asked = [it for term in filter.terms if term.name == "signal" for it in term.values]
     for signal in rollout.signals:
@@ -35,7 +35,7 @@ def evidence_for(
     if rollout.cause == "missing-action" and rollout.quote is None:
         passing = [it for it in cell if it.status == "passed" and it.task == rollout.task]
         if repeat := max(passing, key=lambda it: it.cell == rollout.cell, default=None):
-            at = parting_position(transcript(store, rollout.id), transcript(store, repeat.id))
+            at = parting_position(read(rollout.id), read(repeat.id))
             if at is not None:
                 return Evidence(at)
     return Evidence(rollout.key_position, rollout.quote)

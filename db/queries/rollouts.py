@@ -1,5 +1,6 @@
 """Single rollouts: for task pages, lists and queues."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -14,7 +15,7 @@ from ..rollout import FAILING, Component, Label, Message, Rollout, Status
 from ..store.rows import unpack_messages
 from ..store.schema import COLUMNS, TEXT_COLUMNS
 from ..store.store import Store
-from ..store.terms import CELL
+from ..store.terms import CELL, REPEATS_KEY
 from .answers import answers_on
 from .selection import Query, Selection, Slice, known_column, natural_order
 from .tasks import questions_of
@@ -94,9 +95,16 @@ def cell_rollouts(store: Store, selection: Selection) -> list[Summary]:
         matching = {id for (id,) in query.rows(f"SELECT id {query.source(selection)}")}
         for summary in found:
             summary.matches = summary.id in matching
-    return sorted(
-        found, key=lambda it: natural_order((it.model, it.mode, it.checkpoint, it.run, it.rollout))
-    )
+    return _in_order(found)
+
+
+def cells_around(store: Store, selection: Selection, ids: Sequence[str]) -> list[list[Summary]]:
+    """The selected rollouts of each cell that holds one of these."""
+    query, cells = Query(store), defaultdict[Slice, list[Summary]](list)
+    keys = f"SELECT {REPEATS_KEY} FROM rollout_data WHERE {query.among('id', ids)}"
+    for it in _summaries(query, f"{query.where(selection)} AND {REPEATS_KEY} IN ({keys})"):
+        cells[it.cell].append(it)
+    return [_in_order(cell) for cell in cells.values()]
 
 
 def summaries(store: Store, ids: Sequence[str], names: Sequence[str] = ()) -> list[Summary]:
@@ -115,6 +123,13 @@ def transcript(store: Store, id: str) -> list[Message]:
     return unpack_messages(*found[0]) if found else []
 
 
+def transcripts(store: Store, ids: Sequence[str]) -> dict[str, list[Message]]:
+    query = Query(store)
+    columns = ", ".join(("id", "outline", *TEXT_COLUMNS))
+    rows = query.stream(f"SELECT {columns} FROM rollout_data WHERE {query.with_ids(ids)}")
+    return {id: unpack_messages(*texts) for id, *texts in rows}
+
+
 def whole_rollout(store: Store, id: str) -> Rollout | None:
     return next(iter([*store.rollouts("id = ?", [id])]), None)
 
@@ -123,6 +138,13 @@ def cells_of(store: Store, selection: Selection) -> list[Slice]:
     query = Query(store)
     rows = query.rows(f"SELECT DISTINCT {', '.join(CELL)} {query.source(selection)}")
     return [tuple(zip(CELL, row, strict=True)) for row in sorted(rows, key=natural_order)]
+
+
+def _in_order(rollouts: list[Summary]) -> list[Summary]:
+    return sorted(
+        rollouts,
+        key=lambda it: natural_order((it.model, it.mode, it.checkpoint, it.run, it.rollout)),
+    )
 
 
 def _summaries(query: Query, where: str, names: Sequence[str] = ()) -> list[Summary]:

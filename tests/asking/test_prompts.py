@@ -82,11 +82,11 @@ def test_a_transcript_cannot_close_its_fence_or_pass_for_another_speaker():
     ],
 )
 def test_a_key_is_masked(text, secret):
-    safe, count = masked(text.format(secret))
-    assert count == 1 and not any(part in safe for part in secret.split())
+    safe, keys = masked(text.format(secret))
+    assert len(keys) == 1 and not any(part in safe for part in secret.split())
 
 
 def test_ordinary_text_is_not_masked():
     text = "task-0123456789abcdef0123 sk-learn-style-estimators key=lambda_of_the_longest_name"
     text += " commit 9f8e7d6c5b4a39281706f5e4d3c2b1a098765432 max_tokens: 4096"
-    assert masked(text) == (text, 0)
+    assert masked(text) == (text, [])

@@ -10,6 +10,7 @@ from .options import Json, Options, Paths, with_options
 
 if TYPE_CHECKING:
     from ...db.outputs.training_sets import Recipe
+    from .opening import Opened
 
 _NEXT = "For the next run"
 
@@ -45,7 +46,13 @@ def import_(
 def export(
     paths: Paths,
     options: Options,
-    out: Annotated[Path, Option(metavar="FILE", help="A .jsonl, .parquet, .duckdb or .csv file.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="A .jsonl, .parquet, .duckdb, .csv or .html file.")
+    ],
+    budget: Annotated[
+        float | None,
+        Option(metavar="MB", help="For .html: the room for transcripts. The default is 20."),
+    ] = None,
     layout: Annotated[
         Literal["prompts", "pairs", "sft"] | None,
         Option(
@@ -71,9 +78,10 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write the matching rollouts, with their labels, to a file; or data to train on."""
+    """Write the matching rollouts to a file, as a web page to share, or as data to train on."""
     from ...db.errors import RollscopeError
     from ...db.outputs.export import export as write
+    from ...db.outputs.export import is_page
     from ..render.figures import counted
     from .opening import opened
     from .output import tell
@@ -88,6 +96,10 @@ def export(
             raise RollscopeError(f"{name} goes only with --as {' or '.join(layouts)}")
     if margin is not None and not 0 <= margin < math.inf:
         raise RollscopeError("--margin takes a number from 0 up")
+    if budget is not None and not is_page(out):
+        raise RollscopeError("--budget goes only with an --out that ends in .html")
+    if budget is not None and not 0 <= budget < math.inf:
+        raise RollscopeError("--budget takes a number of megabytes, from 0 up")
     if layout:
         from ...db.outputs.training_sets import Recipe
 
@@ -95,8 +107,24 @@ def export(
         _export_set(paths, options, out, recipe)
         return
     with opened(paths, options) as it:
-        count = write(it.results, it.store, it.selection, out)
-    tell(f"wrote {counted(count, 'rollout')} to {out}")
+        if is_page(out):
+            _export_page(it, out, budget)
+        else:
+            count = write(it.results, it.store, it.selection, out)
+            tell(f"wrote {counted(count, 'rollout')} to {out}")
+
+
+def _export_page(opened: "Opened", out: Path, budget: float | None) -> None:
+    from ..render.figures import counted
+    from ..web.page import write_page
+    from .output import tell
+
+    written = write_page(opened.results, opened.store, opened.selection, opened.scale, out, budget)
+    tell(f"wrote a report on {counted(written.rollouts, 'rollout')} to {out} ({written.size})")
+    for remark in written.remarks():
+        tell(remark)
+    if not written.is_whole:
+        tell("--budget MB makes room for more, and --where chooses which.")
 
 
 def _export_set(paths: list[Path], options: Options, out: Path, recipe: "Recipe") -> None:

@@ -15,8 +15,9 @@ from ...db.queries.audit import (
 )
 from ...db.queries.tasks import Questions
 from ...db.suspects import ACCEPTED, CHECKS, DISMISSED
-from .blocks import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Column, Heading, Hint, Paragraph, Row, Table, Tally
 from .figures import counted, percent, slice_names, task_label
+from .tables import left_out
 from .text import Piece, joined, one_line, styled
 
 _OBSTACLES: dict[Obstacle, str] = {
@@ -79,7 +80,7 @@ def audit_summary(audit: Audit, advice: str = "") -> Iterator[Block]:
     yield _checks(audit)
     if audit.groups:
         yield Paragraph()
-        yield Paragraph(
+        yield Hint(
             (
                 f"Select with -w audit:KIND. Accept with the label {ACCEPTED}; "
                 f"dismiss with {DISMISSED}.",
@@ -99,6 +100,11 @@ def suspicion_tables(suspicions: Sequence[Suspicion], questions: Questions) -> I
         rows = [Row([one_line(cell or "", 400) for cell in row[-len(titles) :]]) for row in cells]
         yield Heading(f"{len(rows):,} {suspect_name(group).plain}", _meaning(group))
         yield Table([Column(title) for title in titles], rows, keys=len(titles))
+
+
+def suspect_tallies(audit: Audit) -> Iterator[Tally]:
+    for group, count in audit.groups.items():
+        yield Tally(count, suspect_name(group), [Paragraph(_meaning(group))], group)
 
 
 def suspect_name(group: SuspectGroup) -> Text:
@@ -154,7 +160,7 @@ def _stakes(audit: Audit) -> Iterator[Block]:
     ]
     yield Table([Column("model"), *figures], rows)
     if rest := len(audit.stakes) - len(rows):
-        yield Paragraph((f"{rest:,} more are in audit --summary --json.", "quiet"))
+        yield from left_out(rest, "more, which audit --summary --json lists")
 
 
 def _checks(audit: Audit) -> Table:

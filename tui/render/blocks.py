@@ -1,21 +1,25 @@
-"""Headings, paragraphs and tables, laid out as lines of a given width.
+"""The blocks that every page is made of, and their layout as lines of a given width.
 
-The explorer shows these lines in a pane, and a command prints them.
+The explorer shows these lines in a pane, and a command prints them. `markdown.py` and `tui/web/`
+write the same blocks in their own ways.
 """
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import zip_longest
 
 from rich.console import Console
 from rich.text import Text
 
+from .charts import Bar, Curve, curve_lines
 from .text import Piece, fitted, plain, styled, width_of
 
 _GAP = 2
 _NARROWEST_COLUMN = 6
+_COUNT_WIDTH = 7
+_WIDEST_CURVE = 200
 _WRAPPER = Console(color_system=None, width=80, height=24)
 
 
@@ -47,6 +51,29 @@ class Paragraph:
     target: object = None
 
 
+class Hint(Paragraph):
+    """Advice on a key or an option, which is of no use away from rollscope."""
+
+
+@dataclass
+class Verbatim:
+    """Text from a file, whose line ends and spaces count."""
+
+    text: str
+    indent: int = 0
+    style: str = ""
+
+
+@dataclass
+class Tally:
+    """A group of rollouts: how many they are, and some notes on them."""
+
+    count: int
+    name: Piece
+    notes: Sequence[Paragraph] = ()
+    target: object = None
+
+
 @dataclass(frozen=True)
 class Column:
     title: str
@@ -54,9 +81,12 @@ class Column:
     """Figures: set right, and never cut."""
 
 
+Cell = Piece | Bar
+
+
 @dataclass
 class Row:
-    cells: Sequence[Piece]
+    cells: Sequence[Cell]
     target: object = None
 
 
@@ -69,7 +99,7 @@ class Table:
     keys: int = 1
 
 
-Block = Line | Heading | Paragraph | Table
+Block = Line | Heading | Paragraph | Verbatim | Tally | Table | Curve
 """A `Line` is laid out already, and is only cut to the width."""
 
 
@@ -84,8 +114,21 @@ def lay_out(blocks: Iterable[Block], width: int) -> Iterator[Line]:
                 yield from map(Line, wrapped(text, width))
             case Paragraph():
                 yield from _paragraph(block, width)
+            case Verbatim():
+                for line in block.text.replace("\r\n", "\n").split("\n"):
+                    yield from _paragraph(Paragraph((line, block.style), block.indent), width)
+            case Tally():
+                lead = (f"{block.count:>{_COUNT_WIDTH},}  ", "heading")
+                notes = (replace(it, indent=_COUNT_WIDTH + _GAP) for it in block.notes)
+                yield from lay_out([Paragraph(), Paragraph(block.name, lead=lead), *notes], width)
             case Table():
                 yield from _table(block, width)
+            case Curve():
+                yield from map(Line, curve_lines(block, min(width, _WIDEST_CURVE)))
+
+
+def drawn(cell: Cell) -> Piece:
+    return cell.drawn() if isinstance(cell, Bar) else cell
 
 
 def wrapped(text: Text, width: int) -> list[Text]:
@@ -122,7 +165,7 @@ def _paragraph(paragraph: Paragraph, width: int) -> Iterator[Line]:
 def _table(table: Table, width: int) -> Iterator[Line]:
     header = [(column.title, "quiet") for column in table.columns]
     by_column = zip(header, *(row.cells for row in table.rows), strict=True)
-    wanted = [max(map(width_of, cells)) for cells in by_column]
+    wanted = [max(map(width_of, map(drawn, cells))) for cells in by_column]
     least = [
         need if column.right else min(need, max(_NARROWEST_COLUMN, width // 4))
         for column, need in zip(table.columns, wanted, strict=True)
@@ -134,9 +177,9 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         room += sum(widths[at] for at in words)
         widths.update(zip(words, shared_out([wanted[at] for at in words], room), strict=True))
 
-        def line(cells: Sequence[Piece], widths: dict[int, int] = widths) -> Text:
+        def line(cells: Sequence[Cell], widths: dict[int, int] = widths) -> Text:
             text = Text(" " * _GAP, end="").join(
-                fitted(styled(cells[at]), size, right=table.columns[at].right)
+                fitted(styled(drawn(cells[at])), size, right=table.columns[at].right)
                 for at, size in widths.items()
             )
             text.rstrip()

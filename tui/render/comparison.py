@@ -1,7 +1,7 @@
 """A comparison. A row's target is a flipped task, or the rollouts behind it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich.text import Text
 
@@ -13,7 +13,7 @@ from ...db.queries.sides import Pair, Reason, stretch_of
 from ...db.stats import FEWEST_TASKS
 from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
 from .changes import Behind, amount, between, signed, toned
-from .charts import Axis, interval_bar
+from .charts import Axis, Bar
 from .figures import NO_NAME, UNKNOWN, Scale, counted, slice_name, slice_names
 from .particulars import causes, conduct, expenses, passes
 from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
@@ -37,9 +37,9 @@ _NARROWEST_BAR = 7
 class Hints:
     """How the user gets another comparison, in the words of the command or of the tab."""
 
-    swap: str
-    unpair: str
-    pair: str
+    swap: str = ""
+    unpair: str = ""
+    pair: str = ""
 
 
 def comparison(
@@ -244,7 +244,11 @@ class _Sections:
         if self.layout.bars and judged and width >= _NARROWEST_BAR:
             axis = Axis.around([0, *(end for it in judged for end in it.ci95)])
             bars = (
-                interval_bar(it.difference, axis, width, _STYLES[it.verdict] or "accent", zero=True)
+                replace(
+                    Bar.of(it.difference, axis, width),
+                    style=_STYLES[it.verdict] or "accent",
+                    marks_zero=True,
+                )
                 if it.fewest_tasks >= FEWEST_TASKS
                 else ""
                 for it in shown

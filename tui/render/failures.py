@@ -7,10 +7,12 @@ from rich.text import Text
 
 from ...db.queries.catalog import Totals
 from ...db.queries.failures import FailureGroup
+from ...db.queries.selection import Selection
 from ...db.queries.tasks import Questions
-from .blocks import Block, Heading, Paragraph
+from .blocks import Block, Heading, Paragraph, Tally
 from .figures import NO_NAME, Scale, counted, score_advice, slice_name
 from .polls import unverified_remark
+from .tables import left_out
 from .text import joined, one_line, styled
 
 _MOST_NAMED = 8
@@ -47,19 +49,23 @@ def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
 
 
 def failure_report(
-    groups: Sequence[FailureGroup], totals: Totals, questions: Questions, scale: Scale
+    groups: Sequence[FailureGroup],
+    totals: Totals,
+    questions: Questions,
+    scale: Scale,
+    most: int | None = None,
 ) -> Iterator[Block]:
     is_repeated = sum(group.count for group in groups) > totals.failing
     remark = "a rollout counts once for each group that it is in" if is_repeated else ""
     state = "with a fault" if scale.is_reward else "failing"
     yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} {state}", remark)
     yield from score_notes(totals, scale)
-    for group in groups:
-        yield Paragraph()
-        yield Paragraph(group_name(group, questions), lead=(f"{group.count:>7,}  ", "heading"))
-        for note in group_notes(group):
-            note.indent = 9
-            yield note
+    for group in groups[:most]:
+        notes = list(group_notes(group))
+        yield Tally(group.count, group_name(group, questions), notes, Selection(slice=group.slice))
+    if rest := groups[most:] if most else ():
+        failures = counted(sum(it.count for it in rest), "failure")
+        yield from left_out(len(rest), f"smaller groups, with {failures}")
 
 
 def score_notes(totals: Totals, scale: Scale) -> Iterator[Paragraph]:

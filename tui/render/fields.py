@@ -8,7 +8,8 @@ from rich.text import Text
 
 from ...db.diagnosis.result import WRAPPED, Field
 from ...db.queries.rollouts import Summary
-from .blocks import Block, Line, Paragraph, shared_out
+from .blocks import Block, Column, Line, Paragraph, Table, shared_out
+from .blocks import Row as TableRow
 from .field_rows import Row, action_cell, has_calls, is_told_by_sign, label, rows_of
 from .figures import Scale, slice_names
 from .rollout import status_style
@@ -20,6 +21,7 @@ _ARROWS = 6
 _LONGEST_VALUE = 300
 _LONG_START, _CONTEXT = 30, 16
 _LONGEST_IN_FULL = 20_000
+_UNCUT_WIDTH = 1000
 
 
 def field_table(
@@ -84,6 +86,17 @@ def field_table(
     if more:
         lines[0] = styled(lines[0], " ", (more, "accent"))
     return [Line(line) for line in lines]
+
+
+def whole_field_table(rollouts: Sequence[Summary], scale: Scale) -> Iterator[Table]:
+    """Every rollout, for a page that has no fixed width. Nothing where none has a field."""
+    if rows := rows_of(rollouts):
+        columns = _fixed_columns(rows, {}, _UNCUT_WIDTH)
+        for rollout, origin in zip(rollouts, _origins(rollouts), strict=True):
+            header = _header(rollout, "Rollout ", origin, scale, is_current=False)
+            columns.append([header, *_cells(rollout, rows, {}, unwrap=False)])
+        titles, *lines = zip(*columns, strict=True)
+        yield Table([Column(it.plain) for it in titles], [TableRow(it) for it in lines])
 
 
 def fields_in_full(rollout: Summary) -> Iterator[Block]:

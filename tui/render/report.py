@@ -11,8 +11,8 @@ from ...db.queries.report import Detail, Overview
 from ...db.queries.rules import ToolUse
 from ...db.queries.selection import Range, Selection, Slice, known_column
 from ...db.stats import PassK
-from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
-from .charts import Axis, count_bar, curve, interval_bar
+from .blocks import Block, Column, Heading, Hint, Paragraph, Row, Table
+from .charts import Axis, Bar, Curve, Point, Trace
 from .figures import (
     NO_NAME,
     UNKNOWN,
@@ -52,7 +52,7 @@ Figure = Callable[[Group], Piece]
 def report(overview: Overview, detail: Detail | None, layout: Layout) -> list[Block]:
     if not overview.groups:
         return [] if layout.half == "right" else [Paragraph("No rollout matches.")]
-    sections, blocks = _Sections(overview, layout), list[Block]()
+    sections, blocks = ReportSections(overview, layout), list[Block]()
     if layout.half != "right":
         first, second = [*sections.scores(), *sections.disagreements()], [*sections.curves()]
         first += sections.answers()
@@ -62,8 +62,7 @@ def report(overview: Overview, detail: Detail | None, layout: Layout) -> list[Bl
             blocks += [*first, *sections.outcomes(), *second]
         blocks += [*sections.pass_k(), *sections.spread(), *sections.expenses()]
     if detail and layout.half != "left":
-        blocks += [*sections.breakdown(detail.categories), *sections.breakdown(detail.components)]
-        blocks += [*sections.histogram(detail.histogram), *sections.tools(detail.tools)]
+        blocks += sections.details(detail)
     return blocks
 
 
@@ -76,7 +75,7 @@ def _last_step(slice: Slice) -> int | None:
     return int(steps.high or 0) - 1 if isinstance(steps, Range) else steps
 
 
-class _Sections:
+class ReportSections:
     def __init__(self, overview: Overview, layout: Layout) -> None:
         self.overview, self.layout, self.scale = overview, layout, layout.scale
         self.groups = overview.groups[: layout.most_rows]
@@ -115,14 +114,14 @@ class _Sections:
             scores = [it.score for it in self.groups]
             axis = Axis.around(end for it in scores if it for end in it.ci95)
             width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
-            bars = (interval_bar(it, axis, width) if it else "" for it in scores)
+            bars = (Bar.of(it, axis, width) if it else "" for it in scores)
             title = axis.title(self._round_score, width)
             table = with_column(table, 3, Column(title, right=True), bars)
         yield table
         yield from left_out(len(self.overview.groups) - len(self.groups))
         if self.has_stretches:
             finer = "By stretches of steps. A filter such as step>=A step<B cuts them finer."
-            yield Paragraph((finer, "quiet"))
+            yield Hint((finer, "quiet"))
         if sum(it.rollouts for it in self.overview.groups) > totals.rollouts:
             yield Paragraph((f"A rollout counts once for each {self.key} that it has.", "quiet"))
 
@@ -181,13 +180,17 @@ class _Sections:
         for line, groups in groupby(self.overview.groups, line_of):
             of_line = list(groups)
             steps = ((_last_step(it.slice), it.score) for it in of_line)
-            points = [(step, score) for step, score in steps if step is not None and score]
+            points = [
+                Point(step, it.mean, it.ci95) for step, it in steps if step is not None and it
+            ]
             if len(points) > 1 and (drawn := drawn + 1) <= _MOST_CURVES:
                 name = one_line(slice_name(line)) if line else ""
                 where = "each stretch at its last step" if _has_stretches(of_line) else ""
                 title = f"{self.scale.noun.title()} by checkpoint"
                 yield Heading(title, joined([name, where]).plain)
-                yield from map(Line, curve(points, self._round_score, self.layout.width))
+                yield Curve(
+                    [Trace(points)], Axis(points[0].step, points[-1].step), self._round_score
+                )
         yield from left_out(drawn - _MOST_CURVES, "more curves")
 
     def pass_k(self) -> Iterator[Block]:
@@ -256,6 +259,10 @@ class _Sections:
             yield Heading("Cost and latency", "latency and tool calls are for one rollout")
             yield self._table(figures)
 
+    def details(self, detail: Detail) -> Iterator[Block]:
+        yield from (*self.breakdown(detail.categories), *self.breakdown(detail.components))
+        yield from (*self.histogram(detail.histogram), *self.tools(detail.tools))
+
     def breakdown(self, found: Breakdown) -> Iterator[Block]:
         is_component = found.dimension == "component"
         if len(found.parts) < 2 - is_component or found.dimension == self.overview.by:
@@ -316,7 +323,7 @@ class _Sections:
         yield Heading(f"Distribution of {self.scale.noun}s")
         table = Table(figure_columns(self.scale.noun, "rollouts", "share"), rows)
         width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
-        bars = (count_bar(it.rollouts, most, width) for it in reversed(bins))
+        bars = (Bar(it.rollouts, Axis(0, most), width) for it in reversed(bins))
         yield with_column(table, 3, Column(""), bars)
 
     def tools(self, tools: Sequence[ToolUse]) -> Iterator[Block]:

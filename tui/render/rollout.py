@@ -10,7 +10,7 @@ from ...db.queries.audit import OF_VERDICTS, Doubts
 from ...db.queries.failures import OF_THE_MARK
 from ...db.queries.rollouts import Summary
 from .answers import in_brief, in_full
-from .blocks import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Column, Heading, Paragraph, Row, Table, Verbatim
 from .field_rows import is_traceback
 from .figures import Scale, counted, dollars, number, part_score, question_text, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
@@ -139,7 +139,7 @@ def tracebacks(rollout: Summary) -> Iterator[Block]:
         yield Heading(f"✗ {one_line(test.name)}")
         lines = (test.actual or "").splitlines()
         gap = ["…"] if len(lines) > _TRACEBACK_LINES else []
-        yield Paragraph(_cut("\n".join([*gap, *lines[-_TRACEBACK_LINES:]])))
+        yield Verbatim(_cut("\n".join([*gap, *lines[-_TRACEBACK_LINES:]])))
     if rest := failed[_MOST_TRACEBACKS:]:
         yield Paragraph((f"{counted(len(rest), 'more test')} failed.", "quiet"))
 
@@ -192,7 +192,7 @@ def details(rollout: Summary, scale: Scale, doubts: Doubts | None, prompt: str =
         *components(rollout, scale),
         *(block for answer in rollout.answers for block in in_full(answer)),
         *tracebacks(rollout),
-        *([Heading("Prompt"), Paragraph(prompt)] if prompt else []),
+        *([Heading("Prompt"), Verbatim(prompt)] if prompt else []),
         *particulars(rollout),
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from ...db.queries.rollouts import Summary
 from ...db.queries.rules import ClauseLoss, Section, SystemPrompt, ToolUse, sections_of
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
+from .charts import Axis, Bar
 from .figures import counted, part_score, percent
 from .text import one_line, styled
 
@@ -22,7 +23,7 @@ def rules_index(
 ) -> Iterator[Block]:
     if losses:
         most = max(loss.lost / (loss.scored or 1) for loss in losses) or 1
-        columns = [Column("Clause"), Column("Lost score", True), Column("", True), Column("", True)]
+        columns = [Column("Clause"), Column("Lost score", True), Column("", True), Column("")]
         yield Table(columns, [_clause_row(loss, most) for loss in losses])
     if prompts:
         yield from [Paragraph()] if losses else []
@@ -83,7 +84,5 @@ def _clause_row(loss: ClauseLoss, most: float) -> Row:
     if not (loss.section.clause and loss.scored):
         return Row([name, "", "", ""], loss)
     share = loss.lost / loss.scored
-    bar = "━" * max(bool(loss.lost), round(_BAR_WIDTH * share / most))
-    return Row(
-        [name, percent(share), (f"{loss.lost:,}", "quiet"), (bar.ljust(_BAR_WIDTH), "bad")], loss
-    )
+    bar = Bar(share, Axis(0, most), _BAR_WIDTH, style="bad")
+    return Row([name, percent(share), (f"{loss.lost:,}", "quiet"), bar], loss)

@@ -22,6 +22,7 @@ _LEAST_ROOM = 12
 _CALL_SHARE = 0.62
 _LONGEST = 1000
 _MOST_ARGUMENTS = 20
+_BRIEF = 140
 
 
 def role_names(steps: Sequence[Step]) -> list[str]:
@@ -62,6 +63,15 @@ def folded(step: Step, role: str, signals: Sequence[str], width: int) -> list[Te
     return [styled(" " * INDENT if at else _margin(step), row) for at, row in enumerate(rows)]
 
 
+def in_brief(step: Step) -> list[tuple[Text, Text]]:
+    """What was said, or each call and how it ended, for a page that cuts them to its width."""
+    calls = [(read_call(it.call), it) for it in step.exchanges]
+    rows = [(_call_words(call), _ending(call, it)) for call, it in calls]
+    rows = rows or [(_said(step, "", _BRIEF)[2:], styled())]
+    rows += [(styled((subagent_title(it), "accent")), styled()) for it in step.subagents]
+    return [(words[:_BRIEF], ending[:_BRIEF]) for words, ending in rows]
+
+
 def is_notable(step: Step) -> bool:
     """Whether it holds an edit, or something that went wrong."""
     calls = ((read_call(it.call), it) for it in step.exchanges)
@@ -78,17 +88,20 @@ def _said(step: Step, role: str, width: int) -> Text:
 
 def _call_row(exchange: Exchange, signals: Sequence[str], width: int) -> Text:
     call = read_call(exchange.call)
+    ending = joined([_signals(signals), _ending(call, exchange)], " ")
+    left = min(int(width * _CALL_SHARE), width - _signals(signals).cell_len - 1)
+    return fitted(styled(fitted(_call_words(call), left), " ", ending), width)
+
+
+def _ending(call: Call, exchange: Exchange) -> Text:
     outcome = outcome_of(call, exchange)
     words = one_line(outcome.words)
     ending = styled((f"✗ {words}", "bad") if outcome.went_wrong else (words, "quiet"))
-    is_edit = bool(call.edited)
-    if is_edit and call.command_key:
-        ending = joined([("✎ edit", "accent"), "" if words == NO_OUTPUT else ending])
-    elif not outcome.went_wrong:
-        ending = styled(("✎ " if is_edit else "  ", "accent"), ending)
-    ending = joined([_signals(signals), ending], " ")
-    left = min(int(width * _CALL_SHARE), width - _signals(signals).cell_len - 1)
-    return fitted(styled(fitted(_call_words(call), left), " ", ending), width)
+    if call.edited and call.command_key:
+        return joined([("✎ edit", "accent"), "" if words == NO_OUTPUT else ending])
+    if outcome.went_wrong:
+        return ending
+    return styled(("✎ " if call.edited else "  ", "accent"), ending)
 
 
 def _call_words(call: Call) -> Text:

@@ -6,9 +6,9 @@ from typing import Literal
 
 from ...db.filters.syntax import parse, quoted
 from ...db.queries.selection import Selection
-from .blocks import Column, Paragraph, Row, Table
+from .blocks import Cell, Column, Paragraph, Row, Table, drawn
 from .figures import NO_NAME, Scale
-from .text import Piece, styled
+from .text import width_of
 
 Half = Literal["both", "left", "right"]
 """A wide screen shows a page as two."""
@@ -35,14 +35,14 @@ def room_beside(table: Table, width: int) -> int:
     """What a table leaves for one more column."""
     titles = [column.title for column in table.columns]
     columns = zip(titles, *(row.cells for row in table.rows), strict=True)
-    return width - sum(max(styled(cell).cell_len for cell in cells) + 2 for cells in columns)
+    return width - sum(max(width_of(drawn(it)) for it in cells) + 2 for cells in columns)
 
 
 def room_for_bar(table: Table, width: int) -> int:
     return min(room_beside(table, width), _WIDEST_BAR)
 
 
-def with_column(table: Table, at: int, column: Column, cells: Iterable[Piece]) -> Table:
+def with_column(table: Table, at: int, column: Column, cells: Iterable[Cell]) -> Table:
     rows = [
         Row([*row.cells[:at], cell, *row.cells[at:]], row.target)
         for row, cell in zip(table.rows, cells, strict=True)

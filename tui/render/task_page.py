@@ -9,8 +9,8 @@ from ...db.queries.audit import Suspicions
 from ...db.queries.rollouts import Summary
 from ...db.rollout import Message
 from ...db.transcript import Step, steps_of
-from .blocks import Block, Heading, Paragraph
-from .fields import field_table
+from .blocks import Block, Heading, Paragraph, Verbatim
+from .fields import field_table, whole_field_table
 from .figures import Scale
 from .passages import INDENT, passages, subagent_title
 from .rollout import cell_mean, cell_title, details
@@ -25,12 +25,17 @@ def task_page(
     suspicions: Suspicions,
     transcript_of: Callable[[str], list[Message]],
     scale: Scale,
-    width: int,
+    width: int | None,
 ) -> Iterator[Block]:
-    """The table holds the whole cell. Only rollouts that match the filter are told in full."""
+    """The table holds the whole cell. Only rollouts that match the filter are told in full.
+
+    With no width, the table is left for another to lay out.
+    """
     yield Heading(cell_title(rollouts))
     yield Paragraph(cell_mean(rollouts, scale))
-    if any(rollout.fields for rollout in rollouts):
+    if width is None:
+        yield from whole_field_table(rollouts, scale)
+    elif any(rollout.fields for rollout in rollouts):
         at_once = max(1, width // 25 - 2)
         for first in range(0, len(rollouts), at_once):
             yield Paragraph()
@@ -73,8 +78,8 @@ def _steps(
         for passage in passages(replace(step, subagents=())):
             if passage.title:
                 yield Paragraph((passage.title, passage.title_style), indent + passage.indent)
-            for line in passage.text.replace("\r\n", "\n").split("\n") if passage.text else []:
-                yield Paragraph((line, passage.style), indent + passage.indent)
+            if passage.text:
+                yield Verbatim(passage.text, indent + passage.indent, passage.style)
         for agent in step.subagents:
             yield Paragraph((subagent_title(agent), "key"), indent + INDENT)
             yield from _steps(steps_of(agent.messages), indent=min(indent + INDENT, _MOST_INDENT))

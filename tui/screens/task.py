@@ -343,6 +343,6 @@ def _load(
         return _Loaded(rollouts, ids.index(id), None)
     steps = steps_of(transcript(store, id))
     at = ids.index(id)
-    evidence = evidence_for(store, rollouts[at], rollouts, filter)
+    evidence = evidence_for(rollouts[at], rollouts, filter, partial(transcript, store))
     artifacts = Artifacts.of(store, rollouts[at], steps)
     return _Loaded(rollouts, at, steps, phrases_in(store, filter, id), evidence, artifacts)

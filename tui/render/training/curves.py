@@ -12,11 +12,11 @@ from ....db.queries.selection import Range
 from ....db.queries.training.alerts import Alert
 from ....db.queries.training.histories import Figure, History, Trend
 from ....db.queries.training.smoothing import column_of, joined_up, noise_in, smoothed
-from ..charts import Axis, ticks
+from ..charts import Axis, Curve, Point, Trace, ticks
 from ..figures import NO_NAME, Scale
 from ..text import fitted, joined, styled
 from .names import course_names, figure_name, writer_for
-from .plots import AREA, BLOCKS, LINES, MARKS, Curve, Pen, plot
+from .plots import AREA, BLOCKS, LINES, MARKS, Pen, Stroke, plot
 
 _NARROWEST_NAME = 14
 _WIDEST_FIGURE = 10
@@ -130,12 +130,31 @@ class Sheet:
             self._drawn[figure, height] = list(self._framed(figure, height))
         return self._drawn[figure, height]
 
-    def _framed(self, figure: Figure, height: int) -> Iterator[Text]:
-        trend, curves = self.trend, list[Curve]()
+    def curve(self, figure: Figure) -> Curve:
+        """As numbers, for a page that draws them itself."""
+        strokes, axis = self._strokes(figure, 2)
+        names, steps = course_names(self.trend), Axis(self.trend.first, self.trend.last)
+        each = (steps.high - steps.low) / (self.cells - 1)
+        traces = [
+            Trace(
+                [Point(steps.low + at * each, mean) for at, mean in stroke.values.items()],
+                names[history.course.slice],
+                pen.is_sparse,
+            )
+            for (history, pen), stroke in zip(self._drawn_for(figure, 2), strokes, strict=True)
+        ]
+        onsets = [it.shift.began for it in self.alerts if it.figure == figure]
+        return Curve(traces, steps, self._writers[figure], axis, figure_name(figure), onsets)
+
+    def _strokes(self, figure: Figure, height: int) -> tuple[list[Stroke], Axis]:
+        trend, strokes = self.trend, list[Stroke]()
         for history, pen in self._drawn_for(figure, height):
             means = smoothed(history, figure, trend.first, trend.last, self.cells)
-            curves.append(Curve(pen, means if pen.is_sparse else joined_up(means)))
-        axis = _axis(figure, curves, noise_in(trend.histories[0], figure))
+            strokes.append(Stroke(pen, means if pen.is_sparse else joined_up(means)))
+        return strokes, _axis(figure, strokes, noise_in(trend.histories[0], figure))
+
+    def _framed(self, figure: Figure, height: int) -> Iterator[Text]:
+        curves, axis = self._strokes(figure, height)
         write = self._writers[figure]
         ends = {0: write(axis.high), height - 1: write(axis.low)} if height > 1 and curves else {}
         for at, line in enumerate(plot(curves, axis, self.cells, height)):
@@ -164,7 +183,7 @@ def _mean(history: History, figure: Figure, stretch: Range, *, is_sparse: bool) 
     return mean
 
 
-def _axis(figure: Figure, curves: Sequence[Curve], noise: float) -> Axis:
+def _axis(figure: Figure, curves: Sequence[Stroke], noise: float) -> Axis:
     values = [value for curve in curves for value in curve.values.values()] or [0]
     low, high = min(values), max(values)
     if not figure.column:

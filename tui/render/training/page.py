@@ -24,17 +24,25 @@ def trend_page(
     bin_size: int | None,
     layout: Layout,
 ) -> Iterator[Block]:
-    names = course_names(trend)
-    yield Heading("Alerts")
-    yield from Wording(trend, layout.scale).blocks(review, review.alerts)
-    yield from omissions(trend)
+    yield from alert_blocks(trend, review, layout.scale)
     if trend.first < trend.last:
         sheet = Sheet(review.drawn_on(trend), layout.scale, layout.width, review.alerts)
         yield from _curves(sheet, trend.histories[0].bins(bin_size)[-1])
     yield from rankings_blocks(trend, rankings)
+    yield from bin_tables(trend, bin_size, layout.scale)
+
+
+def alert_blocks(trend: Trend, review: Review, scale: Scale) -> Iterator[Block]:
+    yield Heading("Alerts")
+    yield from Wording(trend, scale).blocks(review, review.alerts)
+    yield from omissions(trend)
+
+
+def bin_tables(trend: Trend, bin_size: int | None, scale: Scale) -> Iterator[Block]:
+    names = course_names(trend)
     for history in trend.histories:
         yield Heading(names[history.course.slice], counted(sum(history.rollouts), "rollout"))
-        yield _table(trend, history, history.bins(bin_size), layout.scale)
+        yield _table(trend, history, history.bins(bin_size), scale)
 
 
 def rankings_blocks(trend: Trend, rankings: Sequence[Ranking]) -> Iterator[Block]:

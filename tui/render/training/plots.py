@@ -32,13 +32,13 @@ MARKS = (Pen("good", "○", is_sparse=True), Pen("code.removed", "×", is_sparse
 
 
 @dataclass(frozen=True)
-class Curve:
+class Stroke:
     pen: Pen
     values: dict[int, float]
     """By column."""
 
 
-def plot(curves: Sequence[Curve], axis: Axis, width: int, height: int) -> list[Text]:
+def plot(curves: Sequence[Stroke], axis: Axis, width: int, height: int) -> list[Text]:
     """From the top down. Later curves lie over earlier ones."""
     cells: list[list[tuple[str, ...]]] = [[(" ", AREA.style)] * width for _ in range(height)]
     # The top stays free, or it would run into the row above.

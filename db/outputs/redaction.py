@@ -1,0 +1,107 @@
+"""Taking keys and the author's paths out of what is to be handed to someone else."""
+
+import getpass
+import os
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
+
+from ..ingest.piped import shown
+from ..ingest.secrets import masked
+from ..queries.rollouts import Summary
+from ..results import Results
+from ..store.store import Store
+
+T = TypeVar("T")
+
+_SHORTEST_SECRET = 9
+_MOST_FOLDERS = 50
+_PART = r"""[^\s/\\"'`,;:()<>\[\]{}]++"""
+_STARTS = r"(?:(?<![\w.~…}$)/-])|(?<=\\n)|(?<=file://))"
+_HOMES = rf"/(?:home|Users)/{_PART}|[A-Za-z]:(?:\\{{1,2}}|/)Users(?:\\{{1,2}}|/){_PART}"
+_ANY_FOLDER = re.compile(rf"{_STARTS}(?<!:)(?:/{_PART})+(?=/{_PART})")
+_NOBODY = ("root", "user", "admin", "ubuntu", "runner")
+
+
+@dataclass
+class Removed:
+    """The distinct strings that were taken out."""
+
+    keys: set[str] = field(default_factory=set)
+    folders: set[str] = field(default_factory=set)
+
+
+class Redactor:
+    """A path in a transcript is mostly the sandbox's, so only these folders go from any text:
+    homes, those of the results and the work, and those that a model or a run is named after."""
+
+    def __init__(self, folders: Iterable[str] = ()) -> None:
+        self.removed = Removed()
+        own = sorted({it.rstrip("/") for it in folders} - {""}, key=len, reverse=True)
+        known = [*map(re.escape, own), _HOMES]
+        self._signs = {"/home/", "Users", *own}
+        with suppress(KeyError, OSError):
+            if (user := getpass.getuser()) not in _NOBODY:
+                known.append(rf"(?:/{_PART}){{1,6}}?/{re.escape(user)}")
+                self._signs.add(f"/{user}")
+        self._folders = re.compile(rf"{_STARTS}(?:{'|'.join(known)})(?![\w-]|\.\w)")
+
+    @classmethod
+    def of(cls, results: Results, store: Store) -> "Redactor":
+        folders = [
+            str(results.request.root),
+            *map(os.path.dirname, results.request.paths[:_MOST_FOLDERS]),
+        ]
+        with suppress(OSError):
+            folders.append(str(Path.cwd()))
+        for name in ("source", "model", "run", "env", "mode"):
+            sql = f"SELECT min({name}), max({name}) FROM rollout_data WHERE {name} LIKE '/%'"
+            if None not in (ends := store.rows(sql)[0]):
+                folders.append(os.path.commonpath(list(map(os.path.dirname, ends))))
+        # A folder such as /tmp or /data says nothing of its user.
+        telling = [it for it in dict.fromkeys(folders) if it.count("/") > 1]
+        return cls([*telling, os.path.expanduser("~")])  # noqa: PTH111 (Path's own may raise)
+
+    def text(self, text: str) -> str:
+        if len(text) >= _SHORTEST_SECRET:
+            text, keys = masked(text)
+            self.removed.keys.update(keys)
+        if any(sign in text for sign in self._signs):
+            text = self._folders.sub(self._left_out, shown(text))
+        return text
+
+    def own_text(self, text: str) -> str:
+        """For what the harness wrote of itself, where every absolute path is the author's."""
+        return _ANY_FOLDER.sub(self._left_out, self.text(shown(text)))
+
+    def value(self, value: T) -> T:
+        """A copy with every text in it redacted."""
+        return _mapped(value, self.text)
+
+    def summary(self, rollout: Summary) -> Summary:
+        names = ["error", "source", "run", "metadata", *(["why"] if rollout.error else [])]
+        own = {name: getattr(rollout, name) for name in names}
+        return self.value(structs.replace(rollout, **_mapped(own, self.own_text)))
+
+    def _left_out(self, found: re.Match[str]) -> str:
+        self.removed.folders.add(found[0])
+        return "…"
+
+
+def _mapped(value: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, Struct):
+        return structs.replace(
+            value, **{k: _mapped(v, clean) for k, v in structs.asdict(value).items()}
+        )
+    if isinstance(value, list | tuple):
+        return type(value)(_mapped(it, clean) for it in value)
+    if isinstance(value, dict):
+        return {_mapped(key, clean): _mapped(it, clean) for key, it in value.items()}
+    return value

@@ -1,0 +1,178 @@
+"""The heatmap as small tables, which flow to any width."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal
+
+from msgspec.structs import replace
+
+from ...db.queries.catalog import totals
+from ...db.queries.grid import Cell, Grid, GridSpec, grid, opening_spec
+from ...db.queries.selection import Selection, Slice
+from ...db.store.store import Store
+from ..render.figures import Scale, counted, slice_name, slice_names
+from ..render.heat import Shading, cell_look, column_label, metric_title
+from ..render.look import Look
+from ..render.text import elided, one_line
+from .links import Lead, Links
+
+_MOST_CELLS = 6000
+_MOST_ROWS = 40
+_MOST_NAMED_TASKS = 240
+_ACROSS, _DOWN = 10, 15
+_SHORT_NAME, _LONGEST_NAME = 4, 60
+_BLANKS = {"✓": "passed", "✗": "failed", "!": "error", "?": "no score"}
+
+
+@dataclass
+class Tile:
+    figure: str
+    shade: str
+    title: str
+    slice: Slice
+    address: str | None = None
+    is_labelled: bool = False
+
+
+@dataclass
+class Edge:
+    """A row or a column of one table."""
+
+    name: str
+    slice: Slice
+    tiles: list[Tile | None] = field(default_factory=list)
+
+
+@dataclass
+class Band:
+    """The tasks of one category, or the whole grid."""
+
+    title: str
+    slice: Slice
+    tables: list[tuple[list[Edge], list[Edge]]]
+    """Each as its columns and its rows."""
+
+
+class Heatmap:
+    def __init__(self, store: Store, selection: Selection, scale: Scale, links: Links) -> None:
+        spec = opening_spec(store, selection, GridSpec(), is_reward=scale.is_reward)
+        counts = totals(store, selection)
+        if spec.columns != "checkpoint" and counts.tasks * counts.models <= _MOST_CELLS:
+            spec = GridSpec()
+        self._grid, self.left_out = _bounded(store, selection, spec)
+        self._shading = Shading.of(self._grid, scale)
+        self._scale, self._has_categories = (
+            scale,
+            spec.columns == "task"
+            and any(it.group != dict(it.slice)["env"] for it in self._grid.columns),
+        )
+        self.is_by_task = spec.columns == "task"
+        self.remark = f"{metric_title(self._grid.metric, scale)} by {spec.rows} and " + (
+            "step" if spec.columns == "checkpoint" else spec.columns
+        )
+        self._rows = [
+            Edge(one_line(name), it.slice)
+            for it, name in zip(
+                self._grid.rows[:_MOST_ROWS],
+                slice_names([it.slice for it in self._grid.rows]),
+                strict=False,
+            )
+        ]
+        self._columns = [self._column(at) for at in range(len(self._grid.columns))]
+        self.tiles = [it for column in self._columns for it in column.tiles if it]
+        for tile in () if self.is_by_task else self.tiles:
+            tile.address = links.to(Lead(Selection(slice=tile.slice)), section="Heatmap")
+
+    @property
+    def follows(self) -> list[str]:
+        """The dimensions by which the filter can hide parts of it."""
+        edges = (*self._rows[:1], *self._columns[:1])
+        names = [name for edge in edges for name, _ in edge.slice]
+        return [*names, *(["category"] if self._has_categories else [])]
+
+    @property
+    def shape(self) -> Literal["across", "down", "steps"]:
+        """Long names run down the side, unless there are too many to read."""
+        if self._grid.spec.columns == "checkpoint":
+            return "steps"
+        is_named = len(self._columns) <= _MOST_NAMED_TASKS or not self.is_by_task
+        return "down" if is_named and not (self.is_by_task and self.has_short_names) else "across"
+
+    @property
+    def has_short_names(self) -> bool:
+        return all(len(it.name) <= _SHORT_NAME for it in self._columns)
+
+    @property
+    def legend(self) -> list[tuple[str, str, str]]:
+        """Each shade that is used, with its sign, if it has one, and what it stands for."""
+        blanks = {(it.shade, it.figure) for it in self.tiles if it.figure in _BLANKS}
+        used = {it.shade for it in self.tiles if it.figure not in _BLANKS}
+        signs = {"best": "·"} if self._shading.is_share and self.is_by_task else {}
+        steps = [(it, signs.get(it, ""), text) for it, text in self._shading.steps() if it in used]
+        return [*steps, *((shade, sign, _BLANKS[sign]) for shade, sign in sorted(blanks))]
+
+    def tie(self, page_of: Callable[[Slice], str | None]) -> None:
+        for tile in self.tiles if self.is_by_task else ():
+            tile.address = page_of(tile.slice)
+
+    def bands(self) -> Iterator[Band]:
+        shape = self.shape
+        size = {"across": _ACROSS, "down": _DOWN}.get(shape, len(self._columns))
+        size = size if self.is_by_task else max(len(self._columns), 1)
+        grouped = groupby(
+            zip(self._grid.columns, self._columns, strict=True), lambda it: it[0].group
+        )
+        groups = [(group, [edge for _, edge in pairs]) for group, pairs in grouped]
+        for group, columns in groups:
+            parts = (columns[at : at + size] for at in range(0, len(columns), size))
+            tables = [
+                (self._rows, it) if shape == "down" else (it, self._turned(it)) for it in parts
+            ]
+            title = one_line(group or "") if len(groups) > 1 else ""
+            yield Band(title, (("category", group),) if self._has_categories else (), tables)
+
+    def _turned(self, columns: Sequence[Edge]) -> list[Edge]:
+        return [
+            Edge(row.name, row.slice, [column.tiles[at] for column in columns])
+            for at, row in enumerate(self._rows)
+        ]
+
+    def _column(self, at: int) -> Edge:
+        column, label = self._grid.columns[at], column_label(self._grid, at)
+        name = f"Task {label}" if self.is_by_task else one_line(slice_name(column.slice))
+        tiles = [
+            self._tile(cell, f"{row.name} · {name}", row.slice + column.slice) if cell else None
+            for row, cell in ((it, column.cells.get(n)) for n, it in enumerate(self._rows))
+        ]
+        return Edge(elided(label, _LONGEST_NAME), column.slice, tiles)
+
+    def _tile(self, cell: Cell, name: str, slice: Slice) -> Tile:
+        shading = self._shading
+        figure, _ = cell_look(
+            replace(cell, labelled=0, new=0), shading, 4 if self.is_by_task else 9, Look()
+        )
+        value = _BLANKS[shading.blank(cell)] if cell.value is None else shading.written(cell.value)
+        count = counted(cell.rollouts, "rollout")
+        if cell.judged and not self._scale.is_reward:
+            count = f"{cell.passed:,} of {count} passed"
+        title = f"{name}: {value}, {count}{', labelled' if cell.labelled else ''}"
+        figure = figure.strip().removesuffix("%") if self.is_by_task else figure.strip()
+        return Tile(figure, shading.shade(cell), title, slice, is_labelled=cell.labelled > 0)
+
+
+def _bounded(store: Store, selection: Selection, spec: GridSpec) -> tuple[Grid, str]:
+    """With what is left out of it, in words."""
+    found, said = grid(store, selection, spec), list[str]()
+    most = _MOST_CELLS // min(len(found.rows) or 1, _MOST_ROWS)
+    if len(found.columns) > most:
+        found = grid(store, selection, replace(spec, order="worst"))
+        means = [
+            [c.value for c in it.cells.values() if c.value is not None] for it in found.columns
+        ]
+        ranked = sorted(range(len(means)), key=lambda at: sum(means[at]) / (len(means[at]) or 1))
+        said.append(f"Only the worst {most:,} of {len(found.columns):,} columns are drawn.")
+        found.columns = [found.columns[at] for at in sorted(ranked[:most])]
+    if len(found.rows) > _MOST_ROWS:
+        said.append(f"Only the first {_MOST_ROWS} of {len(found.rows):,} rows are drawn.")
+    return found, " ".join(said)

@@ -1,0 +1,113 @@
+"""Addresses within the page, and the lists of rollouts to which figures lead."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from ...db.queries.examples import members
+from ...db.queries.selection import Selection
+from ...db.store.store import Store
+from ..render.blocks import Block, Line, Paragraph, Row, Table, Tally, drawn
+from ..render.figures import slice_name
+from ..render.text import plain
+
+_EXAMPLES = 6
+
+
+def address(kind: str, what: object) -> str:
+    """The same in every export of the same rollouts, so that a pasted address lasts."""
+    return f"{kind}-{blake2b(ascii(what).encode(), digest_size=5).hexdigest()}"
+
+
+@dataclass(frozen=True)
+class Link:
+    words: str
+    address: str | None
+
+
+@dataclass(frozen=True)
+class LinkCell:
+    """A table's cell that holds several links."""
+
+    links: Sequence[Link]
+
+
+@dataclass
+class Lead:
+    """A list of rollouts: those of a selection, within the page's own, or else these ids."""
+
+    to: Selection | Sequence[str]
+    title: str = ""
+    """Empty for the words of the link."""
+    key: object = None
+    """What tells it from others, where it has ids."""
+    remark: str = ""
+    address: str = ""
+    count: int = 0
+    examples: Sequence[str] = ()
+    included: Sequence[str] = ()
+
+
+Resolve = Callable[[object], Lead | str | None]
+"""From a block's target to a list, to an address, or to nothing."""
+
+
+@dataclass
+class Links:
+    leads: dict[str, Lead] = field(default_factory=dict)
+
+    def to(self, lead: Lead, words: str = "", section: str = "") -> str:
+        if isinstance(lead.to, Selection):
+            lead.key = lead.to.as_filter()
+            if lead.to.filter:
+                lead.remark = lead.remark or f"filter: {lead.key}"
+            elif lead.to.slice and not words.strip():
+                words = slice_name(lead.to.slice)
+        lead.address = address("list", str(lead.key))
+        lead.title = lead.title or " ".join(words.split())
+        lead.remark = " · ".join(filter(None, [section, lead.remark]))
+        return self.leads.setdefault(lead.address, lead).address
+
+    def tie(self, blocks: Iterable[Block], resolve: Resolve, section: str) -> list[Block]:
+        """The blocks, with an address or None in place of each target."""
+        found = list(blocks)
+
+        def tie(holder: Line | Paragraph | Row | Tally, words: str) -> None:
+            lead = None if holder.target is None else resolve(holder.target)
+            holder.target = self.to(lead, words, section) if isinstance(lead, Lead) else lead
+
+        for block in found:
+            match block:
+                case Line() | Paragraph():
+                    tie(block, plain(block.text))
+                case Tally():
+                    tie(block, plain(block.name))
+                    self.tie(block.notes, resolve, section)
+                case Table():
+                    for row in block.rows:
+                        tie(row, " ".join(plain(drawn(it)) for it in row.cells[: block.keys]))
+        return found
+
+    def count(self, store: Store, selection: Selection) -> list[Sequence[str]]:
+        """Work out how long each list is. Returns a few ids of each."""
+        for lead in self.leads.values():
+            if not isinstance(lead.to, Selection):
+                lead.count, lead.examples = len(lead.to), lead.to[:_EXAMPLES]
+        leads, groups = self._selected()
+        for lead, it in zip(leads, members(store, selection, groups, _EXAMPLES), strict=True):
+            lead.count, lead.examples = it.count, it.ids
+        return [lead.examples for lead in self.leads.values()]
+
+    def fill(self, store: Store, selection: Selection, included: Sequence[str]) -> None:
+        """Work out which of each list's rollouts are in the page."""
+        known = set(included)
+        for lead in self.leads.values():
+            if not isinstance(lead.to, Selection):
+                lead.included = [id for id in lead.to if id in known]
+        leads, groups = self._selected()
+        for lead, it in zip(leads, members(store, selection, groups, 0, included), strict=True):
+            lead.included = it.ids
+
+    def _selected(self) -> tuple[list[Lead], list[Selection]]:
+        found = [(it, it.to) for it in self.leads.values() if isinstance(it.to, Selection)]
+        return [lead for lead, _ in found], [selection for _, selection in found]

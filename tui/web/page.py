@@ -1,0 +1,139 @@
+"""Writing the page, and saying what was left out of it."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from ...db.errors import RollscopeError
+from ...db.outputs.export import drafted
+from ...db.outputs.redaction import Redactor, Removed
+from ...db.queries.catalog import count_of, totals
+from ...db.queries.examples import by_interest
+from ...db.queries.selection import Selection
+from ...db.results import Results
+from ...db.store.store import Store
+from ..render.figures import Scale, counted
+from ..render.problems import warnings_of
+from .heatmap import Heatmap
+from .links import Links
+from .scopes import Scopes
+from .sections import Figures
+from .tasks import TaskPages
+from .templates import Templates, asset
+
+_USUAL_BUDGET_MB = 20
+_MB = 1_000_000
+_MOST_WARNINGS = 50
+_MOST_NAMES = 3
+
+
+@dataclass
+class Written:
+    rollouts: int
+    transcripts: int
+    labelled_left_out: int
+    shortened: int
+    removed: Removed
+    budget_mb: float
+    size: str = ""
+    """Of the file."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.transcripts == self.rollouts
+
+    @property
+    def in_brief(self) -> str:
+        told = f"{self.transcripts:,} of {counted(self.rollouts, 'transcript')}"
+        keys = len(self.removed.keys)
+        return f"{told}, {counted(keys, 'key')} masked" if keys else told
+
+    def remarks(self) -> list[str]:
+        """For the page and the command alike."""
+        said: list[str] = []
+        if not self.is_whole:
+            labelled = (
+                f", {self.labelled_left_out:,} of them labelled" if self.labelled_left_out else ""
+            )
+            said.append(
+                f"The figures cover all {counted(self.rollouts, 'rollout')}. The transcripts of "
+                f"{self.transcripts:,} fit in {self.budget_mb:g} MB, and "
+                f"{self.rollouts - self.transcripts:,} are left out{labelled}."
+            )
+        if self.shortened:
+            said.append(f"The middle of {counted(self.shortened, 'very long text')} is left out.")
+        if keys := len(self.removed.keys):
+            like = "looks like a key is" if keys == 1 else "look like keys are"
+            said.append(f"{counted(keys, 'string')} that {like} masked as (removed).")
+        return said
+
+
+def write_page(
+    results: Results,
+    store: Store,
+    selection: Selection,
+    scale: Scale,
+    out: Path,
+    budget_mb: float | None = None,
+) -> Written:
+    budget_mb = _USUAL_BUDGET_MB if budget_mb is None else budget_mb
+    counts = totals(store, selection)
+    if not counts.rollouts:
+        raise RollscopeError(
+            f"no rollout matches {selection.filter}, so there is nothing to report"
+        )
+    with drafted(results, out) as draft:
+        redactor, links = Redactor.of(results, store), Links()
+        templates = Templates(redactor.text)
+        scopes = Scopes.of(store, selection, redactor.text)
+        figures = Figures(store, selection, scale, links)
+        above = [*figures.leading(scopes.slices), *figures.change()]
+        heatmap = Heatmap(store, selection, scale, links)
+        below = [*figures.details(), *figures.rules()]
+
+        budget = int(budget_mb * _MB)
+        tasks = TaskPages(store, selection, scale, budget, figures.clauses, redactor, templates)
+        tasks.fill(by_interest(store, selection, links.count(store, selection)))
+        links.fill(store, selection, [it.id for it in tasks.listed])
+        heatmap.tie(tasks.page_of)
+
+        labelled = count_of(store, selection.also("is:labelled")) - tasks.labelled
+        written = Written(
+            counts.rollouts,
+            len(tasks.listed),
+            labelled,
+            tasks.shortened,
+            redactor.removed,
+            budget_mb,
+        )
+        warnings = warnings_of(store.findings, store, results.annotation_problems)
+        page = templates.figures.get_template("page.html")
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            page.stream(
+                title=_title(results, counts.env),
+                counts=counts,
+                is_reward=scale.is_reward,
+                whole=totals(store, Selection()).rollouts,
+                filter=str(selection.as_filter()),
+                today=date.today(),
+                warnings=[redactor.own_text(it) for it in warnings[:_MOST_WARNINGS]],
+                warning_count=len(warnings),
+                skipped=store.findings.skipped,
+                scopes=scopes,
+                above=above,
+                heatmap=heatmap,
+                below=below,
+                leads=links.leads.values(),
+                tasks=tasks,
+                places={it.id: at for at, it in enumerate(tasks.listed)},
+                written=written,
+                style=asset("page.css"),
+                script=asset("page.js"),
+            ).dump(file)
+        written.size = f"{draft.stat().st_size / _MB:,.1f} MB"
+    return written
+
+
+def _title(results: Results, env: str | None) -> str:
+    names = [Path(it).name for it in results.request.paths]
+    return env or ", ".join([*names[:_MOST_NAMES], *(["…"] if names[_MOST_NAMES:] else [])])

@@ -1,0 +1,227 @@
+"""The figures of the page, as the blocks that the terminal shows too."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from ...db.filters.syntax import parse, quoted
+from ...db.queries.audit import SuspectGroup, audit_of, suspect_ids
+from ...db.queries.catalog import totals
+from ...db.queries.comparison import Flip, Pairing
+from ...db.queries.courses import has_training_run
+from ...db.queries.failures import at_fault, failure_groups
+from ...db.queries.labels import Note, label_counts
+from ...db.queries.report import Overview, detail, overview
+from ...db.queries.rules import ClauseLoss, clause_losses, system_prompts
+from ...db.queries.selection import Selection, Slice
+from ...db.queries.sides import Pair, useful_pair
+from ...db.queries.signals import signal_figures
+from ...db.queries.training.alerts import Alert
+from ...db.queries.training.histories import trend
+from ...db.queries.training.ranking import rankings
+from ...db.queries.training.review import review
+from ...db.store.store import Store
+from ..render.audit import audit_summary, suspect_tallies
+from ..render.blocks import Block, Heading
+from ..render.changes import Behind
+from ..render.comparison import Hints, comparison, side_names
+from ..render.failures import failure_report
+from ..render.figures import Scale, score_advice, slice_name
+from ..render.labelling import label_tallies
+from ..render.report import ReportSections
+from ..render.rules import entry_text, rules_index
+from ..render.signals import signals_seen
+from ..render.tables import Layout
+from ..render.training.curves import Sheet
+from ..render.training.names import figure_name, stretch_name
+from ..render.training.page import alert_blocks, bin_tables, rankings_blocks
+from .links import Lead, Links, address
+
+_WIDTH = 160
+"""The room, in a terminal's cells, by which tables choose their shape."""
+_MOST_ROWS, _MOST_CAUSES, _MOST_FLIPS = 60, 25, 10
+
+
+@dataclass
+class Fold:
+    """Blocks that are shown when their title is chosen."""
+
+    title: str
+    blocks: Sequence["Part"]
+    remark: str = ""
+    address: str = ""
+
+
+Part = Block | Fold
+
+
+@dataclass
+class Section:
+    name: str
+    """Its address."""
+    title: str
+    parts: list[Part]
+    scoped: dict[Slice, list[Part]] = field(default_factory=dict)
+    """The same for each choice of the filter. Empty where it is always about the whole run."""
+
+
+@dataclass
+class Figures:
+    store: Store
+    selection: Selection
+    scale: Scale
+    links: Links
+    clauses: dict[tuple[str | None, str], str] = field(default_factory=dict)
+    """The address of each clause of the rules, by its env and name."""
+    _pair: Pair | None = None
+
+    def leading(self, scopes: Sequence[Slice]) -> list[Section]:
+        """What comes first, and follows the filter."""
+        whole, *others = (self._of_scope(it) for it in ((), *scopes))
+        for section in whole.values():
+            section.scoped = {
+                scope: found[section.name].parts if section.name in found else []
+                for scope, found in zip(scopes, others, strict=True)
+            }
+        return list(whole.values())
+
+    def training(self) -> Iterator[Section]:
+        store, selection = self.store, self.selection
+        found = trend(store, selection)
+        if found.histories and found.first < found.last:
+            reviewed = review(store, selection, found)
+            sheet = Sheet(reviewed.drawn_on(found), self.scale, _WIDTH, reviewed.alerts)
+            blocks = [
+                *alert_blocks(found, reviewed, self.scale),
+                Heading("Curves", "smoothed means by step; ! marks where an alert begins"),
+                *map(sheet.curve, sheet.trend.figures),
+                *rankings_blocks(found, rankings(store, selection, found)),
+            ]
+            section = self._section("training", "Training", blocks)
+            section.parts.append(Fold("The figures", [*bin_tables(found, None, self.scale)]))
+            yield section
+
+    def comparison(self) -> Iterator[Section]:
+        self._pair = pair = useful_pair(self.store, self.selection)
+        if pair:
+            pairing = Pairing(self.store, *pair.within(self.selection))
+            found = pairing.comparison(_MOST_FLIPS, None)
+            rest = pairing.particulars(found)
+            phrases = pairing.phrases(found, rest)
+            blocks = comparison(found, rest, phrases, pair, self._layout, Hints())
+            section = self._section("comparison", "Comparison", blocks)
+            headings = [at for at, it in enumerate(section.parts) if isinstance(it, Heading)]
+            if headings[2:]:
+                rest_of_it = Fold("More of the comparison", section.parts[headings[2] :])
+                section.parts[headings[2] :] = [rest_of_it]
+            yield section
+
+    def change(self) -> Iterator[Section]:
+        """A training run's curves, or else the obvious pair compared."""
+        return self.training() if has_training_run(self.store) else self.comparison()
+
+    def details(self) -> Iterator[Section]:
+        if self._overview.groups:
+            it = ReportSections(self._overview, self._layout)
+            blocks = [*it.details(detail(self.store, self.selection, self._overview))]
+            blocks += [*it.pass_k(), *it.spread(), *it.expenses()]
+            yield from [self._section("details", "More figures", blocks)] if blocks else []
+
+    def rules(self) -> Iterator[Section]:
+        store, selection = self.store, self.selection
+        losses = clause_losses(store, selection)
+        has_rulebook = any(loss.section.text for loss in losses)
+        prompts = [] if has_rulebook else system_prompts(store, selection)
+        folds: list[Part] = []
+        for entry in (*losses, *prompts):
+            heading, *text = entry_text(entry)
+            assert isinstance(heading, Heading)
+            folds.append(fold := Fold(heading.title, text, heading.remark))
+            if isinstance(entry, ClauseLoss) and (clause := entry.section.clause):
+                fold.address = self.clauses[entry.env, clause] = address(
+                    "rule", (entry.env, clause)
+                )
+        if folds:
+            lost = [it for it in losses if it.lost]
+            index = rules_index(lost, [], []) if lost else []
+            section = self._section("rules", "Rules", index)
+            section.parts += folds
+            yield section
+
+    @cached_property
+    def _overview(self) -> Overview:
+        return overview(self.store, self.selection)
+
+    @cached_property
+    def _notes(self) -> dict[tuple[str, str], Note]:
+        counts = label_counts(self.store, self.selection)
+        return {(it.label, it.text): it for label in counts for it in label.notes}
+
+    @property
+    def _layout(self) -> Layout:
+        return Layout(self.scale, _WIDTH, most_rows=_MOST_ROWS, is_cut=False)
+
+    def _of_scope(self, scope: Slice) -> dict[str, Section]:
+        selection = self.selection.within(scope)
+        found = overview(self.store, selection) if scope else self._overview
+        if not found.groups:
+            return {}
+        report = ReportSections(found, self._layout)
+        scores = [*report.scores(), *report.disagreements()]
+        curves = [] if has_training_run(self.store) else [*report.curves()]
+        sections = {
+            ("scores", f"{self.scale.noun.title()}s"): [*scores, *curves, *report.outcomes()],
+            ("labels", "Labels"): [*label_tallies(label_counts(self.store, selection))],
+            ("failures", "Failures"): [*self._failures(selection, found)],
+            ("audit", "Audit of the grader"): [*self._audit(selection, found)],
+            ("answers", "A judge's answers"): [*report.answers()],
+        }
+        return {key[0]: self._section(*key, blocks) for key, blocks in sections.items() if blocks}
+
+    def _failures(self, selection: Selection, found: Overview) -> Iterator[Block]:
+        failing, counts = selection, found.totals
+        if self.scale.is_reward:
+            failing = at_fault(selection)
+            counts = replace(counts, failing=totals(self.store, failing).failing)
+        groups = failure_groups(self.store, failing)
+        yield from failure_report(groups, counts, {}, self.scale, _MOST_CAUSES)
+        yield from signals_seen(signal_figures(self.store, selection), self.scale)
+
+    def _audit(self, selection: Selection, found: Overview) -> Iterator[Block]:
+        audit, advice = audit_of(self.store, selection), ""
+        if self.scale.is_reward:
+            audit, advice = audit.without_verdicts(), score_advice(found.totals, self.scale)
+        yield from audit_summary(audit, advice)
+        yield from suspect_tallies(audit)
+
+    def _section(self, name: str, title: str, blocks: Iterable[Block]) -> Section:
+        return Section(name, title, [*self.links.tie(blocks, self._lead, title)])
+
+    def _lead(self, target: object) -> Lead | str | None:
+        match target:
+            case Selection():
+                return Lead(target)
+            case Note(label, text):
+                return Lead(self._notes[label, text].ids, label, (label, text), f"“{text}”")
+            case SuspectGroup():
+                if (known := address("list", str(target))) in self.links.leads:
+                    return known
+                return Lead(suspect_ids(self.store, self.selection, target, []), key=target)
+            case Flip():
+                return Lead(Selection(slice=target.slice), f"Task {target.task}")
+            case Behind(selection, is_base, title) if self._pair:
+                side = self._pair.base if is_base else self._pair.head
+                part = slice_name(selection.slice) if selection.slice else title
+                title = " · ".join(filter(None, [side_names(self._pair)[not is_base], part]))
+                return Lead(side.also(selection.filter).within(selection.slice), title)
+            case Alert():
+                title = f"{figure_name(target.figure)} · {stretch_name(target.shift.peak)}"
+                return Lead(target.evidence, title)
+            case ClauseLoss(section, env) if section.clause:
+                lost = Selection(parse(f"clause:{quoted(section.clause)}"))
+                return Lead(
+                    lost.within((("env", env),) if env else ()), f"Lost score on {section.clause}"
+                )
+        return None
