@@ -37,6 +37,9 @@ _IN_TRANSCRIPTS = re.compile(
         (?= [\w+/=.-]{0,200}?\d ) (?= [\w+/=.-]{0,200}?[A-Za-z] ) [\w+/=.-]{20,}+""",
     re.VERBOSE | re.ASCII,
 )
+# Those two are slow, and neither can match a text that lacks these.
+_LONG_WORD = re.compile(r"[\w+/=.-]{19}", re.ASCII)
+_WORDS_IN_TEXT = ("://", "key", "passw", "token", "authorization", "_secret")
 
 
 def masked(text: str) -> tuple[str, list[str]]:
@@ -49,7 +52,12 @@ def masked(text: str) -> tuple[str, list[str]]:
             keys.append(key)
         return lead + REMOVED
 
-    return _IN_TEXT.sub(remove, _IN_TRANSCRIPTS.sub(remove, text)), keys
+    if _LONG_WORD.search(text) or "PRIVATE KEY" in text:
+        text = _IN_TRANSCRIPTS.sub(remove, text)
+    lowered = text.lower()
+    if any(word in lowered for word in _WORDS_IN_TEXT):
+        text = _IN_TEXT.sub(remove, text)
+    return text, keys
 
 
 def _without_value(found: re.Match[str]) -> str:

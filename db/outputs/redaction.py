@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from ..ingest.piped import shown
 from ..ingest.secrets import masked
 from ..queries.rollouts import Summary
 from ..results import Results
@@ -19,7 +18,7 @@ from ..store.store import Store
 
 T = TypeVar("T")
 
-_SHORTEST_SECRET = 9
+_LONGEST_REMEMBERED = 20_000
 _MOST_FOLDERS = 50
 _PART = r"""[^\s/\\"'`,;:()<>\[\]{}]++"""
 _STARTS = r"(?:(?<![\w.~…}$)/-])|(?<=\\n)|(?<=file://))"
@@ -42,6 +41,7 @@ class Redactor:
 
     def __init__(self, folders: Iterable[str] = ()) -> None:
         self.removed = Removed()
+        self._harmless: set[str] = set()
         own = sorted({it.rstrip("/") for it in folders} - {""}, key=len, reverse=True)
         known = [*map(re.escape, own), _HOMES]
         self._signs = {"/home/", "Users", *own}
@@ -68,16 +68,19 @@ class Redactor:
         return cls([*telling, os.path.expanduser("~")])  # noqa: PTH111 (Path's own may raise)
 
     def text(self, text: str) -> str:
-        if len(text) >= _SHORTEST_SECRET:
-            text, keys = masked(text)
-            self.removed.keys.update(keys)
-        if any(sign in text for sign in self._signs):
-            text = self._folders.sub(self._left_out, shown(text))
-        return text
+        if text in self._harmless:
+            return text
+        safe, keys = masked(text)
+        self.removed.keys.update(keys)
+        if any(sign in safe for sign in self._signs):
+            safe = self._folders.sub(self._left_out, safe)
+        if safe == text and len(text) <= _LONGEST_REMEMBERED:
+            self._harmless.add(text)
+        return safe
 
     def own_text(self, text: str) -> str:
         """For what the harness wrote of itself, where every absolute path is the author's."""
-        return _ANY_FOLDER.sub(self._left_out, self.text(shown(text)))
+        return _ANY_FOLDER.sub(self._left_out, self.text(text))
 
     def value(self, value: T) -> T:
         """A copy with every text in it redacted."""
@@ -96,10 +99,10 @@ class Redactor:
 def _mapped(value: Any, clean: Callable[[str], str]) -> Any:
     if isinstance(value, str):
         return clean(value)
+    if value is None or isinstance(value, int | float):
+        return value
     if isinstance(value, Struct):
-        return structs.replace(
-            value, **{k: _mapped(v, clean) for k, v in structs.asdict(value).items()}
-        )
+        return type(value)(*[_mapped(it, clean) for it in structs.astuple(value)])
     if isinstance(value, list | tuple):
         return type(value)(_mapped(it, clean) for it in value)
     if isinstance(value, dict):

@@ -11,45 +11,40 @@ from .selection import Query, Selection
 
 _DRAW = "hash(label_key)"
 """An order that looks random, and is the same wherever the files lie."""
-_AT_ONCE = 100
 _MOST_CANDIDATES = 200_000
 
 
 class Members(Struct):
-    """Of a group of rollouts."""
-
     count: int
-    ids: list[str]
-    """Some of them."""
+    examples: list[str]
+    """The ids of a few, failures first."""
 
 
-def members(
-    store: Store,
-    selection: Selection,
-    groups: Sequence[Selection],
-    most: int,
-    among: Sequence[str] | None = None,
-) -> list[Members]:
-    """For each group, how many of the selected rollouts it has, and some of them, failures first.
+class Membership:
+    """Which of the selected rollouts are in each of some groups."""
 
-    `among` narrows both to these ids.
-    """
-    found: list[Members] = []
-    for first in range(0, len(groups), _AT_ONCE):
-        query, batch = Query(store), groups[first : first + _AT_ONCE]
-        flags = ", ".join(f"({query.where(it)}) AS in_{at}" for at, it in enumerate(batch))
-        some = f"min_by(id, draw, {most})" if among is None else "list(id)"
-        sums = ", ".join(
-            f"count(*) FILTER (in_{at}), {some} FILTER (in_{at})" for at in range(len(batch))
-        )
-        only = "true" if among is None else query.among("id", among)
-        row = query.row(
-            f"""SELECT {sums} FROM (
-                    SELECT id, ({_DRAW} >> 2)::BIGINT + ({IS_PASSED})::BIGINT * {2**62} AS draw,
-                           {flags} {query.source(selection)} AND {only})"""
-        )
-        found += [Members(*it) for it in zip(row[::2], (it or [] for it in row[1::2]), strict=True)]
-    return found
+    def __init__(self, store: Store, selection: Selection, groups: Sequence[Selection]) -> None:
+        query = Query(store)
+        places = (f"if({query.where(it)}, {at}, NULL)" for at, it in enumerate(groups))
+        sql = f"""SELECT id, ({_DRAW} >> 2)::BIGINT + ({IS_PASSED})::BIGINT * {2**62} AS draw,
+                         unnest(list_filter([{", ".join(places)}]::INTEGER[],
+                                            lambda it: it IS NOT NULL)) AS place
+                  {query.source(selection)}"""
+        self._store, self._groups = store, len(groups)
+        self._table = store.kept_table(object(), sql, query.parameters_in(sql))
+
+    def members(self, examples: int) -> list[Members]:
+        """For each group, in order."""
+        sql = f"SELECT place, count(*), min_by(id, draw, {examples}) FROM {self._table} GROUP BY 1"
+        found = {place: Members(*rest) for place, *rest in self._store.rows(sql)}
+        return [found.get(at) or Members(0, []) for at in range(self._groups)]
+
+    def among(self, ids: Sequence[str]) -> list[list[str]]:
+        """For each group, those of these ids that it has."""
+        query = Query(self._store)
+        sql = f"SELECT place, list(id) FROM {self._table} WHERE {query.among('id', ids)} GROUP BY 1"
+        found = dict(query.rows(sql))
+        return [found.get(at, []) for at in range(self._groups)]
 
 
 def by_interest(

@@ -4,14 +4,18 @@ from collections import Counter
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from ..diagnosis.result import CAUSES
 from ..filters.conditions import IS_LABELLED
 from ..store.store import Store
 from ..store.terms import TASK
+from .catalog import Totals, totals
 from .grouping import Grouping, stretches_in
 from .listing import Sort, ids_of
 from .selection import Query, Selection, Slice, natural_order
+from .signals import SignalFigures, signal_figures
+from .tasks import Questions, questions_in
 
 BY_CAUSE = ("cause", "subject")
 OF_THE_MARK = ("right-but-failed", "low-component", "unknown")
@@ -36,6 +40,28 @@ class FailureGroup(Struct):
     @property
     def is_by_cause(self) -> bool:
         return tuple(dict(self.slice)) == BY_CAUSE
+
+
+class Failures(Struct):
+    """All that a printed page says of them."""
+
+    groups: list[FailureGroup]
+    totals: Totals
+    questions: Questions
+    signals: list[SignalFigures]
+
+
+def failures_of(
+    store: Store, selection: Selection, by: str | None = None, *, are_rewards: bool = False
+) -> Failures:
+    """Of rewards with no pass mark, only those with a fault count as failing."""
+    failing, counts = selection, totals(store, selection)
+    if are_rewards:
+        failing = at_fault(selection)
+        counts = replace(counts, failing=totals(store, failing).failing)
+    groups = failure_groups(store, failing, by)
+    questions = questions_in(store, (group.slice for group in groups))
+    return Failures(groups, counts, questions, signal_figures(store, selection))
 
 
 def at_fault(selection: Selection) -> Selection:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from ...db.errors import RollscopeError
-from .options import Json, Options, Paths, with_options
-from .report import Markdown, require_one_form, show_page
+from .options import Json, Markdown, Options, Paths, require_one_form, with_options
+from .report import show_page
 
 if TYPE_CHECKING:
     from ...db.queries.comparison import Comparison

@@ -1,23 +1,29 @@
 """From a command's arguments to a store with the user's rollouts in it."""
 
+import io
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from ...db.columns import Column, column_named
 from ...db.ingest.piped import shown
+from ...db.outputs.redaction import Redactor
 from ...db.queries.answers import Coverage, coverage
 from ...db.queries.catalog import check_names, resolve, totals
 from ...db.queries.selection import Selection
 from ...db.queries.tasks import unknown_tasks
 from ...db.results import Results
 from ...db.store.store import Store
+from ..render.blocks import Block
 from ..render.figures import Scale, counted
+from ..render.markdown import as_markdown
 from ..render.polls import caveat
-from ..render.problems import unknown_task_warnings, warnings_of
+from ..render.problems import masked_keys, unknown_task_warnings, warnings_of
 from .options import Options
-from .output import progress_bar, tell
+from .output import progress_bar, show, tell
 from .requesting import filter_of, request_of
 
 _MOST_WARNINGS = 50
@@ -49,6 +55,22 @@ class Opened:
             if found not in self._noted and (said := caveat(found)):
                 self._noted.add(found)
                 tell(f"note: {said}")
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor.of(self.results, self.store)
+
+    def print(self, blocks: Iterable[Block], *, markdown: bool = False) -> None:
+        """Markdown is for others to read, so it loses keys and the author's folders."""
+        if not markdown:
+            show(blocks)
+            return
+        text = as_markdown(blocks, self.redactor.text)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        print(text)
+        if keys := self.redactor.removed.keys:
+            tell(f"note: {masked_keys(len(keys))}")
 
     @property
     def scale(self) -> Scale:

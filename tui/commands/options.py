@@ -15,6 +15,7 @@ _CHOOSING = "Which rollouts"
 _READING = "How files are read"
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, for a ticket.")]
 KeyEnv = Annotated[
     str | None,
     Option(metavar="NAME", show_default=USUAL_KEY, help="The variable that holds the key."),
@@ -116,3 +117,10 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
     vars(run)["__signature__"] = inspect.Signature([*own, *shared])
     run.__annotations__ = {it.name: it.annotation for it in (*own, *shared)}
     return run
+
+
+def require_one_form(as_json: bool, markdown: bool) -> None:
+    from ...db.errors import RollscopeError
+
+    if as_json and markdown:
+        raise RollscopeError("give --json or --markdown, not both")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from .options import Json, Options, Paths, with_options
+from .options import Json, Markdown, Options, Paths, require_one_form, with_options
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -12,9 +12,6 @@ if TYPE_CHECKING:
     from ..render.blocks import Block
     from ..render.tables import Layout
     from .opening import Opened
-
-Markdown = Annotated[bool, Option("--markdown", help="Print Markdown.")]
-_CHART_WIDTH = 100
 
 
 @with_options
@@ -57,27 +54,15 @@ def print_report(
         show_page(opened, lambda layout: render.report(main, rest, layout), markdown)
 
 
-def require_one_form(as_json: bool, markdown: bool) -> None:
-    from ...db.errors import RollscopeError
-
-    if as_json and markdown:
-        raise RollscopeError("give --json or --markdown, not both")
-
-
 def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdown: bool) -> None:
-    import io
     import shutil
     import sys
 
-    from ..render.markdown import as_markdown
+    from ..render.markdown import CHART_WIDTH
     from ..render.tables import Layout
-    from .output import show
 
+    width = shutil.get_terminal_size((CHART_WIDTH, 0)).columns
+    layout = Layout(opened.scale, width, is_cut=sys.stdout.isatty())
     if markdown:
-        text = as_markdown(draw(Layout(opened.scale, _CHART_WIDTH, bars=False, is_cut=False)))
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        print(text)
-    else:
-        width = shutil.get_terminal_size((_CHART_WIDTH, 0)).columns
-        show(draw(Layout(opened.scale, width, is_cut=sys.stdout.isatty())))
+        layout = Layout(opened.scale, CHART_WIDTH, bars=False, is_cut=False)
+    opened.print(draw(layout), markdown=markdown)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from .options import Json, Options, Paths, with_options
+from .options import Json, Markdown, Options, Paths, require_one_form, with_options
 
 if TYPE_CHECKING:
     from .opening import Opened
@@ -110,7 +110,13 @@ def tasks(
 
 
 @with_options
-def show(paths: Paths, options: Options, limit: Limit = None, as_json: Json = False) -> None:
+def show(
+    paths: Paths,
+    options: Options,
+    limit: Limit = None,
+    as_json: Json = False,
+    markdown: Markdown = False,
+) -> None:
     """Print the task pages that match."""
     from functools import partial
 
@@ -121,16 +127,24 @@ def show(paths: Paths, options: Options, limit: Limit = None, as_json: Json = Fa
     from . import output
     from .opening import opened
 
+    require_one_form(as_json, markdown)
     with opened(paths, options) as it:
         cells = [it.selection.within(cell) for cell in cells_of(it.store, it.selection)[:limit]]
         if as_json:
             chosen = [it.selection] if limit is None else cells
             output.show_json_list(row for cell in chosen for row in native_rows(it.store, cell))
             return
-        read, scale, width = partial(transcript, it.store), it.scale, output.width()
+        read, scale, width = (
+            partial(transcript, it.store),
+            it.scale,
+            None if markdown else output.width(),
+        )
         audit = suspicions_on(it.store, list({dict(cell.slice)["task"] for cell in cells}))
         pages = (cell_rollouts(it.store, cell) for cell in cells)
-        output.show(block for page in pages for block in task_page(page, audit, read, scale, width))
+        if markdown:  # before any value is cut short
+            pages = (list(map(it.redactor.summary, page)) for page in pages)
+        blocks = (block for page in pages for block in task_page(page, audit, read, scale, width))
+        it.print(blocks, markdown=markdown)
 
 
 @with_options

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ...db.errors import RollscopeError
-from .options import Json, Options, Paths, with_options
+from .options import Json, Markdown, Options, Paths, require_one_form, with_options
 
 
 @with_options
@@ -16,33 +16,23 @@ def failures(
         str | None, Option(metavar="COLUMN", help="Group by this column, such as label.")
     ] = None,
     as_json: Json = False,
+    markdown: Markdown = False,
 ) -> None:
     """Group failures by cause, largest group first."""
-    from msgspec.structs import replace
-
-    from ...db.queries.catalog import totals
-    from ...db.queries.failures import at_fault, failure_groups
+    from ...db.queries.failures import failure_groups, failures_of
     from ...db.queries.figures import failures_json
-    from ...db.queries.signals import signal_figures
-    from ...db.queries.tasks import questions_in
     from ..render.failures import failure_report
-    from ..render.signals import signals_seen
     from .opening import opened
-    from .output import show, show_json
+    from .output import show_json
 
+    require_one_form(as_json, markdown)
     with opened(paths, options) as it:
         column = by and it.column(by).name
         if as_json:
             groups = failure_groups(it.store, it.selection, column, by_stretches=False)
             return show_json(list(failures_json(groups, column, by)))
-        failing, counts = it.selection, totals(it.store, it.selection)
-        if it.scale.is_reward:
-            failing = at_fault(failing)
-            counts = replace(counts, failing=totals(it.store, failing).failing)
-        groups = failure_groups(it.store, failing, column)
-        questions = questions_in(it.store, (group.slice for group in groups))
-        seen = signals_seen(signal_figures(it.store, it.selection), it.scale)
-        return show([*failure_report(groups, counts, questions, it.scale), *seen])
+        found = failures_of(it.store, it.selection, column, are_rewards=it.scale.is_reward)
+        return it.print(failure_report(found, it.scale), markdown=markdown)
 
 
 @with_options
@@ -53,6 +43,7 @@ def audit(
         bool, Option("--summary", help="Only what was examined, and what is at stake.")
     ] = False,
     as_json: Json = False,
+    markdown: Markdown = False,
 ) -> None:
     """Find where the grader or the expected answer is suspect."""
     from ...db.queries.audit import OF_VERDICTS, audit_of, suspicions
@@ -62,8 +53,9 @@ def audit(
     from ..render.audit import audit_summary, suspicion_tables
     from ..render.figures import score_advice
     from .opening import opened
-    from .output import show, show_json
+    from .output import show_json
 
+    require_one_form(as_json, markdown)
     with opened(paths, options) as it:
         if as_json and summary:
             return show_json(audit_json(audit_of(it.store, it.selection, by_stretches=False)))
@@ -76,7 +68,8 @@ def audit(
             audited = audited.without_verdicts()
             advice = score_advice(totals(it.store, it.selection), it.scale)
         questions = questions_of(it.store, (one.task for one in found))
-        return show([*audit_summary(audited, advice), *suspicion_tables(found, questions)])
+        blocks = [*audit_summary(audited, advice), *suspicion_tables(found, questions)]
+        return it.print(blocks, markdown=markdown)
 
 
 @with_options

@@ -13,6 +13,7 @@ from ...db.queries.audit import (
     SuspectGroup,
     Suspicion,
 )
+from ...db.queries.selection import Range
 from ...db.queries.tasks import Questions
 from ...db.suspects import ACCEPTED, CHECKS, DISMISSED
 from .blocks import Block, Column, Heading, Hint, Paragraph, Row, Table, Tally
@@ -58,7 +59,7 @@ def in_brief(audit: Audit) -> Piece:
     return "audit: none could be checked" if audit.failing else "audit: none suspect"
 
 
-def audit_summary(audit: Audit, advice: str = "") -> Iterator[Block]:
+def audit_summary(audit: Audit, advice: str = "", *, with_groups: bool = False) -> Iterator[Block]:
     """`advice` stands for the headline, where there is no pass mark to find fault with."""
     whole = audit.overall
     yield Paragraph((advice, "accent") if advice else styled(headline(audit), "."))
@@ -76,7 +77,9 @@ def audit_summary(audit: Audit, advice: str = "") -> Iterator[Block]:
     if (whole.right or whole.wrong) and len(audit.stakes) > 1:
         yield Paragraph()
         yield from _stakes(audit)
-    yield Paragraph()
+    for group, count in audit.groups.items() if with_groups else ():
+        yield Tally(count, suspect_name(group), [Paragraph(_meaning(group))], group)
+    yield Heading("What was examined") if with_groups else Paragraph()
     yield _checks(audit)
     if audit.groups:
         yield Paragraph()
@@ -100,11 +103,6 @@ def suspicion_tables(suspicions: Sequence[Suspicion], questions: Questions) -> I
         rows = [Row([one_line(cell or "", 400) for cell in row[-len(titles) :]]) for row in cells]
         yield Heading(f"{len(rows):,} {suspect_name(group).plain}", _meaning(group))
         yield Table([Column(title) for title in titles], rows, keys=len(titles))
-
-
-def suspect_tallies(audit: Audit) -> Iterator[Tally]:
-    for group, count in audit.groups.items():
-        yield Tally(count, suspect_name(group), [Paragraph(_meaning(group))], group)
 
 
 def suspect_name(group: SuspectGroup) -> Text:
@@ -142,11 +140,10 @@ def _stakes(audit: Audit) -> Iterator[Block]:
         for a, b in audit.overtakings
     ]
     more = f"; and {len(pairs) - _MOST_OVERTAKINGS:,} more" if pairs[_MOST_OVERTAKINGS:] else ""
-    yield Paragraph(
-        (f"The ranking would change: {'; '.join(pairs[:_MOST_OVERTAKINGS])}{more}.", "accent")
-        if pairs
-        else "The ranking would stay as it is."
-    )
+    change = f"The ranking would change: {'; '.join(pairs[:_MOST_OVERTAKINGS])}{more}."
+    # The stretches of a training run are not rivals.
+    if not any(isinstance(dict(it).get("checkpoint"), Range) for it in slices):
+        yield Paragraph((change, "accent") if pairs else "The ranking would stay as it is.")
     figures = [Column(it, right=True) for it in ("right", "checked", "passed", "would be")]
     rows = [
         Row(

@@ -51,6 +51,10 @@ class Paragraph:
     target: object = None
 
 
+class Title(Paragraph):
+    """The first line of a rollout or of a step."""
+
+
 class Hint(Paragraph):
     """Advice on a key or an option, which is of no use away from rollscope."""
 
@@ -72,6 +76,8 @@ class Tally:
     name: Piece
     notes: Sequence[Paragraph] = ()
     target: object = None
+    whole: int = 0
+    """That of which it is a part, where it is worth drawing so."""
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """Groups of failures."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from rich.text import Text
 
 from ...db.queries.catalog import Totals
-from ...db.queries.failures import FailureGroup
+from ...db.queries.failures import FailureGroup, Failures
 from ...db.queries.selection import Selection
 from ...db.queries.tasks import Questions
 from .blocks import Block, Heading, Paragraph, Tally
 from .figures import NO_NAME, Scale, counted, score_advice, slice_name
 from .polls import unverified_remark
+from .signals import signals_seen
 from .tables import left_out
 from .text import joined, one_line, styled
 
@@ -33,7 +34,7 @@ def group_remark(group: FailureGroup) -> Text:
     )
 
 
-def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
+def group_notes(group: FailureGroup, *, names_models: bool = True) -> Iterator[Paragraph]:
     """Whom a group concerns, and how many had the right content."""
     yield Paragraph(one_line(group.example), lead=(f"{'Such as':<12}", "quiet"))
     if group.recovered:
@@ -42,30 +43,30 @@ def group_notes(group: FailureGroup) -> Iterator[Paragraph]:
     if group.unverified:
         yield Paragraph(unverified_remark(group.unverified))
     causes = Counter[str | None]() if group.is_by_cause else group.causes
-    shares = {"Causes": causes, "Models": group.models, "Categories": group.categories}
+    models = group.models if names_models else Counter[str | None]()
+    shares = {"Causes": causes, "Models": models, "Categories": group.categories}
     for name, counts in shares.items():
         if set(counts) - {None}:
             yield Paragraph(_shares(counts), lead=(f"{name:<12}", "quiet"))
 
 
-def failure_report(
-    groups: Sequence[FailureGroup],
-    totals: Totals,
-    questions: Questions,
-    scale: Scale,
-    most: int | None = None,
-) -> Iterator[Block]:
+def failure_report(found: Failures, scale: Scale, most: int | None = None) -> Iterator[Block]:
+    groups, totals, questions = found.groups, found.totals, found.questions
     is_repeated = sum(group.count for group in groups) > totals.failing
     remark = "a rollout counts once for each group that it is in" if is_repeated else ""
     state = "with a fault" if scale.is_reward else "failing"
     yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} {state}", remark)
     yield from score_notes(totals, scale)
     for group in groups[:most]:
-        notes = list(group_notes(group))
-        yield Tally(group.count, group_name(group, questions), notes, Selection(slice=group.slice))
+        name, notes = (
+            group_name(group, questions),
+            group_notes(group, names_models=totals.models > 1),
+        )
+        yield Tally(group.count, name, [*notes], Selection(slice=group.slice), totals.failing)
     if rest := groups[most:] if most else ():
         failures = counted(sum(it.count for it in rest), "failure")
         yield from left_out(len(rest), f"smaller groups, with {failures}")
+    yield from signals_seen(found.signals, scale)
 
 
 def score_notes(totals: Totals, scale: Scale) -> Iterator[Paragraph]:

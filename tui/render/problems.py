@@ -1,9 +1,10 @@
-"""What could not be read, in words."""
+"""What could not be read or shown, in words."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from ...db.findings import Findings, Problem
+from ...db.ingest.secrets import REMOVED
 from ...db.store.store import Store
 from .figures import counted
 from .text import one_line
@@ -27,6 +28,11 @@ def unknown_task_warnings(unknown: Mapping[str, Sequence[str]]) -> list[str]:
         f"{term}: no task found for {counted(len(names), 'name')}: {_first_few(names)}"
         for term, names in unknown.items()
     ]
+
+
+def masked_keys(count: int) -> str:
+    like = "looks like a key is" if count == 1 else "look like keys are"
+    return f"{counted(count, 'string')} that {like} masked as {REMOVED}."
 
 
 def _first_few(names: Sequence[str]) -> str:

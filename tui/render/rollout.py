@@ -10,7 +10,7 @@ from ...db.queries.audit import OF_VERDICTS, Doubts
 from ...db.queries.failures import OF_THE_MARK
 from ...db.queries.rollouts import Summary
 from .answers import in_brief, in_full
-from .blocks import Block, Column, Heading, Paragraph, Row, Table, Verbatim
+from .blocks import Block, Column, Heading, Paragraph, Row, Table, Title, Verbatim
 from .field_rows import is_traceback
 from .figures import Scale, counted, dollars, number, part_score, question_text, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
@@ -187,7 +187,7 @@ def particulars(rollout: Summary) -> Iterator[Block]:
 def details(rollout: Summary, scale: Scale, doubts: Doubts | None, prompt: str = "") -> list[Block]:
     prompt = both_ends(prompt.strip(), _LONGEST_PROMPT)
     return [
-        Paragraph(verdict(rollout, scale)),
+        Title(verdict(rollout, scale)),
         *explanation(rollout, scale, doubts),
         *components(rollout, scale),
         *(block for answer in rollout.answers for block in in_full(answer)),

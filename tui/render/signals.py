@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...db.diagnosis.result import SignalName
+from ...db.queries.selection import Selection
 from ...db.queries.signals import Frequency, SignalFigures
 from .blocks import Block, Column, Heading, Paragraph, Row, Table
 from .figures import NO_NAME, Scale, counted, percent
@@ -37,7 +38,8 @@ def signals_seen(signals: Sequence[SignalFigures], scale: Scale) -> Iterator[Blo
     for signal in signals:
         if signal.overall.having.rollouts:
             meaning = (_MEANINGS[signal.name], "quiet")
-            rows.append(Row([(signal.name, "accent"), *_figures(signal.overall, scale), meaning]))
+            cells = [(signal.name, "accent"), *_figures(signal.overall, scale), meaning]
+            rows.append(Row(cells, Selection(slice=(("signal", signal.name),))))
             rows += [Row([f"  {name}", *cells, ""]) for name, cells in _by_model(signal, scale)]
     if rows:
         yield Heading(

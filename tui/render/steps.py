@@ -67,9 +67,12 @@ def in_brief(step: Step) -> list[tuple[Text, Text]]:
     """What was said, or each call and how it ended, for a page that cuts them to its width."""
     calls = [(read_call(it.call), it) for it in step.exchanges]
     rows = [(_call_words(call), _ending(call, it)) for call, it in calls]
-    rows = rows or [(_said(step, "", _BRIEF)[2:], styled())]
+    said = one_line(step.message.content or step.message.reasoning, _BRIEF)
+    rows = rows or [(styled((said, "quiet")), styled())]
     rows += [(styled((subagent_title(it), "accent")), styled()) for it in step.subagents]
-    return [(words[:_BRIEF], ending[:_BRIEF]) for words, ending in rows]
+    for text in (it for row in rows for it in row if len(it) > _BRIEF):
+        text.truncate(_BRIEF, overflow="ellipsis")
+    return rows
 
 
 def is_notable(step: Step) -> bool:
@@ -97,11 +100,12 @@ def _ending(call: Call, exchange: Exchange) -> Text:
     outcome = outcome_of(call, exchange)
     words = one_line(outcome.words)
     ending = styled((f"✗ {words}", "bad") if outcome.went_wrong else (words, "quiet"))
-    if call.edited and call.command_key:
+    is_edit = bool(call.edited)
+    if is_edit and call.command_key:
         return joined([("✎ edit", "accent"), "" if words == NO_OUTPUT else ending])
     if outcome.went_wrong:
         return ending
-    return styled(("✎ " if call.edited else "  ", "accent"), ending)
+    return styled(("✎ " if is_edit else "  ", "accent"), ending)
 
 
 def _call_words(call: Call) -> Text:

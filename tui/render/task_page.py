@@ -9,7 +9,7 @@ from ...db.queries.audit import Suspicions
 from ...db.queries.rollouts import Summary
 from ...db.rollout import Message
 from ...db.transcript import Step, steps_of
-from .blocks import Block, Heading, Paragraph, Verbatim
+from .blocks import Block, Heading, Paragraph, Title, Verbatim
 from .fields import field_table, whole_field_table
 from .figures import Scale
 from .passages import INDENT, passages, subagent_title
@@ -74,7 +74,7 @@ def _steps(
 ) -> Iterator[Block]:
     marks = signals_by_step(steps, signals)
     for at, (step, role) in enumerate(zip(steps, role_names(steps), strict=True)):
-        yield Paragraph(step_title(step, role, marks.get(at, ())), indent)
+        yield Title(step_title(step, role, marks.get(at, ())), indent)
         for passage in passages(replace(step, subagents=())):
             if passage.title:
                 yield Paragraph((passage.title, passage.title_style), indent + passage.indent)

@@ -64,6 +64,18 @@ def plain(piece: Piece) -> str:
     return inert(piece if isinstance(piece, str) else piece[0])
 
 
+def runs(piece: Piece) -> list[tuple[str, str]]:
+    """Its stretches of text, each with the name of a style. Of two styles, the first counts."""
+    if not isinstance(piece, Text):
+        return [(piece, "") if isinstance(piece, str) else piece]
+    text, found, at = piece.plain, list[tuple[str, str]](), 0
+    for start, end, style in sorted(piece.spans, key=lambda it: it.start):
+        if style and start >= at:
+            found += [(text[at:start], ""), (text[start:end], str(style))]
+            at = end
+    return [it for it in (*found, (text[at:], "")) if it[0]]
+
+
 def width_of(piece: Piece) -> int:
     return cell_len(plain(piece))
 

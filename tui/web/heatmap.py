@@ -1,7 +1,8 @@
 """The heatmap as small tables, which flow to any width."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from typing import Literal
 
@@ -14,14 +15,14 @@ from ...db.store.store import Store
 from ..render.figures import Scale, counted, slice_name, slice_names
 from ..render.heat import Shading, cell_look, column_label, metric_title
 from ..render.look import Look
-from ..render.text import elided, one_line
+from ..render.text import one_line
 from .links import Lead, Links
 
 _MOST_CELLS = 6000
 _MOST_ROWS = 40
 _MOST_NAMED_TASKS = 240
 _ACROSS, _DOWN = 10, 15
-_SHORT_NAME, _LONGEST_NAME = 4, 60
+_SHORT_NAME = 4
 _BLANKS = {"✓": "passed", "✗": "failed", "!": "error", "?": "no score"}
 
 
@@ -91,7 +92,7 @@ class Heatmap:
         names = [name for edge in edges for name, _ in edge.slice]
         return [*names, *(["category"] if self._has_categories else [])]
 
-    @property
+    @cached_property
     def shape(self) -> Literal["across", "down", "steps"]:
         """Long names run down the side, unless there are too many to read."""
         if self._grid.spec.columns == "checkpoint":
@@ -117,25 +118,30 @@ class Heatmap:
             tile.address = page_of(tile.slice)
 
     def bands(self) -> Iterator[Band]:
-        shape = self.shape
-        size = {"across": _ACROSS, "down": _DOWN}.get(shape, len(self._columns))
-        size = size if self.is_by_task else max(len(self._columns), 1)
-        grouped = groupby(
-            zip(self._grid.columns, self._columns, strict=True), lambda it: it[0].group
-        )
-        groups = [(group, [edge for _, edge in pairs]) for group, pairs in grouped]
+        pairs = zip(self._grid.columns, self._columns, strict=True)
+        groups = [
+            (it, [edge for _, edge in run]) for it, run in groupby(pairs, lambda it: it[0].group)
+        ]
         for group, columns in groups:
-            parts = (columns[at : at + size] for at in range(0, len(columns), size))
-            tables = [
-                (self._rows, it) if shape == "down" else (it, self._turned(it)) for it in parts
-            ]
             title = one_line(group or "") if len(groups) > 1 else ""
+            rows = {at: it for at, it in enumerate(self._rows) if any(c.tiles[at] for c in columns)}
+            if title and self.shape == "across" and len(self._rows) == 1:
+                rows, title = {at: Edge(title, it.slice) for at, it in rows.items()}, ""
+            size = (
+                (_ACROSS if self.shape == "across" else _DOWN) if self.is_by_task else len(columns)
+            )
+            tables = [
+                self._table(rows, columns[at : at + size]) for at in range(0, len(columns), size)
+            ]
             yield Band(title, (("category", group),) if self._has_categories else (), tables)
 
-    def _turned(self, columns: Sequence[Edge]) -> list[Edge]:
-        return [
-            Edge(row.name, row.slice, [column.tiles[at] for column in columns])
-            for at, row in enumerate(self._rows)
+    def _table(self, rows: dict[int, Edge], columns: list[Edge]) -> tuple[list[Edge], list[Edge]]:
+        """`rows` are by their places in the grid."""
+        if self.shape == "down":
+            turned = [Edge(it.name, it.slice, [it.tiles[at] for at in rows]) for it in columns]
+            return [*rows.values()], turned
+        return columns, [
+            Edge(row.name, row.slice, [it.tiles[at] for it in columns]) for at, row in rows.items()
         ]
 
     def _column(self, at: int) -> Edge:
@@ -145,7 +151,7 @@ class Heatmap:
             self._tile(cell, f"{row.name} · {name}", row.slice + column.slice) if cell else None
             for row, cell in ((it, column.cells.get(n)) for n, it in enumerate(self._rows))
         ]
-        return Edge(elided(label, _LONGEST_NAME), column.slice, tiles)
+        return Edge(label, column.slice, tiles)
 
     def _tile(self, cell: Cell, name: str, slice: Slice) -> Tile:
         shading = self._shading
@@ -156,6 +162,9 @@ class Heatmap:
         count = counted(cell.rollouts, "rollout")
         if cell.judged and not self._scale.is_reward:
             count = f"{cell.passed:,} of {count} passed"
+        if cell.unscored_failures:
+            count += f", {counted(cell.unscored_failures, 'error')} with no score"
+            figure = "!" if figure.strip() == "100%" else figure
         title = f"{name}: {value}, {count}{', labelled' if cell.labelled else ''}"
         figure = figure.strip().removesuffix("%") if self.is_by_task else figure.strip()
         return Tile(figure, shading.shade(cell), title, slice, is_labelled=cell.labelled > 0)

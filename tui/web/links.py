@@ -1,10 +1,10 @@
 """Addresses within the page, and the lists of rollouts to which figures lead."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from ...db.queries.examples import members
+from ...db.queries.examples import Members, Membership
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from ..render.blocks import Block, Line, Paragraph, Row, Table, Tally, drawn
@@ -43,9 +43,6 @@ class Lead:
     """What tells it from others, where it has ids."""
     remark: str = ""
     address: str = ""
-    count: int = 0
-    examples: Sequence[str] = ()
-    included: Sequence[str] = ()
 
 
 Resolve = Callable[[object], Lead | str | None]
@@ -88,26 +85,25 @@ class Links:
                         tie(row, " ".join(plain(drawn(it)) for it in row.cells[: block.keys]))
         return found
 
-    def count(self, store: Store, selection: Selection) -> list[Sequence[str]]:
-        """Work out how long each list is. Returns a few ids of each."""
-        for lead in self.leads.values():
-            if not isinstance(lead.to, Selection):
-                lead.count, lead.examples = len(lead.to), lead.to[:_EXAMPLES]
-        leads, groups = self._selected()
-        for lead, it in zip(leads, members(store, selection, groups, _EXAMPLES), strict=True):
-            lead.count, lead.examples = it.count, it.ids
-        return [lead.examples for lead in self.leads.values()]
 
-    def fill(self, store: Store, selection: Selection, included: Sequence[str]) -> None:
-        """Work out which of each list's rollouts are in the page."""
-        known = set(included)
-        for lead in self.leads.values():
-            if not isinstance(lead.to, Selection):
-                lead.included = [id for id in lead.to if id in known]
-        leads, groups = self._selected()
-        for lead, it in zip(leads, members(store, selection, groups, 0, included), strict=True):
-            lead.included = it.ids
+class Lists:
+    """The rollouts behind some leads."""
 
-    def _selected(self) -> tuple[list[Lead], list[Selection]]:
-        found = [(it, it.to) for it in self.leads.values() if isinstance(it.to, Selection)]
-        return [lead for lead, _ in found], [selection for _, selection in found]
+    def __init__(self, store: Store, selection: Selection, leads: Sequence[Lead]) -> None:
+        self.leads = leads
+        groups = [it.to for it in self.leads if isinstance(it.to, Selection)]
+        self._membership = Membership(store, selection, groups)
+        selected = iter(self._membership.members(_EXAMPLES))
+        self.members = [
+            next(selected)
+            if isinstance(it.to, Selection)
+            else Members(len(it.to), [*it.to[:_EXAMPLES]])
+            for it in self.leads
+        ]
+
+    def within(self, ids: Sequence[str]) -> Iterator[tuple[Lead, int, list[int]]]:
+        """Each lead, how many rollouts it has, and the places in `ids` of those that are there."""
+        places, selected = {id: at for at, id in enumerate(ids)}, iter(self._membership.among(ids))
+        for lead, members in zip(self.leads, self.members, strict=True):
+            own = next(selected) if isinstance(lead.to, Selection) else lead.to
+            yield lead, members.count, sorted(places[id] for id in own if id in places)

@@ -1,21 +1,27 @@
 """Writing the page, and saying what was left out of it."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from ...db.errors import RollscopeError
+from ...db.ingest.piped import shown
 from ...db.outputs.export import drafted
 from ...db.outputs.redaction import Redactor, Removed
 from ...db.queries.catalog import count_of, totals
 from ...db.queries.examples import by_interest
-from ...db.queries.selection import Selection
+from ...db.queries.selection import Selection, Slice
 from ...db.results import Results
 from ...db.store.store import Store
 from ..render.figures import Scale, counted
-from ..render.problems import warnings_of
+from ..render.problems import masked_keys, warnings_of
 from .heatmap import Heatmap
-from .links import Links
+from .leading import Leading, leading
+from .links import Links, Lists
 from .scopes import Scopes
 from .sections import Figures
 from .tasks import TaskPages
@@ -62,9 +68,8 @@ class Written:
             )
         if self.shortened:
             said.append(f"The middle of {counted(self.shortened, 'very long text')} is left out.")
-        if keys := len(self.removed.keys):
-            like = "looks like a key is" if keys == 1 else "look like keys are"
-            said.append(f"{counted(keys, 'string')} that {like} masked as (removed).")
+        if keys := self.removed.keys:
+            said.append(masked_keys(len(keys)))
         return said
 
 
@@ -82,21 +87,33 @@ def write_page(
         raise RollscopeError(
             f"no rollout matches {selection.filter}, so there is nothing to report"
         )
-    with drafted(results, out) as draft:
+    with drafted(results, out) as draft, _helper() as helper:
         redactor, links = Redactor.of(results, store), Links()
         templates = Templates(redactor.text)
         scopes = Scopes.of(store, selection, redactor.text)
         figures = Figures(store, selection, scale, links)
-        above = [*figures.leading(scopes.slices), *figures.change()]
+        first = figures.leading()
+
+        def of_scope(scope: Slice) -> Leading:
+            return store.cursor().closing(
+                partial(leading, selection=selection.within(scope), layout=figures.layout)
+            )
+
+        of_scopes = helper.map(of_scope, scopes.slices)
+        above = [*first, *figures.change()]
         heatmap = Heatmap(store, selection, scale, links)
         below = [*figures.details(), *figures.rules()]
 
         budget = int(budget_mb * _MB)
         tasks = TaskPages(store, selection, scale, budget, figures.clauses, redactor, templates)
-        tasks.fill(by_interest(store, selection, links.count(store, selection)))
-        links.fill(store, selection, [it.id for it in tasks.listed])
+        lists = Lists(store, selection, [*links.leads.values()])
+        tasks.fill(by_interest(store, selection, [it.examples for it in lists.members]))
         heatmap.tie(tasks.page_of)
+        for scope, found in zip(scopes.slices, of_scopes, strict=True):
+            figures.add_scope(first, scope, found)
+        later = Lists(store, selection, [*links.leads.values()][len(lists.leads) :])
 
+        ids = [it.id for it in tasks.listed]
         labelled = count_of(store, selection.also("is:labelled")) - tasks.labelled
         written = Written(
             counts.rollouts,
@@ -108,30 +125,38 @@ def write_page(
         )
         warnings = warnings_of(store.findings, store, results.annotation_problems)
         page = templates.figures.get_template("page.html")
-        with draft.open("w", encoding="utf-8", newline="") as file:
-            page.stream(
-                title=_title(results, counts.env),
-                counts=counts,
-                is_reward=scale.is_reward,
-                whole=totals(store, Selection()).rollouts,
-                filter=str(selection.as_filter()),
-                today=date.today(),
-                warnings=[redactor.own_text(it) for it in warnings[:_MOST_WARNINGS]],
-                warning_count=len(warnings),
-                skipped=store.findings.skipped,
-                scopes=scopes,
-                above=above,
-                heatmap=heatmap,
-                below=below,
-                leads=links.leads.values(),
-                tasks=tasks,
-                places={it.id: at for at, it in enumerate(tasks.listed)},
-                written=written,
-                style=asset("page.css"),
-                script=asset("page.js"),
-            ).dump(file)
+        page.stream(
+            title=_title(results, counts.env),
+            counts=counts,
+            is_reward=scale.is_reward,
+            whole=totals(store, Selection()).rollouts,
+            filter=str(selection.as_filter()),
+            today=date.today(),
+            warnings=[redactor.own_text(shown(it)) for it in warnings[:_MOST_WARNINGS]],
+            warning_count=len(warnings),
+            skipped=store.findings.skipped,
+            scopes=scopes,
+            above=above,
+            heatmap=heatmap,
+            below=below,
+            lists=[*lists.within(ids), *later.within(ids)],
+            tasks=tasks,
+            written=written,
+            style=asset("page.css"),
+            script=asset("page.js"),
+        ).dump(str(draft))
         written.size = f"{draft.stat().st_size / _MB:,.1f} MB"
     return written
+
+
+@contextmanager
+def _helper() -> Iterator[ThreadPoolExecutor]:
+    """A thread for queries, which can run while transcripts are being set out."""
+    helper = ThreadPoolExecutor(1)
+    try:
+        yield helper
+    finally:
+        helper.shutdown(cancel_futures=True)
 
 
 def _title(results: Results, env: str | None) -> str:

@@ -1,60 +1,47 @@
 """The figures of the page, as the blocks that the terminal shows too."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from ...db.filters.syntax import parse, quoted
-from ...db.queries.audit import SuspectGroup, audit_of, suspect_ids
-from ...db.queries.catalog import totals
+from ...db.queries.audit import SuspectGroup, suspect_ids
 from ...db.queries.comparison import Flip, Pairing
 from ...db.queries.courses import has_training_run
-from ...db.queries.failures import at_fault, failure_groups
 from ...db.queries.labels import Note, label_counts
-from ...db.queries.report import Overview, detail, overview
+from ...db.queries.report import detail, overview
 from ...db.queries.rules import ClauseLoss, clause_losses, system_prompts
 from ...db.queries.selection import Selection, Slice
 from ...db.queries.sides import Pair, useful_pair
-from ...db.queries.signals import signal_figures
 from ...db.queries.training.alerts import Alert
 from ...db.queries.training.histories import trend
 from ...db.queries.training.ranking import rankings
 from ...db.queries.training.review import review
 from ...db.store.store import Store
-from ..render.audit import audit_summary, suspect_tallies
 from ..render.blocks import Block, Heading
 from ..render.changes import Behind
 from ..render.comparison import Hints, comparison, side_names
-from ..render.failures import failure_report
-from ..render.figures import Scale, score_advice, slice_name
-from ..render.labelling import label_tallies
+from ..render.figures import Scale, counted, slice_name
 from ..render.report import ReportSections
 from ..render.rules import entry_text, rules_index
-from ..render.signals import signals_seen
 from ..render.tables import Layout
+from ..render.training.alerts import Wording
 from ..render.training.curves import Sheet
 from ..render.training.names import figure_name, stretch_name
 from ..render.training.page import alert_blocks, bin_tables, rankings_blocks
+from .folds import Fold, Part, folded
+from .leading import Leading, leading
 from .links import Lead, Links, address
 
 _WIDTH = 160
 """The room, in a terminal's cells, by which tables choose their shape."""
-_MOST_ROWS, _MOST_CAUSES, _MOST_FLIPS = 60, 25, 10
-
-
-@dataclass
-class Fold:
-    """Blocks that are shown when their title is chosen."""
-
-    title: str
-    blocks: Sequence["Part"]
-    remark: str = ""
-    address: str = ""
-
-
-Part = Block | Fold
+_MOST_ROWS, _MOST_FLIPS = 60, 10
+_TITLES = {
+    "labels": "Labels",
+    "failures": "Failures",
+    "audit": "Audit of the grader",
+    "answers": "A judge's answers",
+}
 
 
 @dataclass
@@ -65,6 +52,8 @@ class Section:
     parts: list[Part]
     scoped: dict[Slice, list[Part]] = field(default_factory=dict)
     """The same for each choice of the filter. Empty where it is always about the whole run."""
+    alert: str = ""
+    """What the top of the page says of it."""
 
 
 @dataclass
@@ -77,15 +66,14 @@ class Figures:
     """The address of each clause of the rules, by its env and name."""
     _pair: Pair | None = None
 
-    def leading(self, scopes: Sequence[Slice]) -> list[Section]:
-        """What comes first, and follows the filter."""
-        whole, *others = (self._of_scope(it) for it in ((), *scopes))
-        for section in whole.values():
-            section.scoped = {
-                scope: found[section.name].parts if section.name in found else []
-                for scope, found in zip(scopes, others, strict=True)
-            }
-        return list(whole.values())
+    def leading(self) -> list[Section]:
+        found = leading(self.store, self.selection, self.layout)
+        titles = _TITLES | {"scores": f"{self.scale.noun.title()}s"}
+        return [self._section(name, titles[name], blocks) for name, blocks in found.items()]
+
+    def add_scope(self, sections: Iterable[Section], scope: Slice, found: Leading) -> None:
+        for it in sections:
+            it.scoped[scope] = self._section(it.name, it.title, found.get(it.name, [])).parts
 
     def training(self) -> Iterator[Section]:
         store, selection = self.store, self.selection
@@ -100,7 +88,13 @@ class Figures:
                 *rankings_blocks(found, rankings(store, selection, found)),
             ]
             section = self._section("training", "Training", blocks)
-            section.parts.append(Fold("The figures", [*bin_tables(found, None, self.scale)]))
+            if alerts := reviewed.alerts:
+                first = Wording(found, self.scale).headline(alerts[0])
+                more = f" (and {counted(len(alerts) - 1, 'more alert')})" if alerts[1:] else ""
+                section.alert = f"From step {alerts[0].shift.began}: {first}{more}"
+            section.parts.append(
+                Fold("The figures behind the curves", [*bin_tables(found, None, self.scale)])
+            )
             yield section
 
     def comparison(self) -> Iterator[Section]:
@@ -110,7 +104,7 @@ class Figures:
             found = pairing.comparison(_MOST_FLIPS, None)
             rest = pairing.particulars(found)
             phrases = pairing.phrases(found, rest)
-            blocks = comparison(found, rest, phrases, pair, self._layout, Hints())
+            blocks = comparison(found, rest, phrases, pair, self.layout, Hints())
             section = self._section("comparison", "Comparison", blocks)
             headings = [at for at, it in enumerate(section.parts) if isinstance(it, Heading)]
             if headings[2:]:
@@ -123,9 +117,9 @@ class Figures:
         return self.training() if has_training_run(self.store) else self.comparison()
 
     def details(self) -> Iterator[Section]:
-        if self._overview.groups:
-            it = ReportSections(self._overview, self._layout)
-            blocks = [*it.details(detail(self.store, self.selection, self._overview))]
+        if (found := overview(self.store, self.selection)).groups:
+            it = ReportSections(found, self.layout)
+            blocks = [*it.details(detail(self.store, self.selection, found))]
             blocks += [*it.pass_k(), *it.spread(), *it.expenses()]
             yield from [self._section("details", "More figures", blocks)] if blocks else []
 
@@ -151,53 +145,16 @@ class Figures:
             yield section
 
     @cached_property
-    def _overview(self) -> Overview:
-        return overview(self.store, self.selection)
-
-    @cached_property
     def _notes(self) -> dict[tuple[str, str], Note]:
         counts = label_counts(self.store, self.selection)
         return {(it.label, it.text): it for label in counts for it in label.notes}
 
     @property
-    def _layout(self) -> Layout:
+    def layout(self) -> Layout:
         return Layout(self.scale, _WIDTH, most_rows=_MOST_ROWS, is_cut=False)
 
-    def _of_scope(self, scope: Slice) -> dict[str, Section]:
-        selection = self.selection.within(scope)
-        found = overview(self.store, selection) if scope else self._overview
-        if not found.groups:
-            return {}
-        report = ReportSections(found, self._layout)
-        scores = [*report.scores(), *report.disagreements()]
-        curves = [] if has_training_run(self.store) else [*report.curves()]
-        sections = {
-            ("scores", f"{self.scale.noun.title()}s"): [*scores, *curves, *report.outcomes()],
-            ("labels", "Labels"): [*label_tallies(label_counts(self.store, selection))],
-            ("failures", "Failures"): [*self._failures(selection, found)],
-            ("audit", "Audit of the grader"): [*self._audit(selection, found)],
-            ("answers", "A judge's answers"): [*report.answers()],
-        }
-        return {key[0]: self._section(*key, blocks) for key, blocks in sections.items() if blocks}
-
-    def _failures(self, selection: Selection, found: Overview) -> Iterator[Block]:
-        failing, counts = selection, found.totals
-        if self.scale.is_reward:
-            failing = at_fault(selection)
-            counts = replace(counts, failing=totals(self.store, failing).failing)
-        groups = failure_groups(self.store, failing)
-        yield from failure_report(groups, counts, {}, self.scale, _MOST_CAUSES)
-        yield from signals_seen(signal_figures(self.store, selection), self.scale)
-
-    def _audit(self, selection: Selection, found: Overview) -> Iterator[Block]:
-        audit, advice = audit_of(self.store, selection), ""
-        if self.scale.is_reward:
-            audit, advice = audit.without_verdicts(), score_advice(found.totals, self.scale)
-        yield from audit_summary(audit, advice)
-        yield from suspect_tallies(audit)
-
     def _section(self, name: str, title: str, blocks: Iterable[Block]) -> Section:
-        return Section(name, title, [*self.links.tie(blocks, self._lead, title)])
+        return Section(name, title, folded(self.links.tie(blocks, self._lead, title)))
 
     def _lead(self, target: object) -> Lead | str | None:
         match target:

@@ -1,7 +1,7 @@
 """A transcript as the steps that the page folds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from msgspec import structs
@@ -119,15 +119,13 @@ def _boxes(passages: Sequence[Passage], quoted: Match | None) -> list[Box]:
         first = pieces[0][0]
         is_long = first.part == "reasoning" and len(first.text) > _LONG_REASONING
         margin = first.indent if first.exchange else INDENT
-        excerpts = [
-            _excerpt(replace(it, indent=it.indent - margin), of) for it, of in pieces if it.text
-        ]
+        excerpts = [_excerpt(it, margin, of) for it, of in pieces if it.text]
         is_open = not is_long or any(match for _, match in pieces)
         boxes.append(Box(first.part, (first.title, first.title_style), excerpts, is_open))
     return boxes
 
 
-def _excerpt(passage: Passage, quoted: Match | None) -> Excerpt:
+def _excerpt(passage: Passage, margin: int, quoted: Match | None) -> Excerpt:
     """Only a diff is coloured: more would take room that transcripts can use."""
     text = passage.text.removesuffix("\n")
     spans = list(colours(text, "diff", 0, len(text))) if passage.language == "diff" else []
@@ -139,4 +137,6 @@ def _excerpt(passage: Passage, quoted: Match | None) -> Excerpt:
         runs += [(text[at:start], ""), (text[start:end], style)]
         at = end
     is_code = bool(passage.language) or passage.part in ("call", "result")
-    return Excerpt([*runs, (text[at:], "")], is_code, max(0, min(passage.indent, _MOST_INDENT)))
+    return Excerpt(
+        [*runs, (text[at:], "")], is_code, max(0, min(passage.indent - margin, _MOST_INDENT))
+    )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from markupsafe import Markup
@@ -15,7 +16,7 @@ from ...db.queries.selection import Range, Selection, Slice, natural_order
 from ...db.rollout import Message
 from ...db.store.store import Store
 from ..render.answers import in_full
-from ..render.blocks import Block, Paragraph, Table
+from ..render.blocks import Block, Table
 from ..render.fields import fields_in_full, whole_field_table
 from ..render.figures import Scale
 from ..render.rollout import (
@@ -35,8 +36,10 @@ from .links import Link, LinkCell, address
 from .steps import shortened, step_views
 from .templates import Templates
 
-_FIRST_BATCH, _LARGEST_BATCH = 40, 1500
+_FIRST_BATCH, _LARGEST_BATCH = 40, 4000
 _MOST_MISSES = 30
+_BYTES_OF_A_PAGE, _BYTES_OF_A_REPEAT, _BYTES_OF_A_ROW = 800, 230, 300
+"""About, besides their notes and tables: they are written only when all are chosen."""
 _MOST_REPEATS = 16
 _MOST_SIBLINGS = 24
 _LONGEST_PROMPT = 3000
@@ -54,33 +57,49 @@ class Listed:
     task: str
     series: str
     mark: Piece
-    notes: list[Paragraph]
+    notes: Markup
+
+
+@dataclass
+class _Repeat:
+    """A rollout as its task page has it, with or without its transcript."""
+
+    stored: Summary
+    address: str
+    safe: Summary
+    """Redacted. All that is written comes from this."""
+    notes: Markup
+    told: Markup | None = None
 
 
 @dataclass
 class _Page:
-    slice: Slice
     rollouts: list[Summary]
-    """As stored. All that is written comes from `safe`."""
-    safe: dict[str, Summary] = field(default_factory=dict)
-    told: dict[str, Markup] = field(default_factory=dict)
+    repeats: dict[str, _Repeat] = field(default_factory=dict)
     prompt: str = ""
+    table: tuple[list[str], Markup] | None = None
+    """After the ids for which it was made."""
+
+    @cached_property
+    def address(self) -> str:
+        return address("task", self.rollouts[0].cell)
+
+    @cached_property
+    def has_numbers(self) -> bool:
+        """Whether its rollouts' numbers tell them apart."""
+        return len({it.rollout for it in self.rollouts}) == len(self.rollouts)
 
     @property
-    def address(self) -> str:
-        return address("task", self.slice)
+    def told(self) -> list[_Repeat]:
+        return [it for it in self.repeats.values() if it.told]
 
     @property
     def shown(self) -> list[Summary]:
         """Those with a transcript, and as many of the others as the table has room for."""
-        others = [it.id for it in self.rollouts if it.id not in self.told]
-        kept = {*self.told, *others[: max(_MOST_REPEATS - len(self.told), 0)]}
+        kept = {it.stored.id for it in self.told}
+        others = (it.id for it in self.rollouts if it.id not in kept)
+        kept |= set(islice(others, max(_MOST_REPEATS - len(kept), 0)))
         return [it for it in self.rollouts if it.id in kept]
-
-    def address_of(self, rollout: Summary) -> str:
-        """By its number, unless another of the page has that too."""
-        alike = [it.id for it in self.rollouts if it.rollout == rollout.rollout]
-        return f"{self.address}-{rollout.rollout if len(alike) == 1 else rollout.id[:8]}"
 
 
 @dataclass
@@ -111,12 +130,12 @@ class TaskPages:
                 if misses == _MOST_MISSES:
                     break
             each = self._spent // max(len(self.listed), 1) + 1
-            size = min((self.budget - self._spent) // each + 2 * _MOST_MISSES, _LARGEST_BATCH)
-        self.listed.sort(key=lambda it: natural_order(tuple(value for _, value in it.slice)))
-        for page in sorted(
-            self._pages.values(), key=lambda it: natural_order(tuple(dict(it.slice).values()))
-        ):
-            self._of_task[page.slice[-2:]] += [page] if page.told else []
+            fitting = (self.budget - self._spent) // each
+            size = min(fitting + fitting // 4 + 2 * _MOST_MISSES, _LARGEST_BATCH)
+        self.listed.sort(key=lambda it: _in_order(it.slice))
+        for cell in sorted(self._pages, key=_in_order):
+            if self._pages[cell].told:
+                self._of_task[cell[-2:]].append(self._pages[cell])
 
     def written(self) -> Iterator[tuple[str, Markup]]:
         """Each page after its address."""
@@ -128,10 +147,10 @@ class TaskPages:
         """The address that a heatmap's cell opens."""
         wanted = dict(cell)
         for page in self._of_task.get((("env", wanted["env"]), ("task", wanted["task"])), ()):
-            told = [it for it in page.rollouts if it.id in page.told]
-            found = [it for it in told if all(_holds(v, getattr(it, k)) for k, v in cell)]
+            told = page.told
+            found = [it for it in told if all(_holds(v, getattr(it.stored, k)) for k, v in cell)]
             if found:
-                return page.address if found == told else page.address_of(_leading(found))
+                return page.address if len(found) == len(told) else _leading(found).address
         return None
 
     def _read(
@@ -139,60 +158,70 @@ class TaskPages:
     ) -> tuple[dict[str, list[Message]], dict[str, tuple[_Page, Summary]]]:
         homes: dict[str, tuple[_Page, Summary]] = {}
         for cell in cells_around(self.store, self.selection, ids):
-            page = self._pages.setdefault(cell[0].cell, _Page(cell[0].cell, cell))
+            page = self._pages.setdefault(cell[0].cell, _Page(cell))
             homes |= {it.id: (page, it) for it in page.rollouts}
         self._doubts |= suspicions_on(self.store, list({homes[id][1].task for id in ids}))
         return transcripts(self.store, ids), homes
 
     def _add(self, page: _Page, rollout: Summary, read: dict[str, list[Message]]) -> bool:
-        before = self.redactor.removed
-        self.redactor.removed = Removed()
         longest = max(self.budget // _TEXTS_IN_A_BUDGET, _SHORTEST_CUT)
         messages, cuts = shortened(read[rollout.id], longest)
-        messages, safe = self.redactor.value(messages), self.redactor.summary(rollout)
+        before, self.redactor.removed = self.redactor.removed, Removed()
+        messages, repeat = self.redactor.value(messages), self._repeat(page, rollout)
+        safe = repeat.safe
         evidence = evidence_for(
             safe, page.rollouts, self.selection.filter, lambda id: read.get(id, [])
         )
-        notes = self._notes(safe)
         told = self.templates.task.rollout(
-            address=page.address_of(rollout),
-            notes=[*self._components(safe, rollout.env), *_evidence(safe)],
+            address=repeat.address,
+            grading=[*self._components(safe, rollout.env), *_evidence(safe)],
             values=[*fields_in_full(safe)] if _has_long_values(safe) else [],
             facts=[*particulars(safe)],
             steps=step_views(messages, safe.signals, evidence),
             nothing=nothing_saved(safe),
         )
-        size = len(told.encode())
-        if not page.told:
+        size, is_first = len((told + repeat.notes).encode()) + _BYTES_OF_A_ROW, not page.told
+        if is_first:
             asked = next((it.content for it in messages if it.role == "user"), "")
             page.prompt = both_ends(asked.strip(), _LONGEST_PROMPT)
-            size += len(self._frame(page, []).encode())
+            shown, table = self._table(page)
+            size += len("".join([table, page.prompt, *(it.notes for it in shown)]).encode())
+            size += _BYTES_OF_A_PAGE + _BYTES_OF_A_REPEAT * len(shown)
         removed, self.redactor.removed = self.redactor.removed, before
         if self._spent + size > self.budget:
-            page.safe.clear() if not page.told else None
+            if is_first:
+                page.repeats.clear()
             return False
         before.keys |= removed.keys
         before.folders |= removed.folders
-        page.told[rollout.id], page.safe[rollout.id] = told, safe
+        repeat.told = told
         self._spent += size
         self.labelled += bool(rollout.labels)
         self.shortened += cuts
-        order = (*rollout.cell[3:], *rollout.cell[:3], ("rollout", rollout.rollout))
-        self.listed.append(
-            Listed(
-                rollout.id,
-                page.address_of(rollout),
-                (*order, ("category", rollout.category)),
-                task_name(safe),
-                one_line(f"{series_name(safe)} #{safe.rollout}"),
-                mark(safe, self.scale),
-                notes,
-            )
-        )
+        self.listed.append(self._listed(repeat))
         return True
 
-    def _notes(self, safe: Summary) -> list[Paragraph]:
-        return [*explanation(safe, self.scale, self.redactor.value(self._doubts.get(safe.id)))]
+    def _listed(self, repeat: _Repeat) -> Listed:
+        stored, safe = repeat.stored, repeat.safe
+        order = (*stored.cell[3:], *stored.cell[:3], ("rollout", stored.rollout))
+        return Listed(
+            stored.id,
+            repeat.address,
+            (*order, ("category", stored.category)),
+            task_name(safe),
+            one_line(f"{series_name(safe)} #{safe.rollout}"),
+            mark(safe, self.scale),
+            repeat.notes,
+        )
+
+    def _repeat(self, page: _Page, rollout: Summary) -> _Repeat:
+        if rollout.id not in page.repeats:
+            safe = self.redactor.summary(rollout)
+            doubts = self.redactor.value(self._doubts.get(rollout.id))
+            notes = self.templates.task.notes([*explanation(safe, self.scale, doubts)])
+            name = rollout.rollout if page.has_numbers else rollout.id[:8]
+            page.repeats[rollout.id] = _Repeat(rollout, f"{page.address}-{name}", safe, notes)
+        return page.repeats[rollout.id]
 
     def _components(self, safe: Summary, env: str | None) -> Iterator[Block]:
         """With each clause as a link to its text."""
@@ -208,45 +237,45 @@ class TaskPages:
                     row.cells = [*row.cells[:-1], LinkCell([Link(*it) for it in found])]  # type: ignore[list-item]
             yield block
 
+    def _table(self, page: _Page) -> tuple[list[_Repeat], Markup]:
+        shown = [self._repeat(page, it) for it in page.shown]
+        if not page.table or page.table[0] != [it.address for it in shown]:
+            table = [*whole_field_table([it.safe for it in shown], self.scale)]
+            page.table = [it.address for it in shown], self.templates.task.notes(table)
+        return shown, page.table[1]
+
     def _frame(self, page: _Page, of_task: Sequence[_Page]) -> Markup:
-        stored = page.shown
-        for it in stored:
-            if it.id not in page.safe:
-                page.safe[it.id] = self.redactor.summary(it)
-        shown = [page.safe[it.id] for it in stored]
-        told = [it for it in shown if it.id in page.told]
+        shown, table = self._table(page)
+        others = (it for it in of_task[:_MOST_SIBLINGS] if it is not page)
         return self.templates.task.frame(
             address=page.address,
-            task=task_name(shown[0]),
-            series=one_line(series_name(shown[0])),
+            task=task_name(shown[0].safe),
+            series=one_line(series_name(shown[0].safe)),
             mean=cell_mean(page.rollouts, self.scale),
-            fields=[*whole_field_table(shown, self.scale)],
+            fields=table,
             prompt=page.prompt,
-            rollouts=[
-                (
-                    page.address_of(it),
-                    verdict(safe, self.scale),
-                    self._notes(safe),
-                    page.told.get(it.id),
-                )
-                for it, safe in zip(stored, shown, strict=True)
-            ],
-            leading=page.address_of(_leading(told)) if told else None,
+            rollouts=[(it, verdict(it.safe, self.scale)) for it in shown],
+            leading=_leading(page.told),
             more=len(page.rollouts) - len(shown),
             siblings=[
-                (
-                    Link(self.redactor.text(series_name(it.rollouts[0])), it.address),
-                    cell_mean(it.rollouts, self.scale),
-                )
-                for it in of_task[:_MOST_SIBLINGS]
-                if it is not page
+                (Link(series_name(it.told[0].safe), it.address), cell_mean(it.rollouts, self.scale))
+                for it in others
             ],
         )
 
 
-def _leading(rollouts: Sequence[Summary]) -> Summary:
+def _in_order(slice: Slice) -> list[tuple[object, ...]]:
+    return natural_order(tuple(value for _, value in slice))
+
+
+def _leading(repeats: Sequence[_Repeat]) -> _Repeat:
     """The one at which a page opens."""
-    return min(rollouts, key=lambda it: (not it.labels, not it.is_failing, it.score or 0))
+
+    def rank(repeat: _Repeat) -> tuple[bool, bool, float, int]:
+        it = repeat.stored
+        return not it.labels, not it.is_failing, it.score or 0, it.rollout
+
+    return min(repeats, key=rank)
 
 
 def _holds(wanted: object, value: object) -> bool:

@@ -2,18 +2,19 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from itertools import groupby, pairwise
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
-from rich.text import Text
+from markupsafe import Markup, escape
 
 from ...db.queries.courses import stretches
-from ..render.charts import Curve, Point, Trace
-from ..render.text import Piece, inert, plain
+from ..render.blocks import Table
+from ..render.charts import Bar, Curve, Point, Trace
+from ..render.text import Piece, elided, inert, plain, runs
 
 _TICKS = 5
 _LONGEST_GAP = 1.5
@@ -29,13 +30,22 @@ class Templates:
 
 def asset(name: str) -> tuple[Markup, str]:
     """A script or style sheet of ours, and the hash by which the page's policy allows it."""
-    text = (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+    text = (files(str(__package__)) / "assets" / name).read_text(encoding="utf-8")
     return Markup(text), f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
 
 
 def _environment(clean: Callable[[str], str]) -> Environment:
     def finalize(value: object) -> object:
         return clean(value) if type(value) is str else value
+
+    def text(piece: Piece | list[tuple[str, str]], address: str | None = None) -> Markup:
+        """A macro could do this, in three times as long."""
+        pieces = (
+            _tag(style) % escape(clean(words)) if style else escape(clean(words))
+            for words, style in (piece if isinstance(piece, list) else runs(piece))
+        )
+        html = "".join(pieces)
+        return Markup(f'<a href="#{escape(address)}">{html}</a>' if address else html)
 
     environment = Environment(
         loader=PackageLoader(str(__package__), "assets"),
@@ -48,8 +58,10 @@ def _environment(clean: Callable[[str], str]) -> Environment:
     environment.filters |= {
         "kind": lambda it: type(it).__name__,
         "by_kind": _by_kind,
-        "runs": _runs,
+        "text": text,
+        "bar_columns": _bar_columns,
         "plain": plain,
+        "elided": lambda name, width: elided(clean(name), width),
         "percent": lambda share: Markup(f"{share * 100:.1f}%"),
         "commas": lambda count: Markup(f"{count:,}"),
         "ticks": _ticks,
@@ -58,20 +70,18 @@ def _environment(clean: Callable[[str], str]) -> Environment:
     return environment
 
 
+@cache
+def _tag(style: str) -> str:
+    name = escape(style.replace(".", "-"))
+    return "<mark>%s</mark>" if style == "match" else f'<span class="{name}">%s</span>'
+
+
+def _bar_columns(table: Table) -> set[int]:
+    return {at for row in table.rows for at, it in enumerate(row.cells) if isinstance(it, Bar)}
+
+
 def _by_kind(parts: Sequence[object]) -> Iterator[tuple[str, list[Any]]]:
     return ((kind.__name__, list(run)) for kind, run in groupby(parts, type))
-
-
-def _runs(piece: Piece) -> list[tuple[str, str]]:
-    """Its stretches of text, each with the name of a style. No two spans of ours overlap."""
-    if not isinstance(piece, Text):
-        return [(piece, "") if isinstance(piece, str) else piece]
-    text, runs, at = piece.plain, list[tuple[str, str]](), 0
-    for start, end, style in sorted(piece.spans, key=lambda it: it.start):
-        if style and start >= at:
-            runs += [(text[at:start], ""), (text[start:end], str(style))]
-            at = end
-    return [it for it in (*runs, (text[at:], "")) if it[0]]
 
 
 def _ticks(curve: Curve) -> list[int]:

@@ -4,6 +4,7 @@
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const overview = document.getElementById("top");
 const filterBox = document.getElementById("filter");
+const place = document.getElementById("place");
 const selects = all("select", filterBox);
 const sources = new Map(all("noscript[data-page]").map((it) => [it.dataset.page, it]));
 const pages = new Map();
@@ -35,7 +36,7 @@ function fillList(page) {
   const rows = pageNamed("rollouts").querySelector(".listed").children;
   const places = page.dataset.rows.split(" ").filter(Boolean).map(Number);
   const list = element("ol", "listed", "");
-  for (const at of places.sort((a, b) => a - b)) list.append(rows[at].cloneNode(true));
+  for (const at of places) list.append(rows[at].cloneNode(true));
   page.querySelector(".unscripted").replaceWith(list);
 }
 
@@ -153,7 +154,9 @@ function show() {
   current = page;
   const isTask = Boolean(page.querySelector(".rollout"));
   filterBox.hidden = isTask;
-  document.title = page === overview ? title : `${page.querySelector("h1").textContent} · ${title}`;
+  place.hidden = !isTask;
+  place.textContent = page.querySelector("h1").textContent;
+  document.title = page === overview ? title : `${place.textContent} · ${title}`;
   if (page === overview) filterOverview();
   else if (!isTask) filterList(page);
 
