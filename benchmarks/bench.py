@@ -59,9 +59,10 @@ class Bench:
     def file(self) -> Path:
         return self.data.run(self.rollouts)
 
-    def run(self, command: Command, **variables: str) -> Finished:
-        with self.empty_folder() as home:
-            return processes.run(command, _environment(home) | variables)
+    def run(self, command: Command, home: Path | None = None, **variables: str) -> Finished:
+        """Without a `home`, the cache is an empty one."""
+        with self.empty_folder() as empty:
+            return processes.run(command, _environment(home or empty) | variables)
 
     def terminal(self, command: Command, home: Path | None = None) -> Terminal:
         """Without a `home`, the cache is the one that lasts for the whole benchmark."""

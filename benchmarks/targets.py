@@ -21,6 +21,8 @@ class Targets(Struct, frozen=True):
     tab: Limits = Limits(0.15, 0.05)
     curves: Limits = Limits(0.3)
     alerts: Limits = Limits(3)
+    export: Limits = Limits(15)
+    open_page: Limits = Limits(2)
     explorer_memory: Limits = Limits(300 * _MB, 200 * _MB)
     import_memory: Limits = Limits(500 * _MB, 300 * _MB)
     database_size: Limits = Limits(0.4, 0.25, "share")
@@ -44,4 +46,5 @@ LARGE = Targets(
     search=Limits(),
     page=Limits(),
     tab=Limits(),
+    export=Limits(),
 )

@@ -2,8 +2,11 @@
 
 import asyncio
 import re
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from playwright.sync_api import sync_playwright
 
 from rollscope.db.filters.syntax import Filter
 from rollscope.db.ingest.request import Request
@@ -13,6 +16,7 @@ from rollscope.db.results import Results
 from rollscope.sample_runs.demo import demo_rollouts
 from rollscope.sample_runs.training import training_rollouts
 from rollscope.tui.app import Explorer
+from rollscope.tui.cli import run as run_command
 from rollscope.tui.keys import SCOPES
 from rollscope.tui.render.look import Look
 from rollscope.tui.state.place import Invocation
@@ -53,6 +57,20 @@ async def screenshot(run: Path, keys: list[str]) -> str:
     return re.sub(r"terminal-\d+", "t", without_web_fonts)
 
 
+def page_picture(run: Path) -> None:
+    """Needs a `chromium` on the PATH."""
+    page = run.with_name("report.html")
+    run_command(["export", str(run), "--out", str(page), "--where", "category=Amendments"])
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 1240, "height": 1040})
+        tab.goto(page.as_uri())
+        tab.locator(".tiles tr", has_text="hasty").locator("a.middling").first.click()
+        tab.mouse.move(0, 0)
+        tab.evaluate("scrollTo(0, 0)")
+        tab.screenshot(path=DOCS / "images" / "page.png")
+
+
 def main() -> None:
     (DOCS / "keys.md").write_text(keys_page(), encoding="utf-8")
     with TemporaryDirectory() as folder:
@@ -61,6 +79,7 @@ def main() -> None:
         for name, keys in _KEYS_PRESSED.items():
             picture = asyncio.run(screenshot(run, keys))
             (DOCS / "images" / f"{name}.svg").write_text(picture, encoding="utf-8")
+        page_picture(run)
         write_lines(training_rollouts(), run := run.with_name("training.jsonl"))
         picture = asyncio.run(screenshot(run, ["down"]))
         (DOCS / "images" / "training.svg").write_text(picture, encoding="utf-8")

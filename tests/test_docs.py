@@ -93,7 +93,7 @@ def test_the_keys_of_the_json_are_named(command, demo_file):
 def test_links_lead_somewhere(page):
     assert page.name == "README.md" or f"(docs/{page.name})" in text_of(PAGES[0])
     for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text_of(page)):
-        target = text_of(page.parent / (file or page.name)).lower()
+        target = (page.parent / (file or page.name)).read_text("utf-8", "ignore").lower()
         assert not heading or f"# {heading.replace('-', ' ')}\n" in target, (file, heading)
 
 

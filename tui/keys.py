@@ -166,7 +166,7 @@ EVERY_TAB = Scope(
     Key("/", "Filter, or search every transcript", {"slash": "filter"}, "Filter"),
     Key("x", "Clear the filter", {"x": "clear"}, "Clear"),
     Key("a", "List all rollouts that match", {"a": "list"}),
-    Key("w", "Export the rollouts that match", {"w": "export"}),
+    Key("w", "Export the rollouts that match, or a web page of them", {"w": "export"}),
     Key("$", "Take another column of a table for the score", {"dollar_sign": "score"}),
     Key("L", "Follow the files as they grow, or stop", {"L": "follow"}),
     Key("!", "Show what could not be read", {"exclamation_mark": "problems"}),

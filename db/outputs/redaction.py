@@ -3,7 +3,7 @@
 import getpass
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,7 @@ _PART = r"""[^\s/\\"'`,;:()<>\[\]{}]++"""
 _STARTS = r"(?:(?<![\w.~…}$)/-])|(?<=\\n)|(?<=file://))"
 _HOMES = rf"/(?:home|Users)/{_PART}|[A-Za-z]:(?:\\{{1,2}}|/)Users(?:\\{{1,2}}|/){_PART}"
 _ANY_FOLDER = re.compile(rf"{_STARTS}(?<!:)(?:/{_PART})+(?=/{_PART})")
+_NOT_PERSONAL = ("usr", "etc", "bin", "proc", "dev", "app", "testbed", "workspace", "api", "v1")
 _NOBODY = ("root", "user", "admin", "ubuntu", "runner")
 
 
@@ -37,14 +38,14 @@ class Removed:
 
 class Redactor:
     """A path in a transcript is mostly the sandbox's, so only these folders go from any text:
-    homes, those of the results and the work, and those that a model or a run is named after."""
+    homes, those of the results and the work, and those in names and in the harness's errors."""
 
     def __init__(self, folders: Iterable[str] = ()) -> None:
         self.removed = Removed()
         self._harmless: set[str] = set()
         own = sorted({it.rstrip("/") for it in folders} - {""}, key=len, reverse=True)
         known = [*map(re.escape, own), _HOMES]
-        self._signs = {"/home/", "Users", *own}
+        self._signs = {"/home/", "Users", *("/".join(it.split("/")[:2]) for it in own)}
         with suppress(KeyError, OSError):
             if (user := getpass.getuser()) not in _NOBODY:
                 known.append(rf"(?:/{_PART}){{1,6}}?/{re.escape(user)}")
@@ -63,6 +64,7 @@ class Redactor:
             sql = f"SELECT min({name}), max({name}) FROM rollout_data WHERE {name} LIKE '/%'"
             if None not in (ends := store.rows(sql)[0]):
                 folders.append(os.path.commonpath(list(map(os.path.dirname, ends))))
+        folders += _folders_in_errors(store)
         # A folder such as /tmp or /data says nothing of its user.
         telling = [it for it in dict.fromkeys(folders) if it.count("/") > 1]
         return cls([*telling, os.path.expanduser("~")])  # noqa: PTH111 (Path's own may raise)
@@ -94,6 +96,20 @@ class Redactor:
     def _left_out(self, found: re.Match[str]) -> str:
         self.removed.folders.add(found[0])
         return "…"
+
+
+def _folders_in_errors(store: Store) -> Iterator[str]:
+    """A cause's sentence quotes its error, and may cut a path short, so each level counts."""
+    rows = store.rows(
+        f"""SELECT folder FROM (
+                SELECT unnest(regexp_extract_all(error, ?, 1)) AS folder
+                FROM (SELECT DISTINCT error FROM rollout_data WHERE contains(error, '/')))
+            WHERE split_part(folder, '/', 2) NOT IN {_NOT_PERSONAL!r}
+            GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT {_MOST_FOLDERS}""",
+        [r"""(?:^|[\s"'(=])((?:/[\w.@+-]+)+)/"""],
+    )
+    for (folder,) in rows:
+        yield from map(str, (Path(folder), *Path(folder).parents))
 
 
 def _mapped(value: Any, clean: Callable[[str], str]) -> Any:
