@@ -63,7 +63,7 @@ def page_picture(run: Path) -> None:
     run_command(["export", str(run), "--out", str(page), "--where", "category=Amendments"])
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1240, "height": 1040})
+        tab = browser.new_page(viewport={"width": 1240, "height": 1200})
         tab.goto(page.as_uri())
         tab.locator(".tiles tr", has_text="hasty").locator("a.middling").first.click()
         tab.mouse.move(0, 0)

@@ -16,7 +16,10 @@ def main(rows: str, database: str) -> None:
         f"{name} {'VARCHAR USING COMPRESSION zstd' if kind == 'JSON' else kind}"
         for name, kind in COLUMNS.items()
     )
-    with duckdb.connect(database, config={"storage_compatibility_version": "latest"}) as connection:
+    # With the default size, the whole file is one row group, which one thread compresses.
+    options = "ROW_GROUP_SIZE 2048, STORAGE_VERSION 'latest'"
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH '{database}' AS plain ({options}); USE plain")
         connection.execute(f"CREATE TABLE rollouts ({declared})")
         connection.execute(f"INSERT INTO rollouts FROM read_json(?, columns = {COLUMNS})", [rows])
 

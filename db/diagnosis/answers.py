@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection
+from string import ascii_letters, digits
 from typing import Any
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ _LONE_THINK_END = re.compile(r'</think(?:ing)?>(?=\r?\n|\{"|\Z|[A-Z*]|\\boxed| ?
 _OBJECT_START = re.compile(r"""\{\s*+(?:["'}]|\w++\s*+:|\Z)""")
 _FENCE_START = re.compile(r"(?:`{3,9}|~{3,9})[ \t]?[\w+-]{0,20}\Z")
 _FENCE_END = re.compile(r"`{3,9}|~{3,9}")
+_WORD_CHARACTERS = f"{ascii_letters}{digits}_-/."
 _UNFINISHED = re.compile(r"\s*+[\w.+-]*+\s*+\Z")
 _SUBMITS = re.compile(r"(?:submit|final)(?:_?answer)?|answer", re.IGNORECASE)
 _scan = json.JSONDecoder().raw_decode
@@ -139,7 +141,11 @@ def _syntax_flaw(error: json.JSONDecodeError, start: int) -> str:
     text, at = error.doc, error.pos
     if error.msg.startswith("Unterminated") or _UNFINISHED.match(text, at):
         return "the JSON is cut off"
-    near = " ".join(text[max(start, at - 15) : at + 15].split())
+    # From the start of a word, since the rest of a key or a path could not be told for one.
+    first = max(start, at - 15)
+    before = text[max(start, first - 200) : first]
+    first -= len(before) - len(before.rstrip(_WORD_CHARACTERS))
+    near = " ".join(text[first : at + 15].split())
     return f"the JSON breaks near {near}"
 
 

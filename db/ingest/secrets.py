@@ -23,13 +23,16 @@ _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.-]{20,}")
 _IN_TEXT = re.compile(
     r"""(?P<before> ://[^\s/:@]{0,200}+: ) [^\s/@]{1,200}+ (?=@)
       | (?P<name> (?:api[-_]?key|password|access[-_]?token|authorization|_TOKEN|_SECRET)
-                  ['"]?\s?[=:]\s?['"]?(?:Bearer\ |Basic\ )? ) [^\s'"&,;]{8,}""",
+                  (?:\\*+['"])?\s?[=:]\s?(?:\\*+['"])?(?:Bearer\ |Basic\ )?
+                | --(?:password|api-key|token)\ (?!-) | (?:\ -u|--user)\ [\w.@-]{1,100}+: )
+        [^\s'"&,;\\]{8,}""",
     re.IGNORECASE | re.VERBOSE,
 )
 _IN_TRANSCRIPTS = re.compile(
-    r"""(?: (?<![\w-]) | (?<=\\n) )
-        (?: (?: sk|pk|rk|hf|gh[pousr]|github_pat|glpat|gsk|xai|xox[a-z]|npm|pypi|r8|pplx|nvapi
-              | tgp_v1|wandb_v1 ) [-_] (?= [\w-]{0,200}? (?:[\dA-Z]|[a-z]{20}) ) [\w-]{16,}+
+    r"""(?: (?<![\w-]) | (?<=\\n) | (?<=[\d\[]m) )
+        (?: (?: (?:sk|pk|rk)[-_] | (?:hf|gh[pousr]|github_pat|gsk|npm|r8|tgp_v1|wandb_v1)_
+              | (?:glpat|xai|xox[a-z]|pypi|pplx|nvapi)- )
+            (?= [\w-]{0,200}? (?:[\dA-Z]|[a-z]{20}) ) [\w-]{16,}+
           | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{20,} | ya29\.[\w.-]{20,}
           | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+ )
       | -----BEGIN[A-Z\ ]{1,20}PRIVATE\ KEY[A-Z\ ]{0,6}----- (?: [\w\s+/=:,\\] | -(?!----) )*+
@@ -39,7 +42,7 @@ _IN_TRANSCRIPTS = re.compile(
 )
 # Those two are slow, and neither can match a text that lacks these.
 _LONG_WORD = re.compile(r"[\w+/=.-]{19}", re.ASCII)
-_WORDS_IN_TEXT = ("://", "key", "passw", "token", "authorization", "_secret")
+_WORDS_IN_TEXT = ("://", "key", "passw", "token", "authorization", "_secret", "-u")
 
 
 def masked(text: str) -> tuple[str, list[str]]:
@@ -72,11 +75,11 @@ def _cleaned(value: Any) -> Any:
     if isinstance(value, dict):
         named = value.get("name", value.get("key"))
         return {
-            name: REMOVED if _is_secret(named if name == "value" else name, it) else _cleaned(it)
+            name: REMOVED if is_secret(named if name == "value" else name, it) else _cleaned(it)
             for name, it in value.items()
         }
     if isinstance(value, list):
-        if len(value) == 2 and _is_secret(*value):  # a header, as a pair
+        if len(value) == 2 and is_secret(*value):  # a header, as a pair
             return [value[0], REMOVED]
         return [_cleaned(item) for item in value]
     if not isinstance(value, str):
@@ -86,7 +89,7 @@ def _cleaned(value: Any) -> Any:
     return _IN_TEXT.sub(_without_value, value)
 
 
-def _is_secret(name: Any, value: Any) -> bool:
+def is_secret(name: Any, value: Any) -> bool:
     if not (isinstance(name, str) and value and isinstance(value, str | list | dict)):
         return False
     words = _BETWEEN_WORDS.sub("_", name).strip("_").lower()

@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
-from ..ingest.secrets import masked
+from ..diagnosis.result import Field
+from ..ingest.secrets import REMOVED, is_secret, masked
 from ..queries.rollouts import Summary
 from ..results import Results
 from ..store.store import Store
@@ -24,6 +25,10 @@ _PART = r"""[^\s/\\"'`,;:()<>\[\]{}]++"""
 _STARTS = r"(?:(?<![\w.~…}$)/-])|(?<=\\n)|(?<=file://))"
 _HOMES = rf"/(?:home|Users)/{_PART}|[A-Za-z]:(?:\\{{1,2}}|/)Users(?:\\{{1,2}}|/){_PART}"
 _ANY_FOLDER = re.compile(rf"{_STARTS}(?<!:)(?:/{_PART})+(?=/{_PART})")
+_COMPARED = re.compile(
+    r"(?<![\w.])([\w.]{1,100}+) (is missing|is empty|\S{1,300}), expected ([^\s;]+)"
+)
+"""How a cause's sentence names a field and its two values."""
 _NOT_PERSONAL = ("usr", "etc", "bin", "proc", "dev", "app", "testbed", "workspace", "api", "v1")
 _NOBODY = ("root", "user", "admin", "ubuntu", "runner")
 
@@ -72,7 +77,9 @@ class Redactor:
     def text(self, text: str) -> str:
         if text in self._harmless:
             return text
-        safe, keys = masked(text)
+        safe, keys = masked(
+            _COMPARED.sub(self._without_values, text) if ", expected " in text else text
+        )
         self.removed.keys.update(keys)
         if any(sign in safe for sign in self._signs):
             safe = self._folders.sub(self._left_out, safe)
@@ -91,7 +98,23 @@ class Redactor:
     def summary(self, rollout: Summary) -> Summary:
         names = ["error", "source", "run", "metadata", *(["why"] if rollout.error else [])]
         own = {name: getattr(rollout, name) for name in names}
-        return self.value(structs.replace(rollout, **_mapped(own, self.own_text)))
+        fields = list(map(self._field, rollout.fields))
+        return self.value(structs.replace(rollout, fields=fields, **_mapped(own, self.own_text)))
+
+    def _field(self, field: Field) -> Field:
+        values = {it for it in (field.expected, field.actual) if it}
+        if not any(is_secret(field.name, it) for it in values):
+            return field
+        self.removed.keys |= values
+        expected, actual = (it and REMOVED for it in (field.expected, field.actual))
+        return structs.replace(field, expected=expected, actual=actual, difference=None)
+
+    def _without_values(self, found: re.Match[str]) -> str:
+        name, *values = found.groups()
+        if not any(is_secret(name, it) for it in values):
+            return found[0]
+        self.removed.keys.update(it for it in values if " " not in it)
+        return f"{name} {values[0] if ' ' in values[0] else REMOVED}, expected {REMOVED}"
 
     def _left_out(self, found: re.Match[str]) -> str:
         self.removed.folders.add(found[0])

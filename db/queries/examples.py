@@ -7,37 +7,57 @@ from msgspec import Struct
 
 from ..store.store import Store
 from ..store.terms import IS_PASSED, REPEATS_KEY
-from .selection import Query, Selection
+from .selection import Query, Selection, Slice
 
 _DRAW = "hash(label_key)"
 """An order that looks random, and is the same wherever the files lie."""
 _MOST_CANDIDATES = 200_000
 
 
+Group = Selection | Sequence[str]
+"""Of rollouts: those that a selection takes, or those with these ids."""
+
+
 class Members(Struct):
-    count: int
-    examples: list[str]
+    examples: list[str] = []
     """The ids of a few, failures first."""
+    tasks: int = 0
+    first_tasks: list[str] = []
+    counts: dict[Slice, int] = {}
+    """Of the whole group, and by model, by category and by both."""
 
 
 class Membership:
     """Which of the selected rollouts are in each of some groups."""
 
-    def __init__(self, store: Store, selection: Selection, groups: Sequence[Selection]) -> None:
+    def __init__(self, store: Store, selection: Selection, groups: Sequence[Group]) -> None:
         query = Query(store)
-        places = (f"if({query.where(it)}, {at}, NULL)" for at, it in enumerate(groups))
-        sql = f"""SELECT id, ({_DRAW} >> 2)::BIGINT + ({IS_PASSED})::BIGINT * {2**62} AS draw,
+        tests = (
+            query.where(it) if isinstance(it, Selection) else query.among("id", it) for it in groups
+        )
+        places = (f"if({test}, {at}, NULL)" for at, test in enumerate(tests))
+        sql = f"""SELECT id, task, model, category,
+                         ({_DRAW} >> 2)::BIGINT + ({IS_PASSED})::BIGINT * {2**62} AS draw,
                          unnest(list_filter([{", ".join(places)}]::INTEGER[],
                                             lambda it: it IS NOT NULL)) AS place
                   {query.source(selection)}"""
         self._store, self._groups = store, len(groups)
         self._table = store.kept_table(object(), sql, query.parameters_in(sql))
 
-    def members(self, examples: int) -> list[Members]:
+    def members(self, examples: int, tasks: int) -> list[Members]:
         """For each group, in order."""
-        sql = f"SELECT place, count(*), min_by(id, draw, {examples}) FROM {self._table} GROUP BY 1"
-        found = {place: Members(*rest) for place, *rest in self._store.rows(sql)}
-        return [found.get(at) or Members(0, []) for at in range(self._groups)]
+        found = [Members() for _ in range(self._groups)]
+        for place, *facts in self._store.rows(
+            f"""SELECT place, min_by(id, draw, {examples}), count(DISTINCT task),
+                       min(DISTINCT task, {tasks}) FROM {self._table} GROUP BY 1"""
+        ):
+            found[place] = Members(*facts)
+        sql = f"SELECT place, model, category, count(*) FROM {self._table} GROUP BY ALL"
+        for place, model, category, count in self._store.rows(sql):
+            counts, both = found[place].counts, (("model", model), ("category", category))
+            for slice in ((), both[:1], both[1:], both):
+                counts[slice] = counts.get(slice, 0) + count
+        return found
 
     def among(self, ids: Sequence[str]) -> list[list[str]]:
         """For each group, those of these ids that it has."""
@@ -58,7 +78,7 @@ def by_interest(
     query = Query(store)
     rows = query.rows(
         f"""WITH drawn AS (
-                SELECT id, cause, subject, model, mode, {_DRAW} AS draw, label,
+                SELECT id, cause, subject, model, mode, category, {_DRAW} AS draw, label,
                        CASE WHEN label IS NOT NULL THEN 0 WHEN cause IS NOT NULL THEN 1 ELSE 2 END
                            AS tier,
                        arg_min(id, {_DRAW}) FILTER ({IS_PASSED})
@@ -66,8 +86,9 @@ def by_interest(
                 FROM (SELECT * {query.source(selection)})
                 LEFT JOIN (SELECT id, min(label) AS label FROM label_data GROUP BY 1) USING (id)),
             of_subjects AS (
-                SELECT *, row_number() OVER (PARTITION BY label, cause, model, mode, subject
-                                             ORDER BY draw, id) AS of_subject
+                SELECT *, row_number() OVER (
+                    PARTITION BY label, cause, model, mode, subject, category
+                    ORDER BY draw, id) AS of_subject
                 FROM drawn),
             of_models AS (
                 SELECT *, row_number() OVER (PARTITION BY label, cause, model, mode

@@ -132,4 +132,7 @@ async def test_export_writes_what_matches_and_asks_before_replacing(run, tmp_pat
         assert "exists" in await user.press("w", "ctrl+u", *str(out), "enter")
         assert out.read_text() == "mine"
         assert "Wrote 3 rollouts" in await user.press("enter")
-    assert len(out.read_text().splitlines()) == 3
+        page = out.with_suffix(".html")
+        await user.press("w", "ctrl+u", *str(page), "enter")
+        await user.wait_for("Wrote out.html: 3 of 3 transcripts")
+    assert len(out.read_text().splitlines()) == 3 and "3 of 3 rollouts failing" in page.read_text()

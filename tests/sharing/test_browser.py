@@ -89,6 +89,7 @@ def test_the_filter_narrows_figures_lists_and_the_heatmap(run, export, visit):
         expect(cells).to_have_count(2)
         page.get_by_role("link", name="off-by-one").click()
         expect(page.locator(".listed li:visible")).to_have_count(2)
+        expect(page.get_by_text("2 rollouts under the filter (hasty and Traps).")).to_be_visible()
         pasted = address_of(page)
         for _ in range(3):
             page.go_back()

@@ -56,7 +56,7 @@ def test_the_budget_goes_to_labels_then_to_each_cause_and_model(tmp_path, export
     assert "7 of 24 rollouts failing" in section(page, "failures")
 
     page, said = export(run, "--budget", 0)
-    assert not replies(page) and "24 are left out, 1 of them labelled" in said
+    assert not replies(page) and "Every transcript is left out, 1 of them labelled" in said
 
 
 def test_a_very_long_text_loses_its_middle_and_not_its_rollout(tmp_path, export):
@@ -77,6 +77,22 @@ def test_keys_are_masked_and_counted_in_every_place(tmp_path, export):
     assert "2 strings that look like keys are masked" in words(page)
     for command in ("failures", "audit", "show", "report"):
         assert "Zq81" not in invoke(command, run, "--markdown").out
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"\x1b[31m{KEY}\x1b[0m",
+        f'{{"note": "{KEY}" oops}}',
+        '{"api_key": "Zq81given5000"}',
+        '{"inner": "{\\"password\\": \\"Zq81nested\\"}"}',
+        "mysql --password Zq81flagged; curl -u bob:Zq81curled x",
+    ],
+)
+def test_a_key_is_masked_however_it_is_set(reply, tmp_path, export):
+    row = attempt(1, reply, expected={"api_key": "Zq81wanted500"})
+    page, _ = export(run := write_lines(tmp_path / "run.jsonl", [row]))
+    assert not re.search("Zq81|29CdEf", page + invoke("show", run, "--markdown").out)
 
 
 def test_the_authors_folders_are_left_out_and_the_sandboxes_stay(tmp_path, export):
@@ -141,7 +157,9 @@ def test_all_that_a_reference_page_holds_is_there(export):
     page, _ = export(CORPUS / "native" / "payroll-pages")
     shown = re.sub(r"\W", "", words(page))
     for reference in (CORPUS.parent / "reference-pages").glob("*.txt"):
-        lines = islice(reference.read_text().splitlines(), 3, None)
+        # As in the explorer, an escape in JSON is shown as its character.
+        text = re.sub(r"\\u[0-9a-f]{4}", "", reference.read_text())
+        lines = islice(text.splitlines(), 3, None)
         prose = [
             it
             for it in lines

@@ -35,7 +35,9 @@ def headline(audit: Audit) -> Text:
     """How many failures hold the right answer, and what the pass rate would be."""
     whole = audit.overall
     if not audit.failing:
-        said = styled("No rollout is failing")
+        said = styled(
+            "No rollout is failing" if whole.judged else "No rollout has a score to audit"
+        )
     elif not whole.examined:
         said = styled(f"No answer could be checked in the {counted(audit.failing, 'failure')}")
     else:

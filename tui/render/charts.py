@@ -86,6 +86,8 @@ class Trace:
     name: str = ""
     is_sparse: bool = False
     """Whether its points stand alone, with no line between them."""
+    figure: str = ""
+    """To be shown beside its name."""
 
 
 @dataclass(frozen=True)

@@ -288,7 +288,7 @@ class _Sections:
 
     def change_map(self) -> Iterator[Block]:
         overall, changes = self.found.overall, self.found.change_map
-        if not overall or not (overall.improved or overall.regressed):
+        if not (overall and changes and (overall.improved or overall.regressed)):
             return
         largest = max(abs(change) for part in changes.values() for change in part)
         large = float(f"{largest / 2:.1g}")

@@ -56,6 +56,8 @@ def failure_report(found: Failures, scale: Scale, most: int | None = None) -> It
     remark = "a rollout counts once for each group that it is in" if is_repeated else ""
     state = "with a fault" if scale.is_reward else "failing"
     yield Heading(f"{totals.failing:,} of {counted(totals.rollouts, 'rollout')} {state}", remark)
+    if not totals.judged:
+        yield Paragraph(("None has a score or a verdict, so only errors can show here.", "accent"))
     yield from score_notes(totals, scale)
     for group in groups[:most]:
         name, notes = (

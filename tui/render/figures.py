@@ -43,6 +43,11 @@ class Scale:
     """Whether the scores have no pass mark, so that `passed` and `failed` say nothing."""
     guessed: tuple[str, ...] = ()
     """The columns that were taken for the score by a guess."""
+    names_options: bool = True
+    """Whether advice may: not for a reader who has no rollscope."""
+
+    def advice(self, fact: str, remedy: str) -> str:
+        return f"{fact} {remedy}" if self.names_options else fact
 
     @classmethod
     def of(cls, totals: Totals, pass_at: float | None, findings: Findings) -> "Scale":
@@ -226,7 +231,9 @@ def score_advice(totals: Totals, scale: Scale, *, in_brief: bool = False) -> str
     """What is in doubt about the score, and what would settle it."""
     said = [_pass_mark_advice(totals, scale, in_brief)]
     if names := one_line(", ".join(scale.guessed), _LONGEST_GUESS):
-        in_full = f"The score is a guess: {names}. Name it with --map score=COLUMN."
+        in_full = scale.advice(
+            f"The score is a guess: {names}.", "Name it with --map score=COLUMN."
+        )
         said = [f"score guessed ($): {names}"] if in_brief else [in_full, *said]
     return " ".join(filter(None, said))
 
@@ -236,10 +243,13 @@ def _pass_mark_advice(totals: Totals, scale: Scale, in_brief: bool) -> str:
     if scale.is_reward:
         if in_brief:
             return "no --pass-at"
-        return "These scores are rewards with no pass mark. Set one with --pass-at."
+        return scale.advice(
+            "These scores are rewards with no pass mark.", "Set one with --pass-at."
+        )
     highest = totals.highest_by_default
     if scale.has_pass_mark or highest is None or highest <= LARGEST_SHARE:
         return ""
     if in_brief:
         return "pass from 1: see --pass-at"
-    return f"Scores reach {number(highest)}, yet 1 or more passes. Set the mark with --pass-at."
+    fact = f"Scores reach {number(highest)}, yet 1 or more passes."
+    return scale.advice(fact, "Set the mark with --pass-at.")

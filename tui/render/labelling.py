@@ -17,7 +17,7 @@ _LONGEST_NOTE = 5000
 def label_tallies(labels: Sequence[LabelCount]) -> Iterator[Block]:
     """A note's target is the note itself."""
     for it in labels:
-        through = f"{it.through_tasks:,} through their task" if it.through_tasks else ""
+        through = f"{it.through_tasks:,} by a label on their task" if it.through_tasks else ""
         notes = [Paragraph(joined([(f"{it.failing:,} failing", "quiet"), (through, "quiet")]))]
         notes += [
             Paragraph(

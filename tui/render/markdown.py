@@ -5,7 +5,19 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
-from .blocks import Block, Heading, Line, Paragraph, Table, Tally, Title, Verbatim, drawn, lay_out
+from .blocks import (
+    Block,
+    Heading,
+    Hint,
+    Line,
+    Paragraph,
+    Table,
+    Tally,
+    Title,
+    Verbatim,
+    drawn,
+    lay_out,
+)
 from .charts import Curve
 from .text import Piece, inert, plain, runs, styled
 
@@ -45,6 +57,8 @@ class _Writer:
             case Heading():
                 yield f"## {self._escaped(block.title)}"
                 yield from ["", self._paragraph(block.remark)] if block.remark else []
+            case Hint():
+                return
             case Paragraph():
                 text = self._paragraph(_with_lead(block))
                 yield f"**{text}**" if isinstance(block, Title) else text

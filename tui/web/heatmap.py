@@ -13,9 +13,9 @@ from ...db.queries.grid import Cell, Grid, GridSpec, grid, opening_spec
 from ...db.queries.selection import Selection, Slice
 from ...db.store.store import Store
 from ..render.figures import Scale, counted, slice_name, slice_names
-from ..render.heat import Shading, cell_look, column_label, metric_title
-from ..render.look import Look
+from ..render.heat import Shading, column_label, metric_title
 from ..render.text import one_line
+from ..render.training.names import rounded
 from .links import Lead, Links
 
 _MOST_CELLS = 6000
@@ -97,6 +97,8 @@ class Heatmap:
         """Long names run down the side, unless there are too many to read."""
         if self._grid.spec.columns == "checkpoint":
             return "steps"
+        if any(len(it.figure) > _SHORT_NAME for it in self.tiles):
+            return "down"
         is_named = len(self._columns) <= _MOST_NAMED_TASKS or not self.is_by_task
         return "down" if is_named and not (self.is_by_task and self.has_short_names) else "across"
 
@@ -155,19 +157,24 @@ class Heatmap:
 
     def _tile(self, cell: Cell, name: str, slice: Slice) -> Tile:
         shading = self._shading
-        figure, _ = cell_look(
-            replace(cell, labelled=0, new=0), shading, 4 if self.is_by_task else 9, Look()
-        )
         value = _BLANKS[shading.blank(cell)] if cell.value is None else shading.written(cell.value)
         count = counted(cell.rollouts, "rollout")
         if cell.judged and not self._scale.is_reward:
             count = f"{cell.passed:,} of {count} passed"
         if cell.unscored_failures:
             count += f", {counted(cell.unscored_failures, 'error')} with no score"
-            figure = "!" if figure.strip() == "100%" else figure
         title = f"{name}: {value}, {count}{', labelled' if cell.labelled else ''}"
-        figure = figure.strip().removesuffix("%") if self.is_by_task else figure.strip()
-        return Tile(figure, shading.shade(cell), title, slice, is_labelled=cell.labelled > 0)
+        return Tile(self._figure(cell), shading.shade(cell), title, slice, None, cell.labelled > 0)
+
+    def _figure(self, cell: Cell) -> str:
+        shading = self._shading
+        if cell.value is None:
+            return shading.blank(cell)
+        if not self.is_by_task:
+            return shading.written(cell.value)
+        if shading.is_share and cell.value >= 1:
+            return "!" if cell.unscored_failures else "·"
+        return shading.written(cell.value)[:-1] if shading.is_share else rounded(cell.value, 2)
 
 
 def _bounded(store: Store, selection: Selection, spec: GridSpec) -> tuple[Grid, str]:

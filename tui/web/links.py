@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from ...db.queries.examples import Members, Membership
-from ...db.queries.selection import Selection
+from ...db.queries.examples import Group, Members, Membership
+from ...db.queries.selection import Selection, natural_key
 from ...db.store.store import Store
 from ..render.blocks import Block, Line, Paragraph, Row, Table, Tally, drawn
 from ..render.figures import slice_name
 from ..render.text import plain
 
-_EXAMPLES = 6
+_EXAMPLES, _NAMED_TASKS = 6, 30
 
 
 def address(kind: str, what: object) -> str:
@@ -36,7 +36,7 @@ class LinkCell:
 class Lead:
     """A list of rollouts: those of a selection, within the page's own, or else these ids."""
 
-    to: Selection | Sequence[str]
+    to: Group
     title: str = ""
     """Empty for the words of the link."""
     key: object = None
@@ -91,19 +91,13 @@ class Lists:
 
     def __init__(self, store: Store, selection: Selection, leads: Sequence[Lead]) -> None:
         self.leads = leads
-        groups = [it.to for it in self.leads if isinstance(it.to, Selection)]
-        self._membership = Membership(store, selection, groups)
-        selected = iter(self._membership.members(_EXAMPLES))
-        self.members = [
-            next(selected)
-            if isinstance(it.to, Selection)
-            else Members(len(it.to), [*it.to[:_EXAMPLES]])
-            for it in self.leads
-        ]
+        self._membership = Membership(store, selection, [it.to for it in leads])
+        self.members = self._membership.members(_EXAMPLES, _NAMED_TASKS)
+        for it in self.members:
+            it.first_tasks.sort(key=natural_key)
 
-    def within(self, ids: Sequence[str]) -> Iterator[tuple[Lead, int, list[int]]]:
-        """Each lead, how many rollouts it has, and the places in `ids` of those that are there."""
-        places, selected = {id: at for at, id in enumerate(ids)}, iter(self._membership.among(ids))
-        for lead, members in zip(self.leads, self.members, strict=True):
-            own = next(selected) if isinstance(lead.to, Selection) else lead.to
-            yield lead, members.count, sorted(places[id] for id in own if id in places)
+    def within(self, ids: Sequence[str]) -> Iterator[tuple[Lead, Members, list[int]]]:
+        """Each lead, its rollouts, and the places in `ids` of those that are there."""
+        places = {id: at for at, id in enumerate(ids)}
+        there = (sorted(map(places.__getitem__, it)) for it in self._membership.among(ids))
+        return zip(self.leads, self.members, there, strict=True)

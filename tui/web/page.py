@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from ..render.figures import Scale, counted
 from ..render.problems import masked_keys, warnings_of
 from .heatmap import Heatmap
 from .leading import Leading, leading
-from .links import Links, Lists
+from .links import Lead, Links, Lists
 from .scopes import Scopes
 from .sections import Figures
 from .tasks import TaskPages
@@ -61,10 +61,11 @@ class Written:
             labelled = (
                 f", {self.labelled_left_out:,} of them labelled" if self.labelled_left_out else ""
             )
+            fitting = f"The transcripts of {self.transcripts:,} fit in {self.budget_mb:g} MB, and "
+            rest = f"{fitting}{self.rollouts - self.transcripts:,} are left out"
+            rest = rest if self.transcripts else "Every transcript is left out"
             said.append(
-                f"The figures cover all {counted(self.rollouts, 'rollout')}. The transcripts of "
-                f"{self.transcripts:,} fit in {self.budget_mb:g} MB, and "
-                f"{self.rollouts - self.transcripts:,} are left out{labelled}."
+                f"The figures cover all {counted(self.rollouts, 'rollout')}. {rest}{labelled}."
             )
         if self.shortened:
             said.append(f"The middle of {counted(self.shortened, 'very long text')} is left out.")
@@ -82,13 +83,14 @@ def write_page(
     budget_mb: float | None = None,
 ) -> Written:
     budget_mb = _USUAL_BUDGET_MB if budget_mb is None else budget_mb
-    counts = totals(store, selection)
+    counts, scale = totals(store, selection), replace(scale, names_options=False)
     if not counts.rollouts:
         raise RollscopeError(
             f"no rollout matches {selection.filter}, so there is nothing to report"
         )
     with drafted(results, out) as draft, _helper() as helper:
         redactor, links = Redactor.of(results, store), Links()
+        links.to(Lead(Selection()), "All rollouts")
         templates = Templates(redactor.text)
         scopes = Scopes.of(store, selection, redactor.text)
         figures = Figures(store, selection, scale, links)
@@ -140,12 +142,13 @@ def write_page(
             heatmap=heatmap,
             below=below,
             lists=[*lists.within(ids), *later.within(ids)],
+            everything=lists.members[0].counts,
             tasks=tasks,
             written=written,
             style=asset("page.css"),
             script=asset("page.js"),
         ).dump(str(draft))
-        written.size = f"{draft.stat().st_size / _MB:,.1f} MB"
+        written.size = f"{max(draft.stat().st_size / _MB, 0.1):,.1f} MB"
     return written
 
 

@@ -6,6 +6,7 @@ The page works out no figure, so each choice of the filter is worked out here, a
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -45,12 +46,29 @@ class Scopes:
                 slices += kind
         return cls(names, slices)
 
+    def counts(self, by_slice: dict[Slice, int]) -> str:
+        """Such as `2,:40 2,0:12`: a model's and a category's place in their menus, and a count."""
+        found = [(self.marks(slice), slice, count) for slice, count in by_slice.items()]
+        return " ".join(
+            f"{','.join(marks.get(f'data-{it}', '') for it in DIMENSIONS)}:{count}"
+            for marks, slice, count in found
+            if slice and len(marks) == len(slice)
+        )
+
     def marks(self, slice: Slice) -> dict[str, str]:
         """The attributes by which the filter knows what an element is about."""
         return {
-            f"data-{dimension}": str(list(self.names[dimension]).index(value))
+            f"data-{dimension}": self._places[dimension, value]
             for dimension, value in slice
-            if value in self.names.get(dimension, ())
+            if (dimension, value) in self._places
+        }
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, Any], str]:
+        return {
+            (dimension, value): str(at)
+            for dimension, values in self.names.items()
+            for at, value in enumerate(values)
         }
 
 

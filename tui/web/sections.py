@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from ...db.filters.syntax import parse, quoted
 from ...db.queries.audit import SuspectGroup, suspect_ids
 from ...db.queries.comparison import Flip, Pairing
@@ -81,10 +83,13 @@ class Figures:
         if found.histories and found.first < found.last:
             reviewed = review(store, selection, found)
             sheet = Sheet(reviewed.drawn_on(found), self.scale, _WIDTH, reviewed.alerts)
+            last = found.histories[0].bins()[-1]
             blocks = [
                 *alert_blocks(found, reviewed, self.scale),
-                Heading("Curves", "smoothed means by step; ! marks where an alert begins"),
-                *map(sheet.curve, sheet.trend.figures),
+                Heading(
+                    "Curves", f"smoothed; each figure is for {stretch_name(last)}; ! marks an alert"
+                ),
+                *(sheet.curve(it, last) for it in sheet.trend.figures),
                 *rankings_blocks(found, rankings(store, selection, found)),
             ]
             section = self._section("training", "Training", blocks)
@@ -104,7 +109,9 @@ class Figures:
             found = pairing.comparison(_MOST_FLIPS, None)
             rest = pairing.particulars(found)
             phrases = pairing.phrases(found, rest)
-            blocks = comparison(found, rest, phrases, pair, self.layout, Hints())
+            blocks = comparison(
+                replace(found, change_map={}), rest, phrases, pair, self.layout, Hints()
+            )
             section = self._section("comparison", "Comparison", blocks)
             headings = [at for at, it in enumerate(section.parts) if isinstance(it, Heading)]
             if headings[2:]:
@@ -121,7 +128,7 @@ class Figures:
             it = ReportSections(found, self.layout)
             blocks = [*it.details(detail(self.store, self.selection, found))]
             blocks += [*it.pass_k(), *it.spread(), *it.expenses()]
-            yield from [self._section("details", "More figures", blocks)] if blocks else []
+            yield from [self._section("details", "Details", blocks)] if blocks else []
 
     def rules(self) -> Iterator[Section]:
         store, selection = self.store, self.selection

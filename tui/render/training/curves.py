@@ -130,8 +130,8 @@ class Sheet:
             self._drawn[figure, height] = list(self._framed(figure, height))
         return self._drawn[figure, height]
 
-    def curve(self, figure: Figure) -> Curve:
-        """As numbers, for a page that draws them itself."""
+    def curve(self, figure: Figure, stretch: Range) -> Curve:
+        """As numbers, for a page that draws them itself, with the means of a stretch."""
         strokes, axis = self._strokes(figure, 2)
         names, steps = course_names(self.trend), Axis(self.trend.first, self.trend.last)
         each = (steps.high - steps.low) / (self.cells - 1)
@@ -140,6 +140,7 @@ class Sheet:
                 [Point(steps.low + at * each, mean) for at, mean in stroke.values.items()],
                 names[history.course.slice],
                 pen.is_sparse,
+                self._writers[figure](_mean(history, figure, stretch, is_sparse=pen.is_sparse)),
             )
             for (history, pen), stroke in zip(self._drawn_for(figure, 2), strokes, strict=True)
         ]

@@ -100,13 +100,18 @@ function filterOverview() {
 
 function filterList(page) {
   const list = page.querySelector(".listed");
-  page.querySelector(".unfiltered")?.remove();
+  page.querySelector(".narrowed")?.remove();
   hideOthers(list);
-  if (chosen().length) {
-    const names = chosen().map((it) => it.value).join(" and ");
-    const isEmpty = !list.querySelector("li:not([hidden])");
-    list.before(element("p", "unfiltered", `${isEmpty ? "None here is" : "Only those"} of ${names}.`));
-  }
+  for (const note of all(".whole", page)) note.hidden = chosen().length > 0;
+  if (!chosen().length) return;
+  const place = (name) => (chosen().find((it) => it.name === name)?.selectedIndex ?? 0) - 1;
+  const key = ["model", "category"].map(place).map((at) => (at < 0 ? "" : at)).join();
+  const count = Number(new Map(page.dataset.counts.split(" ").map((it) => it.split(":"))).get(key) ?? 0);
+  const here = all("li:not([hidden])", list).length;
+  const names = chosen().map((it) => it.value).join(" and ");
+  const said = `${count.toLocaleString("en")} rollout${count === 1 ? "" : "s"} under the filter (${names})`;
+  const lacking = here < count ? `; this file has the transcripts of ${here || "none"}` : "";
+  list.before(element("p", "subtitle narrowed", `${said}${lacking}.`));
 }
 
 // Addresses
@@ -156,6 +161,7 @@ function show() {
   filterBox.hidden = isTask;
   place.hidden = !isTask;
   place.textContent = page.querySelector("h1").textContent;
+  if (isTask) place.prepend(page.querySelector(".subtitle b").textContent, " · ");
   document.title = page === overview ? title : `${place.textContent} · ${title}`;
   if (page === overview) filterOverview();
   else if (!isTask) filterList(page);
@@ -213,10 +219,10 @@ filterBox.addEventListener("change", () => {
 
 // The heatmap is one stop for Tab, and arrows move within it.
 
-const cells = () => all(".tiles a[href]").filter((it) => !it.closest("#heatmap [hidden]"));
+const cells = () => all(".tiles a").filter((it) => !it.closest("#heatmap [hidden]"));
 
 function makeTabStop(cell) {
-  for (const other of all(".tiles a[href]:not([tabindex='-1'])")) other.tabIndex = -1;
+  for (const other of all(".tiles a:not([tabindex='-1'])")) other.tabIndex = -1;
   if (cell) cell.tabIndex = 0;
 }
 
