@@ -48,6 +48,8 @@ class Column:
     DuckDB reads every transcript for one."""
     rests_on_others: bool = False
     """Whether a rollout's value depends on which other rollouts are open."""
+    reads_text: bool = False
+    """Whether its SQL reads the transcript."""
 
     def sql(self, bind: Bind) -> str:
         return f"({self.expression})" if self.expression else f'"{self.name}"'
@@ -286,7 +288,9 @@ _LATER_COLUMNS = (
     ),
     Column("turns", "number", "turns", more_is_worse=True),
     Column("chars", "number", "characters written", more_is_worse=True),
-    Column("ending", is_prose=True, expression=f"right({unescaped(_LAST_TURN)}, 120)"),
+    Column(
+        "ending", is_prose=True, reads_text=True, expression=f"right({unescaped(_LAST_TURN)}, 120)"
+    ),
     Column(
         "advantage",
         "number",

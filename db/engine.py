@@ -1,16 +1,17 @@
 """DuckDB, set up so that neither a stranger's file nor a query reaches further than it should."""
 
-import os
 import re
 
 import duckdb
+
+from . import machine
 
 Connection = duckdb.DuckDBPyConnection
 _NO_MEMORY = re.compile("could not allocate block|failed to (allocate|pin)")
 _MOST_THREADS = 4  # each holds decompressed transcripts, so more would cost memory
 
 
-def connect(memory_limit: str = "256MB") -> Connection:
+def connect(memory_limit: str = "256MB", threads: int | None = None) -> Connection:
     """An in-memory instance that loads no extension and writes no temporary file.
 
     Files are attached to it, never opened as its own database: that way their macros cannot
@@ -25,7 +26,7 @@ def connect(memory_limit: str = "256MB") -> Connection:
             "python_enable_replacements": False,
             "temp_directory": "",
             "memory_limit": memory_limit,
-            "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+            "threads": threads or min(machine.cores(), _MOST_THREADS),
         }
     )
     connection.execute("SET enable_progress_bar = false")
@@ -33,7 +34,7 @@ def connect(memory_limit: str = "256MB") -> Connection:
 
 
 def most_memory_mb() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2_000_000
+    return machine.memory_bytes() // 2_000_000
 
 
 def is_out_of_memory(error: Exception) -> bool:

@@ -6,6 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 SCORE_SAMPLES = 5
+UNLISTED = "unlisted"
+"""The kind of problem that only counts a file's further bad records."""
 _LARGEST_SUMMED = 1e200
 
 
@@ -21,10 +23,14 @@ class Problem(Struct, frozen=True):
     """How many records it stands for, where a file has too many bad ones to list."""
     is_unfinished: bool = False
     """Whether it is a last line that the file's writer may yet finish."""
+    kind: str = ""
+    """Set where it stands for all of its kind in the file, and is the first of them."""
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.place}" if self.place else self.file
-        return f"{where}: {'skipped: ' if self.skipped else ''}{self.reason}"
+        is_first = self.kind not in ("", UNLISTED) and self.count > 1
+        more = f" (and {self.count - 1:,} more like it)" if is_first else ""
+        return f"{where}: {'skipped: ' if self.skipped else ''}{self.reason}{more}"
 
 
 class Headline(Struct, frozen=True, kw_only=True):

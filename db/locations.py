@@ -1,19 +1,101 @@
-"""Where files lie, and whether they have changed."""
+"""Where files lie, here or at a URL: whether they have changed, and the one way to open them."""
 
+import errno
 import filecmp
+import io
 import os
 import re
+import shutil
 import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
+
+from .jsontext import without_surrogates
+from .remote import listings, transfer
+from .remote.urls import as_path, as_url, is_remote
 
 Stamp = tuple[int, int] | None
-"""A file's size and times of change; None where there is no such file."""
+"""A file's size, and its times of change or its version; None where there is no such file."""
 PIPED_FOLDER = r"stdin\([0-9a-f]+\)"
 """The pattern of the folders that hold copies of standard input."""
+STORE_FILE, STORE_PARTS = "rollscope-store.json", "rollscope-parts"
+"""A store is a folder with this file. Its other files lie in a folder that is never walked."""
+_BUFFER_BYTES = 1 << 16
+
+
+def stored_name(path: Path | str) -> str:
+    """As rollouts and warnings name it."""
+    return without_surrogates(as_url(path))
+
+
+def open_file(path: Path) -> BinaryIO:
+    if is_remote(path):
+        return io.BufferedReader(transfer.RemoteFile(str(path)), _BUFFER_BYTES)
+    return path.open("rb", buffering=_BUFFER_BYTES)
+
+
+def copy_file(path: Path, local: Path) -> None:
+    with local.open("wb") as copy:
+        if is_remote(path):
+            shutil.copyfileobj(transfer.local_copy(str(path)), copy)
+        else:
+            with path.open("rb") as stream:
+                shutil.copyfileobj(stream, copy)
+
+
+def read_whole(path: Path) -> bytes:
+    return transfer.read_whole(str(path)) if is_remote(path) else path.read_bytes()
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Others see all of it or none."""
+    if is_remote(path):
+        transfer.write_whole(str(path), data)
+        return
+    with (draft := path.with_name(f"{path.name}.draft")).open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    draft.replace(path)
+
+
+def remove(path: Path) -> None:
+    if is_remote(path):
+        transfer.remove(str(path))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def names_in(folder: Path) -> list[str]:
+    """As they are now, whatever an earlier listing showed."""
+    return (
+        listings.names_now(str(folder))
+        if is_remote(folder)
+        else [it.name for it in folder.iterdir()]
+    )
+
+
+def is_file(path: Path | str) -> bool:
+    return listings.is_file(str(path)) if is_remote(path) else os.path.isfile(path)  # noqa: PTH113
+
+
+def is_folder(path: Path) -> bool:
+    return stamp_of(path) is not None and not is_file(path) if is_remote(path) else path.is_dir()
+
+
+def size_of(path: Path) -> int:
+    if not is_remote(path):
+        return path.stat().st_size
+    if (stamp := stamp_of(path)) is None:
+        raise FileNotFoundError(errno.ENOENT, "No such file or directory")
+    return stamp[0]
+
+
+def matching(folder: Path | str, pattern: str) -> Iterator[Path]:
+    return listings.glob(str(folder), pattern) if is_remote(folder) else Path(folder).glob(pattern)
 
 
 def is_piped(path: str) -> bool:
@@ -21,13 +103,17 @@ def is_piped(path: str) -> bool:
 
 
 def is_copy(file: Path | str, other: Path | str) -> bool:
-    """False where either cannot be read."""
+    """False where either cannot be read. Remote files go by their sizes and versions."""
+    if is_remote(file := as_path(file)) | is_remote(other := as_path(other)):
+        return stamp_of(file) is not None and stamp_of(file) == stamp_of(other)
     with suppress(OSError, ValueError):
         return filecmp.cmp(file, other, shallow=False)
     return False
 
 
 def stamp_of(path: Path | str) -> Stamp:
+    if is_remote(path):
+        return listings.stamp(str(path))
     try:
         return stamp_from(Path(path).stat())
     except (OSError, ValueError):
@@ -82,7 +168,7 @@ def walk(folders: Iterable[str], unreadable: dict[str, str]) -> Iterator[Found]:
 
 def is_passed_over(name: str) -> bool:
     is_hidden = name.startswith(".") and name not in (".deepeval", ".latest_test_run.json")
-    return is_hidden or name in ("__pycache__", "__MACOSX")
+    return is_hidden or name in ("__pycache__", "__MACOSX", STORE_PARTS)
 
 
 def _entries(

@@ -13,11 +13,18 @@ from .ingest import cache
 from .ingest.manifest import Contents, Manifest, load, manifest_stamp
 from .ingest.request import Request, read_rules
 from .ingest.weights import require_known
+from .locations import stored_name
 from .store.attach import DamagedError
+from .store.recall import Recall
 from .store.store import Store
+from .workers.crew import Crew
 
 if TYPE_CHECKING:
-    from .ingest.update import Progress
+    from .ingest.intake import Progress
+
+_USUAL_CREW = Crew()
+_FEWEST_RECALLED = 50_000
+"""With fewer rollouts, working an answer out again is as quick as keeping it."""
 
 
 class Results:
@@ -29,10 +36,12 @@ class Results:
         *,
         answers: Path | None = None,
         strict: bool = False,
+        crew: Crew = _USUAL_CREW,
     ) -> None:
         self.request = request
         self.strict = strict
-        self.store = Store()
+        self.crew = crew
+        self.store = Store(crew)
         self.labels = LabelFile(labels)
         self.answers = AnswerFile(answers)
         try:
@@ -57,9 +66,10 @@ class Results:
         """
         is_damaged = load(self.folder, Contents).is_damaged(self.folder)
         if is_damaged or not cache.is_current(self.folder, self.request):
-            from .ingest.worker import update_cache  # loads every reader
+            from .ingest.intake import Pace  # loads every reader
+            from .ingest.worker import update_cache
 
-            update_cache(self.request, on_progress, verify=is_damaged)
+            update_cache(self.request, on_progress, Pace(self.crew), verify=is_damaged)
         self.reload(self.store)
 
     def reload(self, store: Store) -> None:
@@ -67,12 +77,15 @@ class Results:
         while True:
             stamp = manifest_stamp(self.folder)
             contents = load(self.folder, Contents)
+            is_large = sum(it.rows for it in contents.segments) >= _FEWEST_RECALLED
             try:
                 store.show(
                     [self.folder / segment.name for segment in contents.segments],
                     [self.folder / database for database in contents.databases],
                     contents.findings,
                     may_repeat_ids=contents.may_repeat_ids,
+                    light={self.folder / it.name for it in contents.segments if it.copied},
+                    recall=Recall(self.folder / "recalled" if is_large else None),
                 )
                 break
             except DamagedError:
@@ -80,7 +93,9 @@ class Results:
                 if manifest_stamp(self.folder) == stamp:
                     raise
         if contents.may_repeat_ids or contents.databases:
-            store.findings += Findings(_exports_of_moved_files(store))
+            store.findings += Findings(
+                store.remembered("moved", lambda: _exports_of_moved_files(store))
+            )
         if self._rules:
             envs = tuple(env for (env,) in store.rows("SELECT DISTINCT env FROM rollout_data"))
             store.findings += Findings(rulebooks=[Rulebook(self._rules, envs)])
@@ -101,31 +116,36 @@ class Results:
         read = [file for file, it in sources if it.rollouts or it.is_database or it.problems]
         return [Path(file) for file in (*self.request.paths, *read)]
 
-    def require_clean(self) -> None:
-        self._require_weighed()
-        if self.strict and (skipped := self.store.findings.skipped):
-            first = next(problem for problem in self.store.findings.problems if problem.skipped)
+    def require_clean(self, manifest: Manifest | None = None) -> None:
+        """Of what the store shows, unless a manifest is given."""
+        self._require_weighed(manifest)
+        findings = (manifest or self.store).findings
+        if self.strict and (skipped := findings.skipped):
+            first = next(problem for problem in findings.problems if problem.skipped)
             raise RollscopeError(f"--strict, and {skipped:,} could not be read; the first: {first}")
 
     def require_rollouts(self, store: Store) -> None:
-        if store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
-            self._require_weighed()
-            return
-        findings = self.store.findings
-        paths = ", ".join(self.request.paths[:3])
+        if not store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
+            raise self.no_rollouts(self.store.findings)
+        self._require_weighed()
+
+    def no_rollouts(self, findings: Findings) -> RollscopeError:
+        """The likeliest reason that there are none."""
+        named = list(map(stored_name, self.request.paths))
+        paths = ", ".join(named[:3])
         skipped = [problem for problem in findings.problems if problem.skipped]
         reasons = skipped or findings.problems or findings.unknown
         if not reasons:
-            raise RollscopeError(f"{paths}: no rollouts found")
+            return RollscopeError(f"{paths}: no rollouts found")
         first = max(reasons, key=lambda it: "--map" in it.reason or "--rows" in it.reason)
         place = f"{first.file}:{first.place}" if first.place else first.file
         others = f" (and {len(reasons) - 1:,} more)" if len(reasons) > 1 else ""
-        within = f"no rollouts in {paths}; " if first.file not in self.request.paths else ""
-        raise RollscopeError(f"{within}{place}: {first.reason}{others}")
+        within = f"no rollouts in {paths}; " if first.file not in named else ""
+        return RollscopeError(f"{within}{place}: {first.reason}{others}")
 
-    def _require_weighed(self) -> None:
+    def _require_weighed(self, manifest: Manifest | None = None) -> None:
         if weights := self.request.options.weights:
-            sources = load(self.folder, Manifest).sources.values()
+            sources = (manifest or load(self.folder, Manifest)).sources.values()
             if met := [it.weighing for it in sources if it.rollouts]:
                 require_known(weights, met)
 

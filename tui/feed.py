@@ -72,7 +72,7 @@ class Feed:
     def follow(self, wanted: bool) -> None:
         if wanted and self._has_caught_up:
             self._queries.change(self._node, Store.mark_seen, lambda _: None)
-        self.start(BackgroundImport(self._results.request, follow=wanted))
+        self.start(BackgroundImport(self._results.request, self._results.crew, follow=wanted))
 
     def reopen(self, request: Request) -> None:
         """Read the same files in another way."""
@@ -99,7 +99,9 @@ class Feed:
     def _read_afresh(self) -> None:
         self.stop()
         self.news = News(0.0)
-        self.start(BackgroundImport(self._results.request, follow=self.is_following))
+        self.start(
+            BackgroundImport(self._results.request, self._results.crew, follow=self.is_following)
+        )
 
     def _hear(self, importer: BackgroundImport | None, news: News) -> None:
         if importer is self._importer:

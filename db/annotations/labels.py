@@ -114,9 +114,8 @@ def _carried(store: Store) -> Iterator[LabelChange]:
             FROM ({store.select_from(table)} WHERE exported) WHERE len(labels) > 0"""
         for table in store.files.values() or ["rollout_data"]
     )
-    for key, own_key, file, run, states_run, twin, env, task, label, note, of_task in store.rows(
-        carriers
-    ):
+    rows = store.remembered("carried labels", lambda: store.rows(carriers))
+    for key, own_key, file, run, states_run, twin, env, task, label, note, of_task in rows:
         if of_task:
             yield LabelChange(FORMAT, TASK_KEY, label, note, env=env, task=task)
         else:

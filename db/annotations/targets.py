@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..locations import is_copy, is_piped
+from ..remote.urls import as_path, is_remote
 from ..store.identity import BARE, HOME, STATES_RUN
 
 _MOST_SCORES = 64
@@ -135,7 +136,8 @@ def _twin(twins: Sequence[Candidate], where: Whereabouts) -> Candidate | None:
 
 def _exists(home: str) -> bool:
     """After a file's name may come that of a table or list in it."""
-    if is_piped(home):  # its copy may have been deleted, but it cannot have moved
+    # A piped copy may have been deleted, but it cannot have moved; and no host is asked.
+    if is_piped(home) or is_remote(as_path(home)):
         return True
     with suppress(OSError, ValueError):
         return any(Path(it).is_file() for it in (home, home.rpartition(":")[0]))

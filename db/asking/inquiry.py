@@ -18,6 +18,7 @@ from ..queries.selection import Query
 from ..rollout import Rollout
 from ..store.rows import WHOLE_ROLLOUT, from_row
 from ..store.store import Store
+from ..store.texts import in_two
 from .fitting import tokens_in
 from .judge import Judge, Plan, Progress
 from .prompts import Prompt, expected_of, prompt_about
@@ -120,9 +121,9 @@ class Inquiry:
         self, store: Store, ids: Sequence[str], passed_over: Counter[str]
     ) -> Iterator[_Item]:
         query = Query(store)
-        columns = ", ".join(("id", "label_key", "checksum", "why", *WHOLE_ROLLOUT))
-        sql = f"SELECT {columns} FROM rollout_data WHERE {query.with_ids(ids)}"
-        for id, key, checksum, why, *row in query.stream(sql) if ids else ():
+        light, texts = in_two(("id", "label_key", "checksum", "why", *WHOLE_ROLLOUT))
+        rows = query.with_texts(light, texts, query.with_ids(ids)) if ids else ()
+        for id, key, checksum, why, *row in rows:
             try:
                 yield _Item(id, Target(key, checksum), self.prompt_for(from_row(tuple(row)), why))
             except NoAnswerError as reason:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from ..workers.crew import Crew
 from .request import Request
 
 
@@ -20,7 +21,7 @@ class News(Struct, frozen=True):
 
 
 class BackgroundImport:
-    def __init__(self, request: Request, *, follow: bool) -> None:
+    def __init__(self, request: Request, crew: Crew, *, follow: bool) -> None:
         self.follow = follow
         self._stopped = False
         # -P keeps the working folder, which may be a stranger's, off the import path.
@@ -32,7 +33,7 @@ class BackgroundImport:
             process_group=0,  # in a session of its own, Linux would ignore its niceness
         )
         assert self._process.stdin
-        pickle.dump((request, follow), self._process.stdin)
+        pickle.dump((request, crew, follow), self._process.stdin)
         self._process.stdin.flush()
 
     def news(self) -> Iterator[News]:

@@ -3,7 +3,6 @@
 import os
 import shutil
 from contextlib import suppress
-from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from platformdirs import user_cache_path
 
 from ..atomic import locked
 from ..errors import RollscopeError
+from ..version import own_digest
 from .manifest import Manifest, load, manifest_stamp
 from .request import Request
 
@@ -46,25 +46,16 @@ def private_folder(name: str) -> Path:
 
 
 def folder_for(request: Request) -> Path:
-    key = f"{request!r} {code_digest(Path(__file__).parents[1])}"
+    key = f"{request!r} {own_digest()}"
     folder = private_folder(blake2b(key.encode(), digest_size=10).hexdigest())
     with suppress(OSError):
         os.utime(folder)
     return folder
 
 
-@cache
-def code_digest(package: Path) -> str:
-    """Stands for our version in cache keys, so that a mended reader reaches old caches."""
-    digest = blake2b(digest_size=8)
-    for path in sorted(package.rglob("*.*")):
-        if path.suffix in (".py", ".md"):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
 def is_current(folder: Path, request: Request) -> bool:
-    return load(folder, Manifest).is_current(folder, request.survey())
+    """False for a URL, which is better listed once, by whoever then reads it."""
+    return not request.is_remote and load(folder, Manifest).is_current(folder, request.survey())
 
 
 def size_bound() -> int:

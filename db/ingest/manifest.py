@@ -10,56 +10,32 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from ..findings import Findings, Headline, Problem, Rulebook, ScoreChoice
+from ..findings import Findings, Problem, Rulebook
 from ..jsontext import without_surrogates
-from ..locations import Stamp, is_copy, stamp_of
+from ..locations import Stamp, is_copy, stamp_of, stored_name
 from ..readers.recheck import Recheck
-from ..readers.source import Bookmark
 from ..readers.streams import may_pass
 from .request import RULES_FILE, Request, Survey, read_rules
 from .scores import merged, warnings_about
-from .weights import Weighing, lacking_in
+from .sources import SourceState
+from .weights import lacking_in
 
 _NAME = "manifest.json"
 _SMALLEST_COPY = 400
 _CHUNK_BYTES = 1 << 20
 
 
-class SourceState(Struct, omit_defaults=True, gc=False):
-    stamp: Stamp = None
-    """The file as it was when reading began; None until it has been read to its end."""
-    bookmark: Bookmark | None = None
-    checksum: str = ""
-    """Of what lies before the bookmark, to tell a file that grew from one that was rewritten."""
-    has_numbers: bool = False
-    """Whether any record has stated its repeat number."""
-    companions: dict[str, Stamp] = {}
-    rollouts: int = 0
-    envs: list[str | None] = []
-    rules: list[tuple[str | None, str]] = []
-    problems: list[Problem] = []
-    unfinished_line: Problem | None = None
-    unknown: str | None = None
-    """Why no reader took it."""
-    headlines: list[Headline] = []
-    scores: list[ScoreChoice] = []
-    weighing: Weighing = msgspec.field(default_factory=Weighing)
-    is_database: bool = False
-    """A rollscope file, which is attached where it lies."""
-    upgraded: str | None = None
-    """For one of an older format, the name of its copy in the cache, which is attached instead."""
-    try_again: bool = False
-    """The machine was at fault, not the file: it ran out of memory, or a read failed."""
-    has_changed_companions: bool = False
-
-
-class Segment(Struct):
+class Segment(Struct, omit_defaults=True):
     name: str
     stamp: Stamp
     rows: int
     text_bytes: int
     files: list[str] = []
     checksum: int = 0
+    rows_by_file: dict[str, int] = {}
+    """Of a store's part."""
+    copied: list[str] = []
+    """The parts of a store whose light columns it holds, if it is such a copy."""
 
     def note_written(self, folder: Path) -> None:
         self.stamp, self.checksum = stamp_of(folder / self.name), _checksum(folder / self.name)
@@ -125,6 +101,15 @@ class Manifest(Contents):
             return False
         return not (self._changed_files(survey) or self.outdated(survey))
 
+    def sum_up(self) -> None:
+        """Bring what a viewer needs up to date with the sources."""
+        sources = sorted(self.sources.items())
+        self.databases = [it.upgraded or file for file, it in sources if it.is_database]
+        self.may_repeat_ids = any(it.keeps_ids for _, it in sources) or (
+            any(it.findings for _, it in sources) and sum(it.rollouts > 0 for _, it in sources) > 1
+        )
+        self.findings = gather_findings(self)
+
     def save(self, folder: Path) -> None:
         try:
             data = msgspec.json.encode(self)
@@ -169,7 +154,7 @@ def gather_findings(manifest: Manifest) -> Findings:
     """What was found in each source, as the findings of the whole."""
     findings = Findings()
     findings.problems += [
-        Problem(without_surrogates(path), reason) for path, reason in manifest.unreadable.items()
+        Problem(stored_name(path), reason) for path, reason in manifest.unreadable.items()
     ]
     envs_by_rules: dict[str, set[str | None]] = {}
     files = sorted(manifest.sources)  # not in their order of arrival
@@ -177,12 +162,13 @@ def gather_findings(manifest: Manifest) -> Findings:
     findings.problems += warnings_about(findings.scores)
     for file in files:
         state = manifest.sources[file]
+        findings = findings + state.findings if state.findings else findings
         findings.problems += state.problems
         findings.headlines += state.headlines
         if state.unfinished_line:
             findings.problems.append(state.unfinished_line)
         if state.unknown:
-            findings.unknown.append(Problem(without_surrogates(file), state.unknown))
+            findings.unknown.append(Problem(stored_name(file), state.unknown))
         for env, text in state.rules:
             envs_by_rules.setdefault(text, set()).add(env)
     findings.problems += _copies_among(manifest.sources)
@@ -196,11 +182,11 @@ def gather_findings(manifest: Manifest) -> Findings:
             envs.update(env for state in below for env in state.envs)
         except OSError as error:
             manifest.sources[book].try_again = may_pass(error)
-            findings.problems.append(Problem(without_surrogates(book), str(error.strerror)))
+            findings.problems.append(Problem(stored_name(book), str(error.strerror)))
     # Each file of a batch tells what is true of the whole batch.
     findings.problems = list(dict.fromkeys(findings.problems))
     findings.headlines = list(dict.fromkeys(findings.headlines))
-    findings.rulebooks = [
+    findings.rulebooks += [
         Rulebook(text, tuple(sorted(envs, key=str))) for text, envs in envs_by_rules.items()
     ]
     return findings
@@ -218,4 +204,4 @@ def _copies_among(sources: dict[str, SourceState]) -> Iterator[Problem]:
         other = first.setdefault(size, file)
         if size >= _SMALLEST_COPY and other != file and is_copy(file, other):
             reason = f"is a copy of {Path(other).name}; both count, so open only one"
-            yield Problem(without_surrogates(file), without_surrogates(reason), skipped=False)
+            yield Problem(stored_name(file), without_surrogates(reason), skipped=False)

@@ -15,6 +15,7 @@ from ..atomic import exclusive, locked
 from ..errors import RollscopeError, UnreadableError
 from ..locations import PIPED_FOLDER, is_copy
 from ..readers.streams import open_bytes
+from ..remote.urls import with_urls
 from . import cache
 
 _COMPRESSIONS = {b"\x1f\x8b": ".gz", b"\x28\xb5\x2f\xfd": ".zst"}
@@ -46,9 +47,9 @@ def kept_copy(stream: BinaryIO) -> Iterator[Path]:
 
 
 def shown(text: str) -> str:
-    """The text with each kept copy's path replaced by a name, such as `stdin(3f9a21c07be4)`."""
+    """The text with URLs as typed, and a name such as `stdin(3f9a21c07be4)` for a kept copy."""
     root = re.escape(os.path.realpath(cache.cache_root()))
-    return re.sub(rf"{root}/({PIPED_FOLDER})(/stdin(\.\w+)*)?", r"\1", text)
+    return with_urls(re.sub(rf"{root}/({PIPED_FOLDER})(/stdin(\.\w+)*)?", r"\1", text))
 
 
 def _save(stream: BinaryIO, path: Path) -> str:

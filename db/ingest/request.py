@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..errors import RollscopeError
-from ..locations import Found, Stamp, is_passed_over, stamp_from, walk
+from ..locations import (
+    STORE_FILE,
+    Found,
+    Stamp,
+    is_file,
+    is_folder,
+    is_passed_over,
+    read_whole,
+    stamp_from,
+    stamp_of,
+    walk,
+)
 from ..readers.source import JSON_SUFFIXES, ReadOptions
 from ..readers.tables.names import MAPPABLE
 from ..readers.values import as_integer
+from ..remote import listings
+from ..remote.clients import UnreachableError
+from ..remote.urls import as_url, is_remote, typed_path
 
 SETTABLE = ("env", "model", "mode", "run", "category", "subcategory", "checkpoint", "task")
 RULES_FILE = "rules.md"
@@ -38,13 +53,13 @@ class Request(Struct, frozen=True):
                 raise RollscopeError(f"--map cannot map {name!r}; it takes {', '.join(MAPPABLE)}")
         found = {checked_path(path) for path in paths}
         found |= _targets_within(found)
-        outputs = [Path(os.path.realpath(path)) for path in excluded]
+        outputs = [Path(os.path.realpath(typed_path(path))) for path in excluded]
         inside = [str(out) for out in outputs if any(path in out.parents for path in found)]
         return cls(tuple(sorted(map(str, found))), options, tuple(inside))
 
     @property
     def root(self) -> Path:
-        folders = [path if path.is_dir() else path.parent for path in map(Path, self.paths)]
+        folders = [path if is_folder(path) else path.parent for path in map(Path, self.paths)]
         return Path(os.path.commonpath(folders))
 
     def scored_by(self, path: str, pass_at: float | None) -> "Request":
@@ -63,11 +78,29 @@ class Request(Struct, frozen=True):
             key = found.path if found.path.endswith(f"/{RULES_FILE}") else found.identity
             if (rival := chosen.setdefault(key, found)) is not found:
                 chosen[key] = min(rival, found, key=self._rank)
-        return Survey({it.path: stamp_from(it.status) for it in chosen.values()}, unreadable)
+        files = {it.path: stamp_from(it.status) for it in chosen.values()}
+        return Survey(files | self._remote_files(), unreadable)
+
+    @property
+    def is_remote(self) -> bool:
+        return any(map(is_remote, self.paths))
+
+    def _remote_files(self) -> dict[str, Stamp]:
+        files: dict[str, Stamp] = {}
+        if roots := [*filter(is_remote, self.paths)]:
+            listings.forget()
+        for root in roots:
+            try:
+                files |= listings.survey(root, is_passed_over, STORE_FILE)
+            except OSError as error:
+                raise UnreachableError(f"{as_url(root)}: {_lowered(error)}") from None
+            if root in files and is_file(rules := Path(root).with_name(RULES_FILE)):
+                files[str(rules)] = stamp_of(rules)
+        return {file: stamp for file, stamp in files.items() if file not in self.excluded}
 
     def _found(self, unreadable: dict[str, str]) -> Iterator[Found]:
         folders: list[str] = []
-        for path in self.paths:
+        for path in filterfalse(is_remote, self.paths):
             if Path(path).is_dir():
                 folders.append(path)
                 continue
@@ -115,14 +148,22 @@ def _targets_within(paths: set[Path]) -> set[Path]:
 
 
 def read_rules(path: Path) -> str:
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    return read_whole(path).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _lowered(error: OSError) -> str:
+    reason = error.strerror or "unreadable"
+    return reason[0].lower() + reason[1:]
 
 
 def checked_path(path: Path) -> Path:
+    """A URL is checked only when it is listed."""
+    if is_remote(path := typed_path(path)):
+        return Path(os.path.normpath(path))
     try:
         mode = path.stat().st_mode
     except OSError as error:
-        raise RollscopeError(f"{path}: {(error.strerror or 'unreadable').lower()}") from None
+        raise RollscopeError(f"{path}: {_lowered(error)}") from None
     if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
         raise RollscopeError(f"{path}: a pipe or device; pipe its content to `rollscope -`")
     # A link to a file keeps its own name, which tells the format.

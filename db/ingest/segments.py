@@ -6,15 +6,31 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec import Struct
+
 from ..atomic import LOCK, put_in_place
 from ..engine import Connection, connect
 from ..store.attach import attach
 from ..store.rows import Row
+from ..store.schema import StoredRow
 from ..store.writer import ROW_GROUP_ROWS, RowWriter, editing
 from .manifest import Manifest, Segment, is_listed
 
+INCOMING = "incoming"
+"""The folder, within a cache folder, in which jobs write."""
+# One transcript is fetched by decompressing its row group, so long ones get small segments.
+_LONG_TRANSCRIPT_BYTES = 16 << 10
+_MOST_BYTES_IF_LONG = 32 << 20
 _MOST_SMALL_SEGMENTS = 8
 _SMALL_BYTES = 16 << 20
+
+
+class Workbench(Struct, frozen=True):
+    """What a job has to write with."""
+
+    folder: Path
+    threads: int | None
+    """None for all that DuckDB may use."""
 
 
 def new_name() -> str:
@@ -22,24 +38,37 @@ def new_name() -> str:
 
 
 @contextmanager
-def new_segment(folder: Path) -> Iterator[tuple[Connection, Segment]]:
+def new_segment(
+    folder: Path, threads: int | None = None, group_rows: int = ROW_GROUP_ROWS
+) -> Iterator[tuple[Connection, Segment]]:
     """A draft that becomes a segment when the block ends. Its name is never used again."""
     segment = Segment(new_name(), None, 0, 0)
     draft = _draft_of(folder, segment)
-    with editing(draft) as connection:
+    with editing(draft, threads=threads, group_rows=group_rows) as connection:
         yield connection, segment
     put_in_place(draft, folder / segment.name)
     segment.note_written(folder)
 
 
-@contextmanager
-def new_rows(folder: Path) -> Iterator[tuple[RowWriter, Segment]]:
-    with (
-        new_segment(folder) as (connection, segment),
-        RowWriter(connection, _draft_of(folder, segment)) as writer,
-    ):
-        yield writer, segment
-        segment.rows, segment.text_bytes = writer.rows, writer.text_bytes
+class Shelf(Struct, frozen=True):
+    """Makes segments for the cache."""
+
+    def write(self, rows: Iterator[StoredRow], most: int, bench: Workbench) -> Segment:
+        """Takes so many rows, or fewer."""
+        files: set[str] = set()
+        with (
+            new_segment(bench.folder, bench.threads) as (connection, segment),
+            RowWriter(connection, _draft_of(bench.folder, segment), bench.threads) as writer,
+        ):
+            for row in rows:
+                writer.append(row)
+                files.add(row.file)
+                too_long = max(_MOST_BYTES_IF_LONG, writer.rows * _LONG_TRANSCRIPT_BYTES)
+                if writer.rows >= most or writer.text_bytes > too_long:
+                    break
+            segment.rows, segment.text_bytes = writer.rows, writer.text_bytes
+        segment.files = sorted(files)
+        return segment
 
 
 def without_files(folder: Path, segments: list[Segment], files: set[str]) -> list[Segment]:
@@ -75,9 +104,11 @@ def rows_read(folder: Path, segments: list[Segment], file: str, sql: str) -> Ite
             connection.execute("DETACH segment")
 
 
-def sweep(folder: Path, manifest: Manifest) -> None:
+def sweep(folder: Path, manifest: Manifest, spared: str = "") -> None:
     """Delete what the manifest does not list. A viewer can go on reading what it has attached."""
     for path in folder.iterdir():
+        if path.name == spared:
+            continue
         if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
         elif not is_listed(path.name, manifest) and path.name != LOCK:
@@ -89,7 +120,9 @@ def _draft_of(folder: Path, segment: Segment) -> Path:
 
 
 def _is_small(segment: Segment) -> bool:
-    return segment.rows < ROW_GROUP_ROWS and segment.text_bytes < _SMALL_BYTES
+    return (
+        segment.rows < ROW_GROUP_ROWS and segment.text_bytes < _SMALL_BYTES and not segment.copied
+    )
 
 
 def _merged(folder: Path, segments: list[Segment], dropped: Collection[str] = ()) -> Segment:

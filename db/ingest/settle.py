@@ -2,8 +2,6 @@
 
 import unicodedata
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
@@ -11,61 +9,61 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..diagnosis.causes import diagnose
-from ..jsontext import decode_or, encode, without_surrogates
+from ..jsontext import decode_or, encode
+from ..locations import stored_name
 from ..readers.source import Source
 from ..readers.values import as_dict, as_text, content_name
 from ..rollout import Identity, Rollout
 from ..store.identity import NAMES, id_of, keys_of, names_as_written, stated_by
-from ..store.rows import Placing, Row, to_row
+from ..store.rows import Placing, to_row
 from ..store.schema import StoredRow
 from ..transcript import pair_calls
+from .counts import REPEATS_KEY, Counts, Earlier, Tally, key_of, key_of_twins
 from .request import typed_overrides
 from .secrets import without_secrets
+from .sources import Numbering
 from .weights import Weighing
 
 DEFAULT_PASS_AT = 1.0
-REPEATS_KEY = ("run", *NAMES)
 _TIDIED = ("env", "model", "mode", "task", "category", "subcategory")
+_repeats_key_of = attrgetter(*REPEATS_KEY)
 _tidied_of = attrgetter(*_TIDIED)
 # Sums such as 0.7 + 0.2 + 0.1 fall just short of what they stand for, and more so in float32.
 _ROUNDING, _FLOAT32_ROUNDING = 1e-9, 3e-7
-
-Earlier = Callable[[str], Iterable[Row]]
-"""Runs a query, given as `SELECT … FROM {}`, over the rows already read of the same file."""
 
 
 class Settler:
     """Settles the rollouts of one source, in their order."""
 
-    def __init__(
-        self, source: Source, earlier: Earlier, weighing: Weighing, *, has_numbers: bool
-    ) -> None:
-        self.has_numbers = has_numbers
-        """Whether any record of the source has stated its repeat number."""
-        self._was_numbered = has_numbers
-        self._has_counted = self._has_renamed = False
+    def __init__(self, source: Source, counts: Counts, weighing: Weighing) -> None:
+        self.numbering = Numbering()
         self._source = source
         self._overrides = dict(typed_overrides(source.scan.options.overrides))
-        self._earlier = earlier
+        self._counts = counts
         self._weighing = weighing
         self._last_place = ""
         self._within_place = 0
 
-    @property
-    def can_resume(self) -> bool:
-        """Whether the stored rows will show how far each task's repeats have been counted."""
-        return not (self._has_counted and (self.has_numbers or self._has_renamed))
-
     def row_for(self, rollout: Rollout) -> StoredRow:
+        identity, placing = self.place(rollout)
+        rollout.metadata = without_secrets(rollout.metadata)
+        self._judge(rollout)
+        exchanges = pair_calls(rollout.messages)
+        return to_row(rollout, identity, exchanges, diagnose(rollout, exchanges), placing)
+
+    def place(self, rollout: Rollout) -> tuple[Identity, Placing]:
+        """Name and number it. This is all that depends on the rollouts before it."""
         source, overrides = self._source, self._overrides
         placing = Placing(source.file, run_from_file=rollout.run is None and "run" not in overrides)
-        self.has_numbers |= rollout.rollout is not None
-        self._has_counted |= rollout.rollout is None
+        if rollout.rollout is None:
+            self.numbering.is_counted = True
+        else:
+            self.numbering.is_stated = True
         set_apart = {name: it for name, it in overrides.items() if getattr(rollout, name) != it}
         if rollout.identity:
             self._name(rollout)
             if rollout.rollout is None:
-                rollout.rollout = self._next(self._repeats, self._cell(rollout))
+                rollout.rollout = self._next_repeat(rollout)
             if set_apart:
                 stated = as_dict(decode_or(rollout.identity.stated)) | set_apart
                 rollout.identity.stated = stated_by(stated, rollout.identity.own_key)
@@ -74,10 +72,7 @@ class Settler:
             identity = self._identify(rollout, set_apart)
             placing.other_name, placing.asked = _question_of(rollout)
             placing.settings = _settings_text(rollout.settings)
-        rollout.metadata = without_secrets(rollout.metadata)
-        self._judge(rollout)
-        exchanges = pair_calls(rollout.messages)
-        return to_row(rollout, identity, exchanges, diagnose(rollout, exchanges), placing)
+        return identity, placing
 
     def _judge(self, rollout: Rollout) -> None:
         options = self._source.scan.options
@@ -100,20 +95,20 @@ class Settler:
         run = self._overrides.get("run") or rollout.run or self._source.run
         number, is_numbered = rollout.rollout, rollout.rollout is not None
         if number is None:
-            number = self._next(self._first_repeats, hash((run, *first_names)))
+            number = self._counts.next(key_of(run, *first_names))
         own_key, label_key = keys_of(_as_first_read(rollout), written, number)
         stated = ({"run": rollout.run} if rollout.states_run else {}) | set_apart
         self._name(rollout)
         if rollout.rollout is None:
-            rollout.rollout = self._next(self._repeats, self._cell(rollout))
-        self._has_renamed |= not rollout.first_names.keys().isdisjoint(NAMES)
+            rollout.rollout = self._next_repeat(rollout)
+        self.numbering.is_renamed |= not rollout.first_names.keys().isdisjoint(NAMES)
 
         self._within_place = self._within_place + 1 if rollout.place == self._last_place else 0
         self._last_place = rollout.place
         place = f":{rollout.place}" if rollout.place else ""
         origin = None if rollout.trial_id else (self._source.file + place, self._within_place)
         # A trial that is listed twice under one number is one rollout.
-        twin = 1 if rollout.trial_id and is_numbered else self._twins.add(own_key)
+        twin = 1 if rollout.trial_id and is_numbered else self._counts.next(key_of_twins(own_key))
         id = id_of(label_key, origin, first_names)
         return Identity(
             id, label_key, self._home + place, own_key, twin, stated_by(stated, own_key)
@@ -127,64 +122,28 @@ class Settler:
         if "task" in self._overrides:
             rollout.other_name = None
 
-    def _cell(self, rollout: Rollout) -> int:
-        return hash((*[getattr(rollout, name) for name in REPEATS_KEY], rollout.other_name))
-
-    def _next(self, counts: Counter[int], cell: int) -> int:
-        counts[cell] += 1
-        return counts[cell]
+    def _next_repeat(self, rollout: Rollout) -> int:
+        return self._counts.next(key_of(*_repeats_key_of(rollout), rollout.other_name))
 
     @cached_property
     def _home(self) -> str:
         """The file that a link leads to, unless that is only a store's name for its content."""
         path = self._source.path
         real = path.resolve()
-        return without_surrogates(str(real if real.suffix == path.suffix else path))
-
-    @cached_property
-    def _counted_earlier(self) -> list[Row]:
-        sql = f"SELECT count(*), other_name, asked, {', '.join(REPEATS_KEY)} FROM {{}} GROUP BY ALL"
-        return [] if self._was_numbered else list(self._earlier(sql))
-
-    @cached_property
-    def _repeats(self) -> Counter[int]:
-        counts = Counter[int]()
-        for count, other_name, asked, *names in self._counted_earlier:
-            is_readers = other_name and asked == _asked(other_name)
-            counts[hash((*names, other_name if is_readers else None))] += count
-        return counts
-
-    @cached_property
-    def _first_repeats(self) -> Counter[int]:
-        """Repeats as the first release counted them."""
-        counts = Counter[int]()
-        for count, _, _, *names in self._counted_earlier:
-            counts[hash(tuple(names))] += count
-        return counts
-
-    @cached_property
-    def _twins(self) -> "_Tally":
-        twins = _Tally()
-        for (key,) in self._earlier("SELECT own_key FROM {} WHERE NOT exported"):
-            twins.add(key)
-        return twins
+        return stored_name(real if real.suffix == path.suffix else path)
 
 
-class _Tally:
-    """Counts own keys. Nearly all occur once, and a dict of a million would take 100 MB."""
-
-    def __init__(self) -> None:
-        self._once: defaultdict[str, bytearray] = defaultdict(bytearray)
-        self._more: dict[str, int] = {}
-
-    def add(self, key: str) -> int:
-        """How often the key has occurred, this time included."""
-        bucket, rest = self._once[key[:5]], bytes.fromhex(key[5:])
-        if rest not in bucket:
-            bucket += rest
-            return 1
-        self._more[key] = count = self._more.get(key, 1) + 1
-        return count
+def counted_earlier(earlier: Earlier, numbering: Numbering) -> Tally:
+    """What reading a file had counted, as far as its stored rows go."""
+    tally = Tally()
+    sql = f"SELECT count(*), other_name, asked, {', '.join(REPEATS_KEY)} FROM {{}} GROUP BY ALL"
+    for count, other_name, asked, *names in () if numbering.is_stated else earlier(sql):
+        is_readers = other_name and asked == _asked(other_name)
+        tally.add(key_of(*names, other_name if is_readers else None), count)
+        tally.add(key_of(*names), count)
+    for (key,) in earlier("SELECT own_key FROM {} WHERE NOT exported"):
+        tally.add(key_of_twins(key))
+    return tally
 
 
 def settle_status(rollout: Rollout, pass_at: float | None) -> None:

@@ -1,12 +1,13 @@
 """--weights: a rollout's score, made anew from its components."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
 from ..errors import RollscopeError
 from ..findings import Problem
-from ..jsontext import without_surrogates
+from ..locations import stored_name
 from ..readers.values import total
 from ..rollout import NOT_APPLICABLE, Rollout
 
@@ -20,6 +21,10 @@ class Weighing(Struct, omit_defaults=True):
     """Of its components, and of the numbers in its metadata that were weighed."""
     lacking: dict[str, int] = {}
     """How many rollouts were left unscored for want of each."""
+
+    def __add__(self, other: "Weighing") -> "Weighing":
+        lacking = Counter(self.lacking) + Counter(other.lacking)
+        return Weighing(self.names | other.names, dict(lacking))
 
     def rescore(self, rollout: Rollout, weights: Sequence[tuple[str, float]]) -> None:
         parts = {it.name: it for it in rollout.components}
@@ -48,7 +53,7 @@ def lacking_in(met: Mapping[str, Weighing]) -> list[Problem]:
         counts = {file: it.lacking[name] for file, it in met.items() if name in it.lacking}
         others = f", here and in {len(counts) - 1:,} more" if len(counts) > 1 else ""
         reason = f"--weights leaves {sum(counts.values()):,} without {name} unscored{others}"
-        problems.append(Problem(without_surrogates(min(counts)), reason, skipped=False))
+        problems.append(Problem(stored_name(min(counts)), reason, skipped=False))
     return problems
 
 

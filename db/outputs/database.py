@@ -1,7 +1,6 @@
 """`import`: adding rollouts to a database that the user keeps."""
 
 import os
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -13,16 +12,18 @@ from ..errors import RollscopeError
 from ..filters.conditions import looks_at_others
 from ..filters.syntax import Filter, FilterError, Term
 from ..findings import Findings
+from ..ingest.intake import WAITING, OnProgress, Pace
 from ..ingest.manifest import Segment
 from ..ingest.segments import new_segment
-from ..ingest.update import WAITING, OnProgress, Update
+from ..ingest.update import Update
 from ..ingest.upgrade import copy_as_current
-from ..jsontext import without_surrogates
+from ..locations import stored_name
 from ..queries.catalog import check_names
 from ..queries.selection import Query, Selection
 from ..results import Results
 from ..store.attach import About, attach, check_values, checked, is_ours
 from ..store.store import Store
+from ..store.texts import copy_texts, joined_to_texts
 from ..store.writer import editing, finish, with_enough_memory
 from .merging import Imported, Merged, merge
 
@@ -37,9 +38,9 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         about = _about(db) if db.exists() and db.stat().st_size else None
         old = about and about.findings
         sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
-        first_rows = _SIFTED_ROWS if sift else _ONE_SEGMENT
-        update = partial(Update, scratch, results.request, on_progress, first_rows=first_rows)
-        manifest = with_enough_memory(lambda: update(sift=sift).run())()
+        most_rows, pace = _SIFTED_ROWS if sift else _ONE_SEGMENT, Pace(results.crew)
+        update = Update(scratch, results.request, on_progress, pace, most_rows=most_rows, sift=sift)
+        manifest = with_enough_memory(update.run)()
         results.folder = scratch
         results.reload(results.store)
         if not any(state.rollouts for state in manifest.sources.values()):
@@ -51,14 +52,12 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         else:
             check_names(store, filter)
         draft = scratch / "next.duckdb"
-        is_whole = len(store.files) == 1 and store.is_as_stored and not filter
+        is_whole = store.is_as_stored and not (filter or manifest.databases or store.light_tables)
         if old is None and is_whole and manifest.segments:
-            rows = manifest.segments[0].rows
             store.connection.close()
-            (scratch / manifest.segments[0].name).rename(draft)
-            with editing(draft) as connection:
-                finish(connection, _merged_findings(None, store.findings, set(), {}))
+            _join_up([scratch / it.name for it in manifest.segments], draft, store.findings)
             put_in_place(draft, db)
+            rows = sum(it.rows for it in manifest.segments)
             return Merged(Imported(rows, 0, 0, rows))
 
         @with_enough_memory
@@ -79,9 +78,26 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         return merged
 
 
+@with_enough_memory
+def _join_up(segments: list[Path], draft: Path, findings: Findings) -> None:
+    """The first segment becomes the database, and only the others are written again."""
+    first, *others = segments
+    if first.exists():
+        first.rename(draft)
+    with editing(draft) as connection:
+        for number, path in enumerate(others):
+            attach(connection, path, f"next_{number}")
+            connection.execute(f"INSERT INTO draft.rollout_data FROM next_{number}.rollout_data")
+        finish(connection, _merged_findings(None, findings, set(), {}))
+
+
 def define_incoming(connection: Connection, store: Store, selection: Selection) -> None:
     """Give a writer the view `incoming`: the store's selected rollouts, with no id twice."""
     selects = ["FROM draft.rollout_data WHERE false"]
+    if store.light_tables:
+        query = Query(store)
+        where = query.where(selection)
+        copy_texts(store, connection, "texts", where, query.parameters_in(where))
     for number, (path, table) in enumerate(store.files.items()):
         attach(connection, path, f"incoming_{number}")
         select = store.select_from(table, f"incoming_{number}.main.rollout_data")
@@ -96,7 +112,7 @@ def define_incoming(connection: Connection, store: Store, selection: Selection) 
                 f"CREATE TEMP TABLE rows_{number} AS SELECT unnest(?::JSON::BIGINT[])", [rows]
             )
             select += f" WHERE rowid IN (FROM rows_{number})"
-        selects.append(select)
+        selects.append(joined_to_texts(select, "texts") if table in store.light_tables else select)
     connection.execute(f"CREATE TEMP VIEW incoming AS {' UNION ALL '.join(selects)}")
 
 
@@ -157,7 +173,7 @@ def _merged_findings(
     old: Findings | None, new: Findings, files: set[str], renamed: dict[str, str]
 ) -> Findings:
     old = old or Findings()
-    files = set(map(without_surrogates, files))
+    files = set(map(stored_name, files))
     headlines = [
         msgspec.structs.replace(it, run=renamed.get(it.run, it.run)) for it in new.headlines
     ]

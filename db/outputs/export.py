@@ -71,7 +71,7 @@ def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
     labels, answers = _labels_by_id(store), answers_with_checks(store)
     where = query.where(selection)
     envs: set[str | None] = set()
-    for rollout in store.rollouts(where, query.parameters_in(where)):
+    for rollout in query.whole_rollouts(where):
         assert rollout.identity
         rollout.labels = labels.get(rollout.identity.id, ())
         rollout.judge_answers = answers.get(rollout.identity.id, ())

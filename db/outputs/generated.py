@@ -8,11 +8,12 @@ from ..ingest import cache
 from ..ingest.manifest import Manifest, Segment, load
 from ..readers.values import content_name
 from ..rollout import Identity, Rollout
+from ..version import code_digest
 
 
 def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]]) -> Path:
     """The file of `make`'s rollouts. It is written again when the package `code` changes."""
-    folder = cache.private_folder(f"{name}-{cache.code_digest(code)}")
+    folder = cache.private_folder(f"{name}-{code_digest(code)}")
     path = folder / f"{name}.jsonl"
     os.utime(folder)
     manifest = load(folder, Manifest)

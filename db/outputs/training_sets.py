@@ -207,7 +207,7 @@ class _Maker:
         query = Query(store)
         where = query.where(self._selection)
         groups: defaultdict[Key, list[_Entry]] = defaultdict(list)
-        for it in store.rollouts(where, query.parameters_in(where)):
+        for it in query.whole_rollouts(where):
             whole = conversation_in(it.messages)
             opening = opening_of(whole)
             kept = to_last_reply(whole) if needs_reply else _maybe_given(whole)

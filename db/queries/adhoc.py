@@ -12,6 +12,7 @@ from ..errors import RollscopeError
 from ..jsontext import decode_or, without_surrogates
 from ..store import schema
 from ..store.store import Store
+from ..store.texts import copy_texts, joined_to_texts
 from .selection import Query, Selection
 
 _SIDE_VIEWS = {
@@ -24,6 +25,8 @@ _SIDE_VIEWS = {
                   FROM answer_data SEMI JOIN rollout_data USING (id)""",
 }
 _READING = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_OF_TEXTS = {"messages", "tool_calls"}
+"""The views for which a store's texts are fetched first, as a sealed engine could not."""
 _BATCH_ROWS = 256
 
 
@@ -41,6 +44,17 @@ def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
         query = Query(store)
         query.rows(f"CREATE TABLE selected AS SELECT id {query.source(selection)}")
         rows += " WHERE id IN (FROM selected)"
+    if store.light_tables and _OF_TEXTS & _tables_in(store, sql):
+        store.allow_all_memory()
+        copy_texts(
+            store,
+            connection,
+            "texts",
+            "true" if selection == Selection() else "id IN (FROM selected)",
+            {},
+        )
+        own = f"SELECT * EXCLUDE (block, block_row) FROM ({rows}) WHERE block IS NULL UNION ALL "
+        rows = (own if store.has_whole_tables else "") + joined_to_texts(rows, "texts")
     connection.execute(f"CREATE VIEW selected_data AS {rows}")
     for name, view in (schema.VIEWS | _SIDE_VIEWS).items():
         connection.execute(f"CREATE VIEW {name} AS {view.replace('rollout_data', 'selected_data')}")
@@ -56,6 +70,14 @@ def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
         raise RollscopeError("cast times that have a zone with ::TIMESTAMP")
     is_json = [str(kind) == "JSON" for _, kind, *_ in columns]
     return Answer(_distinct([name for name, *_ in columns]), _fetched(store, is_json))
+
+
+def _tables_in(store: Store, sql: str) -> set[str]:
+    """As the parser finds them. Nothing is bound, so no file is touched."""
+    [(tree,)] = store.rows(
+        "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", [without_surrogates(sql)]
+    )
+    return {name for name in _OF_TEXTS if f'"table_name":"{name}"' in tree.lower()}
 
 
 def _fetched(store: Store, is_json: list[bool]) -> Iterator[list[Any]]:

@@ -140,7 +140,11 @@ def offered(store: Store) -> list[Column]:
 
     def work_out() -> list[Column]:
         query = Query(store)
-        stored = [column for column in COLUMNS.values() if not column.join]
+        stored = [
+            column
+            for column in COLUMNS.values()
+            if not (column.join or (column.reads_text and store.light_tables))
+        ]
         values = (column.sql(query.bind) for column in stored)
         tests = (f"EXISTS (FROM rollout_data WHERE {sql} IS NOT NULL)" for sql in values)
         found = query.row(f"SELECT {', '.join(tests)}")

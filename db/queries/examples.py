@@ -42,7 +42,7 @@ class Membership:
                                             lambda it: it IS NOT NULL)) AS place
                   {query.source(selection)}"""
         self._store, self._groups = store, len(groups)
-        self._table = store.kept_table(object(), sql, query.parameters_in(sql))
+        self._table = query.kept_table(object(), sql)
 
     def members(self, examples: int, tasks: int) -> list[Members]:
         """For each group, in order."""

@@ -136,6 +136,18 @@ def _by_steps(store: Store, stretches: Stretches, spec: GridSpec, is_reward: boo
 
 
 def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
+    """A first grid rests on the rollouts alone, until any is labelled, and so is remembered."""
+    is_first = (
+        selection == Selection()
+        and spec == GridSpec(columns=spec.columns)
+        and spec.columns in _OF_THE_TASK
+    )
+    if is_first and not store.has_rows_in("label_data"):
+        return store.remembered(("grid", spec), lambda: _grid(store, selection, spec))
+    return _grid(store, selection, spec)
+
+
+def _grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
     query = Query(store)
     down, across = _axes(query, selection, spec)
     row_names, column_names = down.names, across.names

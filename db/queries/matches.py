@@ -35,14 +35,11 @@ def excerpts(store: Store, filter: Filter, ids: Sequence[str]) -> dict[str, Exce
         for part in sorted(parts_of(term), key=_BEST_FIRST.index)
         for pattern in patterns
     ]
-    rows = query.rows(
-        f"""SELECT id, pieces[1], right(pieces[2], {_AROUND}), left(pieces[3], {_LONGEST}),
-                   left(pieces[4], {_AROUND})
-            FROM (SELECT id, string_split(coalesce({", ".join(marked)}), chr(31)) AS pieces
-                  FROM rollout_data WHERE {query.with_ids(ids)})
-            WHERE len(pieces) = 4"""
-    )
-    return {id: Excerpt(*pieces) for id, *pieces in rows}
+    pieces = f"string_split(coalesce({', '.join(marked)}), chr(31))"
+    cut = f"[it[1], right(it[2], {_AROUND}), left(it[3], {_LONGEST}), left(it[4], {_AROUND})]"
+    excerpt = f"list_transform([{pieces}], lambda it: if(len(it) = 4, {cut}, NULL))[1]"
+    rows = query.with_texts(["id"], [excerpt], query.with_ids(ids), is_few=True)
+    return {id: Excerpt(*found) for id, found in rows if found}
 
 
 def phrases_in(store: Store, filter: Filter, id: str) -> list[tuple[str, str]]:
@@ -54,16 +51,15 @@ def phrases_in(store: Store, filter: Filter, id: str) -> list[tuple[str, str]]:
             phrases += [(part, phrase) for part in parts for phrase in term.values]
             continue
         query = Query(store)
-        found = [
-            f"""SELECT '{part}', unnest(regexp_extract_all(text, {pattern}))
-                FROM (SELECT unnest({matching_texts(part, pattern)}) AS text
-                      FROM rollout_data WHERE id = {query.bind(id)})"""
-            for part in parts_of(term)
-            for pattern in (query.bind(pattern_of(term, value)) for value in term.values)
+        patterns = [query.bind(pattern_of(term, value)) for value in term.values]
+        sought = [(part, pattern) for part in parts_of(term) for pattern in patterns]
+        texts = [
+            f"""list_sort(list_distinct(list_transform(flatten(list_transform(
+                    {matching_texts(part, pattern)}, lambda it: regexp_extract_all(it, {pattern}))),
+                lambda it: left(it, {_LONGEST}))))[:{_MOST_FOUND}]"""
+            for part, pattern in sought
         ]
-        phrases += query.rows(
-            f"""SELECT DISTINCT part, left(text, {_LONGEST})
-                FROM ({" UNION ALL ".join(found)}) AS found(part, text)
-                ORDER BY ALL LIMIT {_MOST_FOUND}"""
-        )
+        for row in query.with_texts([], texts, f"id = {query.bind(id)}", is_few=True):
+            found = {(part, it) for (part, _), each in zip(sought, row, strict=True) for it in each}
+            phrases += sorted(found)[:_MOST_FOUND]
     return phrases

@@ -12,13 +12,16 @@ from ..answer import Answer
 from ..diagnosis.result import Cause, Field, Shape, Signal
 from ..filters.conditions import IS_NEW
 from ..rollout import FAILING, Component, Label, Message, Rollout, Status
-from ..store.rows import unpack_messages
+from ..store.rows import WHOLE_ROLLOUT, Row, from_row, unpack_messages
 from ..store.schema import COLUMNS, TEXT_COLUMNS
 from ..store.store import Store
 from ..store.terms import CELL, REPEATS_KEY
+from ..store.texts import in_two
 from .answers import answers_on
 from .selection import Query, Selection, Slice, known_column, natural_order
 from .tasks import questions_of
+
+_TRANSCRIPT = ("outline", *TEXT_COLUMNS)
 
 
 class Summary(Struct):
@@ -112,26 +115,34 @@ def summaries(store: Store, ids: Sequence[str], names: Sequence[str] = ()) -> li
     if not ids:
         return []
     query = Query(store)
-    wanted = query.with_ids(ids) if "ending" in names else query.among("id", ids)
+    wanted = (
+        query.with_ids(ids)
+        if any(known_column(it).reads_text for it in names)
+        else query.among("id", ids)
+    )
     by_id = {it.id: it for it in _summaries(query, wanted, names)}
     return [by_id[id] for id in ids if id in by_id]
 
 
 def transcript(store: Store, id: str) -> list[Message]:
-    sql = f"SELECT outline, {', '.join(TEXT_COLUMNS)} FROM rollout_data WHERE id = ? LIMIT 1"
-    found = store.remembered("transcript", lambda: store.rows(sql, [id]), of=id)
+    def read() -> list[Row]:
+        query = Query(store)
+        return [*query.with_texts([], _TRANSCRIPT, f"id = {query.bind(id)}", is_few=True)]
+
+    found = store.remembered("transcript", read, of=id)
     return unpack_messages(*found[0]) if found else []
 
 
 def transcripts(store: Store, ids: Sequence[str]) -> dict[str, list[Message]]:
     query = Query(store)
-    columns = ", ".join(("id", "outline", *TEXT_COLUMNS))
-    rows = query.stream(f"SELECT {columns} FROM rollout_data WHERE {query.with_ids(ids)}")
+    rows = query.with_texts(["id"], _TRANSCRIPT, query.with_ids(ids))
     return {id: unpack_messages(*texts) for id, *texts in rows}
 
 
 def whole_rollout(store: Store, id: str) -> Rollout | None:
-    return next(iter([*store.rollouts("id = ?", [id])]), None)
+    query = Query(store)
+    found = query.with_texts(*in_two(WHOLE_ROLLOUT), f"id = {query.bind(id)}", is_few=True)
+    return next(map(from_row, found), None)
 
 
 def cells_of(store: Store, selection: Selection) -> list[Slice]:
@@ -151,7 +162,10 @@ def _summaries(query: Query, where: str, names: Sequence[str] = ()) -> list[Summ
     stored = [name for name in Summary.__struct_fields__ if name in COLUMNS and name != "question"]
     is_new = IS_NEW if query.store.marks_new else "false"
     own = {name: name for name in stored} | {"labels": "given", "is_new": is_new}
-    columns = [known_column(name) for name in names]
+    apart = [
+        known_column(it) for it in names if known_column(it).reads_text and query.store.light_tables
+    ]
+    columns = [it for it in map(known_column, names) if it not in apart]
     selected = [*own.values(), *(column.as_listed(query.bind) for column in columns)]
     found: list[Summary] = []
     joins = query.joins([known_column("label"), *columns])
@@ -160,6 +174,11 @@ def _summaries(query: Query, where: str, names: Sequence[str] = ()) -> list[Summ
         fields = {name: next(each) for name in own}
         fields["values"] = {column.name: column.from_listed(next(each)) for column in columns}
         found.append(_summary(fields))
+    if apart:
+        texts = [it.as_listed(query.bind) for it in apart]
+        read = {id: rest for id, *rest in query.with_texts(["id"], texts, where, is_few=True)}
+        for summary in found:
+            summary.values |= dict(zip((it.name for it in apart), read[summary.id], strict=True))
     questions = questions_of(query.store, (it.task for it in found))
     answers = answers_on(query.store, [it.id for it in found])
     for summary in found:

@@ -1,6 +1,7 @@
 """An environment's rulebook, and how much score each clause cost."""
 
 import re
+from collections import Counter
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from .selection import Query, Selection, natural_key
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.*)")
 _CLAUSE_NAME = re.compile(r"[A-Za-z§]{0,4}-?\d+(?:\.\d+)*[a-z]?(?!\w)")
 _MOST_PROMPTS = 20
+_MOST_FETCHED = 2000
 # Few rollouts differ in these, or in their tools, and so equal ones are counted before unnesting.
 _OUTCOME = "list_transform(components, lambda it: {'clauses': it.clauses, 'lost': it.score < 1})"
 
@@ -35,6 +37,8 @@ class ClauseLoss(Struct):
 class SystemPrompt(Struct):
     text: str
     rollouts: int
+    among: int | None = None
+    """How many rollouts were looked at, where a store has more than are worth fetching."""
 
 
 class ToolUse(Struct):
@@ -93,15 +97,22 @@ def system_prompts(store: Store, selection: Selection) -> list[SystemPrompt]:
     """What the model was told first. A simulated user's scenario, set before it, is passed over."""
     query = Query(store)
     separator, scenario = query.bind(SEPARATOR), query.bind(SCENARIO)
-    rows = query.rows(
-        f"""SELECT split_part(prompt_text, {separator},
-                              1 + starts_with(prompt_text, {scenario})::INTEGER) AS prompt, count(*)
-            {query.source(selection)}
-            AND starts_with(outline, if(starts_with(prompt_text, {scenario}),
-                                        '{{"roles":["system","system"', '{{"roles":["system"'))
-            GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_PROMPTS}"""
+    prompt = (
+        f"split_part(prompt_text, {separator}, 1 + starts_with(prompt_text, {scenario})::INTEGER)"
     )
-    return [SystemPrompt(*row) for row in rows]
+    has_one = f"""starts_with(outline, if(starts_with(prompt_text, {scenario}),
+                                          '{{"roles":["system","system"', '{{"roles":["system"'))"""
+    source = query.source(selection)
+    if not store.light_tables:
+        sql = f"SELECT {prompt}, count(*) {source} AND {has_one} GROUP BY 1 ORDER BY 2 DESC, 1"
+        return [SystemPrompt(*row) for row in query.rows(f"{sql} LIMIT {_MOST_PROMPTS}")]
+    first = [id for (id,) in query.rows(f"SELECT id {source} LIMIT {_MOST_FETCHED + 1}")]
+    among = _MOST_FETCHED if first[_MOST_FETCHED:] else None
+    rows = query.with_texts(
+        [], [f"if({has_one}, {prompt}, NULL)"], query.among("id", first[:among]), is_few=True
+    )
+    counts = Counter(text for (text,) in rows if text is not None)
+    return [SystemPrompt(*it, among) for it in counts.most_common(_MOST_PROMPTS)]
 
 
 def tool_use(store: Store, selection: Selection) -> list[ToolUse]:

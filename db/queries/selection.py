@@ -1,7 +1,7 @@
 """Which rollouts a question is about, and the SQL that says so."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
 import duckdb
@@ -14,13 +14,14 @@ from ..filters.conditions import condition, on_column
 from ..filters.searching import pattern_of
 from ..filters.syntax import Filter, FilterError, Term, parse, quoted, suggestion, written
 from ..jsontext import encode
+from ..rollout import Rollout
 from ..store.rows import Row
 from ..store.store import Store
+from ..store.texts import parameters_in, search_into, whole_rollouts, with_texts
 
 Slice = tuple[tuple[str, Any], ...]
 """Columns, each with an exact value or a `Range`."""
 
-_PARAMETER = re.compile(r"\$(p\d+)")
 _FEW_IDS = 500
 _DIGITS = re.compile(r"(\d{1,30})")
 
@@ -117,7 +118,11 @@ class Query:
         """A condition on `rollout_data`."""
         conditions = [self._within(known_column(name), value) for name, value in selection.slice]
         for term in selection.filter.terms:
-            holds = self._search(term) if term.is_search else condition(term, self.bind)
+            holds = (
+                self._search(term, selection.filter)
+                if term.is_search
+                else condition(term, self.bind)
+            )
             conditions.append(f"({holds}) IS NOT true" if term.negated else f"({holds})")
         return " AND ".join(conditions) or "true"
 
@@ -140,14 +145,25 @@ class Query:
     def search_at_once(self, filters: Iterable[Filter]) -> None:
         """Run and keep several searches in one pass, as most of the time goes on unpacking text."""
         terms = tuple(term for filter in filters for term in filter.searches)
-        found = ", ".join(f"({condition(it, self.bind)}) AS s{at}" for at, it in enumerate(terms))
-        sql = f"SELECT DISTINCT id, {found} FROM rollout_data"
-        table = self.store.kept_table(terms, sql, self.parameters_in(sql))
+        table = self._searched(terms, terms, Filter())
         for at, term in enumerate(terms):
-            self._kept(term, f"SELECT id FROM {table} WHERE s{at}")
+            self.kept_table(_key_of(term, Filter()), f"SELECT id FROM {table} WHERE s{at}")
+
+    def kept_table(self, key: Hashable, sql: str) -> str:
+        """The name of a table that holds a slow query's result."""
+        return self.store.kept_table(key, lambda name: self.rows(f"CREATE TABLE {name} AS {sql}"))
+
+    def with_texts(
+        self, light: Sequence[str], texts: Sequence[str], where: str, *, is_few: bool = False
+    ) -> Iterator[Row]:
+        """Every query that reads a transcript goes through here, as a store keeps them apart."""
+        return with_texts(self.store, light, texts, where, self._parameters, is_few=is_few)
+
+    def whole_rollouts(self, where: str) -> Iterator[Rollout]:
+        return whole_rollouts(self.store, where, self._parameters)
 
     def parameters_in(self, sql: str) -> dict[str, Any]:
-        return {name: self._parameters[name] for name in _PARAMETER.findall(sql)}
+        return parameters_in(sql, self._parameters)
 
     def rows(self, sql: str) -> list[Row]:
         return self.store.rows(sql, self.parameters_in(sql))
@@ -171,13 +187,25 @@ class Query:
             holds = f"{column.sql(self.bind)} = {self.bind(value)}"
         return on_column(column, holds)
 
-    def _search(self, term: Term) -> str:
-        """A screen asks several questions under one filter, so a search is run once and kept."""
-        check_patterns(self.store, term)
-        # Without DISTINCT, DuckDB keeps the rows in order by scanning on one thread.
-        sql = f"SELECT DISTINCT id FROM rollout_data WHERE {condition(term, self.bind)}"
-        return f"id IN (FROM {self._kept(term, sql)})"
+    def _search(self, term: Term, whole: Filter) -> str:
+        """A screen asks several questions under one filter, so a search is run once and kept.
 
-    def _kept(self, term: Term, sql: str) -> str:
-        key = (term.kind, term.name, term.values)
-        return self.store.kept_table(key, sql, self.parameters_in(sql))
+        In a store, the filter's plain terms say which blocks are worth fetching.
+        """
+        check_patterns(self.store, term)
+        plain = (
+            it for it in whole.terms if it.column and not it.column.join and self.store.light_tables
+        )
+        among = Filter(tuple(plain))
+        return f"id IN (SELECT id FROM {self._searched(_key_of(term, among), [term], among)})"
+
+    def _searched(self, key: Hashable, terms: Sequence[Term], among: Filter) -> str:
+        def fill(table: str) -> None:
+            tests, where = [condition(it, self.bind) for it in terms], self.where(Selection(among))
+            search_into(self.store, table, tests, where, self._parameters)
+
+        return self.store.kept_table(key, fill)
+
+
+def _key_of(term: Term, among: Filter) -> Hashable:
+    return term.kind, term.name, term.values, among

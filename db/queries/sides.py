@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..jsontext import without_surrogates
+from ..locations import stored_name
 from ..store.store import Store
 from ..store.terms import SERIES, TASK_KEY
 from .courses import Course, courses, stretches
@@ -164,7 +164,7 @@ def _cuts(steps: list[int]) -> list[int]:
 
 def _has_any(store: Store, selection: Selection, path: Path) -> bool:
     query = Query(store)
-    name = without_surrogates(str(path))
+    name = stored_name(path)
     places = [f"file = {query.bind(name)}", f"starts_with(file, {query.bind(f'{name}/')})"]
     places += [
         f"id IN (SELECT id FROM {table})"

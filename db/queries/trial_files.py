@@ -23,6 +23,7 @@ from ..readers.harbor_folders import RESULT, opens_with
 from ..readers.values import dig
 from ..store.store import Store
 from .rollouts import transcript
+from .selection import Query
 
 _MOST_ENTRIES = 10 * limits.TRIAL_FILES
 _DIFF = re.compile(r"^(?:diff --git |--- \S[^\n]*\n\+\+\+ \S)", re.MULTILINE)
@@ -71,10 +72,15 @@ def text_of(source: str, name: str) -> FileText:
 
 
 def patch_of(store: Store, id: str) -> str | None:
-    found = store.rows("SELECT details, metadata, source FROM rollout_data WHERE id = ?", [id])
+    query = Query(store)
+    found = [
+        *query.with_texts(
+            ["metadata", "source"], ["details"], f"id = {query.bind(id)}", is_few=True
+        )
+    ]
     if not found:
         return None
-    details, metadata, source = found[0]
+    metadata, source, details = found[0]
     answer, facts = dig(decode_or(details), "answer"), decode_or(metadata)
     if answer is None:
         replies = [it.content for it in transcript(store, id) if it.role == "assistant"]

@@ -8,6 +8,7 @@ from typing import Any
 from .. import limits
 from ..errors import UnreadableError
 from ..jsontext import without_surrogates
+from ..locations import is_file
 from ..rollout import Message, Rollout
 from .harbor_folders import is_in_trial, opens_with
 from .messages import keep_first_text, to_messages
@@ -35,7 +36,7 @@ class Trajectory:
         while (following := _beside(path, document.get(_CONTINUATION))) and following not in seen:
             seen.add(following)
             document = as_dict(source.companion_json(following))
-            if not following.is_file():
+            if not is_file(following):
                 source.warn(f"the transcript goes on in {following.name}, which is missing")
             steps = map(as_dict, as_list(document.get("steps")))
             self.steps += [step for step in steps if not step.get("is_copied_context")]

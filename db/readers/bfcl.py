@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import UnreadableError
 from ..findings import Headline
+from ..locations import is_file
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import to_messages
 from .once_rows import keep_row_keys
@@ -58,7 +59,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     path = _counterpart(source.path, "score", "result")
     if source.finds(prefixed := path.with_name(_FIRST_PREFIX + path.name)):
         path = prefixed
-    has_results = path != source.path and source.companion(path).is_file()
+    has_results = path != source.path and is_file(source.companion(path))
     rows = [as_dict(row) for _, row in source.neighbour(path).records()] if has_results else []
     names = [str(row.get("id", position)) for position, row in enumerate(rows, 1)]
     results = dict(zip(names, rows, strict=True))

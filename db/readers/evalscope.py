@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from ..errors import UnreadableError
 from ..findings import Headline
+from ..locations import is_file
 from ..rollout import Check, Message, Rollout
 from .graded import (
     BY_INSTRUCTION,
@@ -118,7 +119,7 @@ class _Subset:
         reports = source.listing(_counterpart(path, _REPORTS).parent, "*.json")
         if fitting := [it for it in reports if source.stem.startswith(f"{it.stem}_")]:
             self.report = as_dict(source.companion_json(max(fitting, key=lambda it: len(it.stem))))
-        if (predictions := source.companion(_counterpart(path, _PREDICTIONS))).is_file():
+        if is_file(predictions := source.companion(_counterpart(path, _PREDICTIONS))):
             for _, row in source.neighbour(predictions).records():
                 if output := as_dict(dig(row, "model_output")):
                     ending = dig(output, "choices", 0, "stop_reason")

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..locations import is_file, open_file
 from .neighbours import files_named, question
 from .source import Scan, Source
 from .streams import raise_if_passing
@@ -20,9 +21,9 @@ _TRIAL_PARTS = {
 def opens_with(path: Path, key: str) -> bool:
     """Whether a file has this key near its start, as it does even while half written."""
     try:
-        if not path.is_file():
+        if not is_file(path):
             return False
-        with path.open("rb") as stream:
+        with open_file(path) as stream:
             return f'"{key}"'.encode() in stream.read(_HEAD_BYTES)
     except OSError as error:
         raise_if_passing(error)

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..errors import UnreadableError
+from ..locations import is_file
 from .atif import Trajectory
 from .harbor_folders import RESULT
 from .neighbours import files_in, per_version, question
@@ -78,7 +79,7 @@ def trajectory_in(folder: Path, source: Source) -> Path:
     """Where a trial or step keeps its trajectory, or would if it had one."""
     usual = folder / "agent" / _TRAJECTORY
     for path in (usual, folder / _TRAJECTORY):
-        if source.companion(path).is_file():
+        if is_file(source.companion(path)):
             return path
     elsewhere = source.listing(folder / "artifacts", f"**/{_TRAJECTORY}")
     return min(elsewhere, key=lambda path: (len(path.parts), path), default=usual)
@@ -119,7 +120,7 @@ def _trials(scan: Scan, folder: str) -> list[Trial]:
 
 @per_version
 def _trial_at(path: Path) -> Trial:
-    return Trial.of(path.parent, read_document(path) if path.is_file() else None)
+    return Trial.of(path.parent, read_document(path) if is_file(path) else None)
 
 
 def _order(trial: Trial) -> tuple[str, str]:

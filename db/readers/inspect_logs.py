@@ -17,6 +17,8 @@ import msgspec
 from .. import limits
 from ..errors import UnreadableError
 from ..jsontext import decode
+from ..locations import size_of
+from ..remote.urls import is_remote
 from .neighbours import opened_files, per_version, question
 from .source import Record, Scan, Source
 from .streams import COMPRESSED, expansion_allowed, raise_if_passing, zstd
@@ -150,7 +152,7 @@ def open_archive(source: Source) -> Iterator[Archive]:
     if source.compressed:
         raise UnreadableError("a compressed archive; decompress it first")
     with source.open() as stream:
-        yield Archive(stream, source.path.stat().st_size)
+        yield Archive(stream, size_of(source.path))
 
 
 def replacement_of(source: Source) -> Path | None:
@@ -227,7 +229,6 @@ def _attempt_at(path: Path) -> _Attempt | None:
         header = as_dict(source.document) if is_likely else {}
     if not is_header(header):
         return None
-    status = path.stat()
     return _Attempt(
         path,
         _run_key(path, header),
@@ -240,6 +241,6 @@ def _attempt_at(path: Path) -> _Attempt | None:
         rescorings=tuple(int(number or 0) for number in _RESCORED.findall(source.stem)),
         scores=content_name(dig(header, "results", "scores")),
         written_at=written_at,
-        size=status.st_size,
-        arrived_at=status.st_ctime_ns,
+        size=size_of(path),
+        arrived_at=0 if is_remote(path) else path.stat().st_ctime_ns,
     )

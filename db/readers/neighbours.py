@@ -6,14 +6,13 @@ asked is read again only if the answer differs.
 """
 
 import json
-import os
 from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache, wraps
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..locations import Stamp, stamp_of
+from ..locations import Stamp, is_file, matching, stamp_of
 
 T = TypeVar("T")
 Ground = tuple[str, ...]
@@ -85,13 +84,13 @@ class Looks:
         return self._stamps[path]
 
     def is_file(self, path: str) -> bool:
-        return self.stamp(path) is not None and os.path.isfile(path)  # noqa: PTH113
+        return self.stamp(path) is not None and is_file(path)
 
     def listing(self, folder: Path | str, pattern: str) -> list[Path]:
         key = (str(folder), pattern)
         if key not in self._listings:
             try:
-                self._listings[key] = sorted(Path(folder).glob(pattern), key=lambda p: p.parts)
+                self._listings[key] = sorted(matching(folder, pattern), key=lambda p: p.parts)
             except OSError:
                 self._listings[key] = []
         return self._listings[key]

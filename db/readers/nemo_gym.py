@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import UnreadableError
 from ..findings import Headline
+from ..locations import is_file, size_of
 from ..rollout import Component, Rollout
 from .messages import first_reading, to_messages
 from .source import Reader, Source
@@ -66,7 +67,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     run = _Run(source, source.run)
     yield from source.convert(source.records(), run.rollout)
     failures = source.companion(_sibling(source, f"{source.stem}{_FAILURES}"))
-    if not source.is_opened_with(failures) and failures.is_file() and failures.stat().st_size:
+    if not source.is_opened_with(failures) and is_file(failures) and size_of(failures):
         source.warn(f"failed rollouts are in {source.scan.name_of(failures)}; open the folder")
     summary = source.companion_json(source.path.with_name(f"{source.stem}_aggregate_metrics.json"))
     for entry in as_list(summary):
@@ -87,7 +88,7 @@ def _failures(source: Source) -> Iterator[Rollout]:
     stem = source.stem.removesuffix(_FAILURES) or source.stem
     main = source.neighbour(source.companion(_sibling(source, stem)))
     run = _Run(source, main.run)
-    if main.path != source.path and main.path.is_file() and main.head.strip():
+    if main.path != source.path and is_file(main.path) and main.head.strip():
         for _ in main.convert(main.records(), run.rollout):
             pass  # only to learn the names of its tasks and models, and what succeeded
     succeeded = set(run.attempts)

@@ -16,7 +16,7 @@ from .. import limits
 from ..errors import UnreadableError
 from ..findings import Headline, Problem, ScoreChoice
 from ..jsontext import decode, without_surrogates
-from ..locations import Stamp
+from ..locations import Stamp, is_file, open_file, size_of, stored_name
 from ..rollout import Rollout
 from .neighbours import (
     OPENED_NAMES,
@@ -116,18 +116,26 @@ class Scan:
 
 class Source:
     def __init__(
-        self, path: Path, scan: Scan, *, named: bool = False, start: Bookmark | None = None
+        self,
+        path: Path,
+        scan: Scan,
+        *,
+        named: bool = False,
+        start: Bookmark | None = None,
+        end: int | None = None,
     ) -> None:
         self.path = path
         self.scan = scan
         self.named = named
         """Whether the user named this very file, not just a folder that holds it."""
-        self.file = without_surrogates(str(path))
+        self.file = stored_name(path)
         self.compressed = path.suffix.lower() in COMPRESSED
         plain = path.with_suffix("") if self.compressed else path
         self.stem = without_surrogates(plain.stem)
         self.suffix = plain.suffix.lower()
         self.start = start or Bookmark()
+        self.end = end
+        """`appended_records` gives no line that starts at this offset or later."""
         self.bookmark: Bookmark | None = None
         """Where a later read can go on from. Only `appended_records` sets it."""
         self.problems: list[Problem] = []
@@ -155,7 +163,7 @@ class Source:
 
     def warn_once(self, reason: str) -> None:
         """Warn of something that is true of its folder, however many files there say so."""
-        folder = without_surrogates(str(self.path.parent))
+        folder = stored_name(self.path.parent)
         self.problems.append(Problem(folder, reason, skipped=False))
 
     def companion(self, path: Path) -> Path:
@@ -211,7 +219,7 @@ class Source:
 
     def companion_json(self, path: Path) -> Any:
         """A companion's content; None where it is absent or, with a warning, unreadable."""
-        if not self.companion(path).is_file():
+        if not is_file(self.companion(path)):
             return None
         try:
             return read_document(path)
@@ -222,11 +230,11 @@ class Source:
 
     def companion_end(self, path: Path, size: int) -> str:
         """A companion's last bytes; none where it is absent or, with a warning, unreadable."""
-        if not self.companion(path).is_file():
+        if not is_file(self.companion(path)):
             return ""
         try:
-            with path.open("rb") as stream:
-                stream.seek(max(0, path.stat().st_size - size))
+            with open_file(path) as stream:
+                stream.seek(max(0, size_of(path) - size))
                 return stream.read(size).decode(errors="replace")
         except OSError as error:
             raise_if_passing(error)
@@ -339,6 +347,8 @@ class Source:
             if offset:
                 stream.seek(offset)
             for line, size in bounded_lines(stream, limits.RECORD_BYTES):
+                if mark and self.end is not None and offset >= self.end:
+                    return
                 place = str(count + 1)
                 is_whole = line.endswith(b"\n")
                 found = False
@@ -366,7 +376,7 @@ class Source:
 def read_document(path: Path) -> Any:
     with open_bytes(path) as stream:
         chunks: list[bytes] = []
-        size = 0 if path.suffix.lower() in COMPRESSED else path.stat().st_size
+        size = 0 if path.suffix.lower() in COMPRESSED else size_of(path)
         while size <= limits.DOCUMENT_BYTES and (chunk := stream.read(16 * limits.MIB)):
             chunks.append(chunk)
             size = max(size, sum(map(len, chunks)))

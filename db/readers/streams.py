@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from .. import limits
 from ..errors import UnreadableError
+from ..locations import open_file, size_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -27,9 +28,9 @@ _LASTING = {
 def open_bytes(path: Path) -> BinaryIO:
     opener = COMPRESSED.get(path.suffix.lower())
     if opener is None:
-        return path.open("rb", buffering=_BUFFER_BYTES)
-    allowed = expansion_allowed(path.stat().st_size)
-    return io.BufferedReader(_Expanding(opener(path, "rb"), allowed), _BUFFER_BYTES)
+        return open_file(path)
+    allowed = expansion_allowed(size_of(path))
+    return io.BufferedReader(_Expanding(opener, open_file(path), allowed), _BUFFER_BYTES)
 
 
 def may_pass(error: BaseException | None) -> bool:
@@ -52,8 +53,8 @@ def expansion_allowed(compressed_bytes: int) -> int:
 
 
 class _Expanding(io.RawIOBase):
-    def __init__(self, stream: Any, allowed: int) -> None:
-        self._stream = stream
+    def __init__(self, opener: Any, file: BinaryIO, allowed: int) -> None:
+        self._file, self._stream = file, opener(file, "rb")
         self._allowed = allowed
 
     def readable(self) -> bool:
@@ -77,4 +78,5 @@ class _Expanding(io.RawIOBase):
 
     def close(self) -> None:
         self._stream.close()
+        self._file.close()
         super().close()

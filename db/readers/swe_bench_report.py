@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..locations import is_file
 from .harbor_folders import opens_with
 from .neighbours import files_in, opened_files, question
 from .source import Scan, Source
@@ -89,7 +90,7 @@ def _reports_elsewhere(batch: Path, prefixes: tuple[str, ...], scan: Scan) -> li
     for path in sorted(path for path in nearby if path.name.startswith(prefixes)):
         run_id = path.stem.removeprefix(next(filter(path.name.startswith, prefixes)))
         claimants = {batch.parent / run_id, path.parent} - {batch}
-        if is_report(path) and not any((folder / PREDICTIONS).is_file() for folder in claimants):
+        if is_report(path) and not any(is_file(folder / PREDICTIONS) for folder in claimants):
             reports.append(path)
     return reports
 

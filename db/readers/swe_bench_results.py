@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..findings import Problem
-from ..jsontext import without_surrogates
+from ..locations import stored_name
 from ..rollout import Rollout
 from .harbor_folders import opens_with
 from .neighbours import OPENED_NAMES, files_in, opened_files, question
@@ -117,7 +117,7 @@ def _tell_of_untested(source: Source) -> None:
             f"left out, tried but with no {_INSTANCE_REPORT}: {count} of its instances, "
             "which SWE-bench counts as failed; open the run's own report to count them"
         )
-        source.problems.append(Problem(without_surrogates(str(folder)), reason, skipped=False))
+        source.problems.append(Problem(stored_name(folder), reason, skipped=False))
 
 
 def _run_of_logs(path: Path) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
+from ..locations import is_file
 from ..rollout import Component, Rollout
 from .messages import to_messages
 from .neighbours import files_named, question
@@ -93,7 +94,7 @@ def _read_simulation(source: Source) -> Iterator[Rollout]:
 def _header_at(_: Scan, file: str) -> dict[str, Any] | str:
     """Without its index, which grows with each simulation; or else why there is none."""
     try:
-        header = as_dict(read_document(Path(file))) if Path(file).is_file() else {}
+        header = as_dict(read_document(Path(file))) if is_file(Path(file)) else {}
     except (UnreadableError, OSError) as error:
         raise_if_passing(error)
         return f"its ../{_HEADER} could not be read: {explain(error)}"

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..findings import Headline
 from ..jsontext import decode_or, encode
+from ..locations import open_file
 from ..rollout import Check, Message, Rollout, ToolCall
 from .harbor_folders import inside
 from .harbor_tests import checks_of
@@ -76,7 +77,7 @@ def _trials_of_run(scan: Scan, folder: str) -> list[str]:
 
 @per_version
 def _run_id(path: Path) -> bytes | None:
-    with path.open("rb") as stream:
+    with open_file(path) as stream:
         found = _RUN_ID.match(stream.read(200))
     return found[1] if found else None
 

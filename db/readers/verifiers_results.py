@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import UnreadableError
 from ..findings import Headline
+from ..locations import is_file
 from ..rollout import Component, Rollout
 from .messages import to_messages
 from .settings import settings_in
@@ -60,7 +61,7 @@ def _recognises(source: Source) -> bool:
     if source.stem == "results":
         metadata = source.neighbour(source.companion(source.path.with_name("metadata.json")))
         try:
-            if metadata.path.is_file() and _describes_run(metadata):
+            if is_file(metadata.path) and _describes_run(metadata):
                 return True
         except (UnreadableError, OSError) as error:
             raise_if_passing(error)

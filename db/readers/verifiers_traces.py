@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import UnreadableError
 from ..jsontext import encode
+from ..locations import is_file, read_whole
 from ..rollout import Component, Rollout
 from .messages import text_of, to_messages
 from .settings import settings_in
@@ -66,7 +67,7 @@ def _config(source: Source, folder: Path) -> dict[str, Any]:
         return as_dict(resolved)
     path = source.companion(folder / "config.toml")
     try:
-        return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
+        return tomllib.loads(read_whole(path).decode("utf-8-sig")) if is_file(path) else {}
     except (ValueError, OSError, RecursionError) as error:
         raise_if_passing(error)
         source.warn(f"config.toml could not be read: {error}")

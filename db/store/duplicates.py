@@ -13,11 +13,15 @@ class Duplicates(Struct):
     """For each table, how many of its rows repeat another."""
     clashing: dict[str, list[int]] = {}
     """For each table, the rows that need another id."""
+    listed: str = ""
+    """A query for both."""
 
     def visible_in(self, table: str) -> str:
         if table not in self.hidden:
             return "true"
-        return f"rowid NOT IN (SELECT row FROM duplicates WHERE part = '{table}' AND is_hidden)"
+        return (
+            f"rowid NOT IN (SELECT row FROM ({self.listed}) WHERE part = '{table}' AND is_hidden)"
+        )
 
     def id_in(self, table: str) -> str | None:
         """SQL for the column `id`, where it is not the stored one."""
@@ -26,22 +30,25 @@ class Duplicates(Struct):
         return None
 
 
-def find_duplicates(run: Callable[[str], list[Row]], selects: Mapping[str, str]) -> Duplicates:
+def find_duplicates(
+    run: Callable[[str], list[Row]], keep: Callable[[str], str], selects: Mapping[str, str]
+) -> Duplicates:
     """An original beats an export, and a later file a former.
 
-    `selects` has a query for each table's rows, with their rowids as `row`.
+    `selects` has a query for each table's rows, with their rowids as `row`. `keep` puts a query's
+    result in a table, and gives a query for that.
     """
     columns = ", ".join((*identity.FACTS, "exported", "tool_calls", "shape", "row"))
     rows = " UNION ALL ".join(
         f"SELECT '{table}' AS part, {rank} AS rank, {columns} FROM ({select})"
         for rank, (table, select) in enumerate(selects.items())
     )
-    run(f"CREATE OR REPLACE TABLE shared_keys AS {identity.shared_keys(rows)}")
-    if not run("FROM shared_keys LIMIT 1"):
+    shared = keep(identity.shared_keys(rows))
+    if not run(f"{shared} LIMIT 1"):
         return Duplicates()
-    is_suspect = " OR ".join(f"{key} IN (FROM shared_keys)" for key in identity.KEYS)
-    run(
-        f"""CREATE OR REPLACE TABLE duplicates AS SELECT part, row, is_hidden FROM (
+    is_suspect = " OR ".join(f"{key} IN ({shared})" for key in identity.KEYS)
+    listed = keep(
+        f"""SELECT part, row, is_hidden FROM (
                 SELECT *, row_number() OVER (
                     PARTITION BY same ORDER BY exported, coalesce(tool_calls, 0) DESC,
                     shape = 'none', own_key IS NULL, rank DESC, row DESC) > 1 AS is_hidden
@@ -50,6 +57,7 @@ def find_duplicates(run: Callable[[str], list[Row]], selects: Mapping[str, str])
                 PARTITION BY hash(id), is_hidden ORDER BY exported, stated, same) > 1"""
     )
     return Duplicates(
-        dict(run("SELECT part, count(*) FROM duplicates WHERE is_hidden GROUP BY 1")),
-        dict(run("SELECT part, list(row) FROM duplicates WHERE NOT is_hidden GROUP BY 1")),
+        dict(run(f"SELECT part, count(*) {listed} WHERE is_hidden GROUP BY 1")),
+        dict(run(f"SELECT part, list(row) {listed} WHERE NOT is_hidden GROUP BY 1")),
+        listed,
     )

@@ -27,10 +27,10 @@ _AS_STORED = (
     "started_at", "error",
 )  # fmt: skip
 WHOLE_ROLLOUT = (
-    *Identity.__struct_fields__, "metadata", "components", "labels", "judge_answers", "details",
-    "outline", *TEXT_COLUMNS, *_AS_STORED,
+    *Identity.__struct_fields__, "metadata", "components", "labels", "judge_answers", *_AS_STORED,
+    "details", "outline", *TEXT_COLUMNS,
 )  # fmt: skip
-"""The columns that `from_row` takes."""
+"""The columns that `from_row` takes. The long texts come last."""
 
 
 class Placing(Struct, gc=False):
@@ -124,10 +124,10 @@ def to_row(
         all_match=diagnosis.all_match,
         answer_key=diagnosis.answer_key,
         value_key=diagnosis.value_key,
-        components=encode(rollout.components),
-        fields=encode(diagnosis.fields),
-        tools=encode([_Tool(exchange.call.name, exchange.is_error) for exchange in exchanges]),
-        labels=encode(rollout.labels),
+        components=rollout.components,
+        fields=diagnosis.fields,
+        tools=[_Tool(exchange.call.name, exchange.is_error) for exchange in exchanges],
+        labels=rollout.labels,
         details=_within_nesting(encode(details), [rollout.expected, rollout.answer]),
         outline=encode(outline),
         prompt_text=prompts,
@@ -151,8 +151,8 @@ def to_row(
         obstacle=diagnosis.obstacle,
         dispute=diagnosis.dispute,
         scorers_accept=diagnosis.scorers_accept,
-        unseen=encode(diagnosis.unseen),
-        signals=encode(diagnosis.signals),
+        unseen=diagnosis.unseen,
+        signals=diagnosis.signals,
         checksum=_checksum(rollout, prompts, results),
         judge_answers=encode(rollout.judge_answers) if rollout.judge_answers else None,
     )

@@ -1,5 +1,6 @@
 """The tables of a rollscope file, and the public views over them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, get_args, get_origin
 
@@ -60,15 +61,16 @@ class StoredRow(Struct, gc=False):
     answer_key: str | None
     value_key: str | None
     components: Annotated[
-        str, 'STRUCT("name" VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]'
+        Sequence[Any],
+        'STRUCT("name" VARCHAR, score DOUBLE, clauses VARCHAR[], explanation VARCHAR)[]',
     ]
     fields: Annotated[
-        str,
+        Sequence[Any],
         'STRUCT("name" VARCHAR, expected VARCHAR, actual VARCHAR, matches BOOLEAN, '
         "difference VARCHAR)[]",
     ]
-    tools: Annotated[str, 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]']
-    labels: Annotated[str, 'STRUCT("label" VARCHAR, note VARCHAR, of_task BOOLEAN)[]']
+    tools: Annotated[Sequence[Any], 'STRUCT("name" VARCHAR, is_error BOOLEAN)[]']
+    labels: Annotated[Sequence[Any], 'STRUCT("label" VARCHAR, note VARCHAR, of_task BOOLEAN)[]']
     details: str
     outline: str
     prompt_text: str
@@ -94,8 +96,10 @@ class StoredRow(Struct, gc=False):
     obstacle: str | None
     dispute: str | None
     scorers_accept: bool | None
-    unseen: Annotated[str, "VARCHAR[]"]
-    signals: Annotated[str, 'STRUCT("name" VARCHAR, "position" INTEGER, evidence VARCHAR)[]']
+    unseen: Annotated[Sequence[Any], "VARCHAR[]"]
+    signals: Annotated[
+        Sequence[Any], 'STRUCT("name" VARCHAR, "position" INTEGER, evidence VARCHAR)[]'
+    ]
     checksum: int
     """Of what `label_key` leaves out: the prompts, the tool results and what was expected."""
     judge_answers: str | None
@@ -115,8 +119,6 @@ COLUMNS = {name: _column_type(it) for name, it in StoredRow.__annotations__.item
 FIRST_PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
 PUBLIC_COLUMNS = (*FIRST_PUBLIC_COLUMNS, "why", "subject", "turns", "chars")
 """Those of the `rollouts` view. Scripts may go by their places, so a new one goes last."""
-NESTED_COLUMNS = tuple(name for name, kind in COLUMNS.items() if kind.endswith("[]"))
-"""A `StoredRow` holds their values as JSON text."""
 EXPLANATION_COLUMNS = (
     "cause", "subject", "why", "recovered", "key_position", "quote", "obstacle", "unseen",
 )  # fmt: skip

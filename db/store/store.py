@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -12,16 +12,18 @@ from typing import Any, TypeVar
 import duckdb
 
 from ..engine import Connection, connect, most_memory_mb, reason_for
+from ..errors import RollscopeError
 from ..findings import Findings
 from ..jsontext import encode
 from ..locations import Stamp, stamp_of
-from ..rollout import Rollout
+from ..workers.crew import Crew
 from . import schema
 from .attach import About, attach, checked, damaged
 from .context import in_context
 from .duplicates import Duplicates, find_duplicates
 from .namesakes import Namesakes, namesakes_in
-from .rows import WHOLE_ROLLOUT, Row, from_row
+from .recall import Recall, digest_of
+from .rows import Row
 
 T = TypeVar("T")
 Parameters = Mapping[str, Any] | Sequence[Any]
@@ -31,6 +33,9 @@ _DAMAGE = (duckdb.Error, duckdb.IOException, duckdb.SerializationException)
 _BASE_MEMORY_MB = 128
 _STREAMED_ROWS = 256
 _KEPT_TABLES = 32
+_NO_TEXT = (
+    "a store keeps its transcripts apart, so ending can be listed in the explorer, but no more"
+)
 
 
 class InterruptedQuery(Exception):
@@ -43,6 +48,8 @@ class _Part:
 
     alias: str
     about: About = field(default_factory=About)
+    is_light: bool = False
+    """Whether it is the copy of a store's light columns, whose texts lie in blocks."""
 
     @property
     def table(self) -> str:
@@ -58,6 +65,8 @@ class _Shared:
     joined: tuple[list[str], bool] | None = None
     duplicates: Duplicates = field(default_factory=Duplicates)
     namesakes: Namesakes = field(default_factory=Namesakes)
+    recall: Recall = field(default_factory=Recall)
+    crew: Crew = field(default_factory=Crew)
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
     memo: dict[Hashable, Any] = field(default_factory=dict)
@@ -66,6 +75,8 @@ class _Shared:
     filled_sides: set[str] = field(default_factory=set)
     names: Iterator[int] = field(default_factory=count)
     generation: int = 0
+    joins: int = 0
+    """Odd while the view is being replaced."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     changing: threading.Lock = field(default_factory=threading.Lock)
     keeping: threading.Lock = field(default_factory=threading.Lock)
@@ -74,9 +85,9 @@ class _Shared:
 class Store:
     """An in-memory DuckDB instance whose view `rollout_data` joins the attached files."""
 
-    def __init__(self) -> None:
+    def __init__(self, crew: Crew | None = None) -> None:
         self.connection: Connection = connect(f"{_BASE_MEMORY_MB}MB")
-        self._shared = _Shared()
+        self._shared = _Shared(crew=crew or Crew())
         self._interrupted = False
         self.connection.execute(
             schema.create_table("rollout_data", "no_rollouts")
@@ -130,6 +141,19 @@ class Store:
         """Each attached file, and the name of its table."""
         return {path: part.table for (path, _), part in self._shared.parts.items()}
 
+    @property
+    def light_tables(self) -> list[str]:
+        """Those of the `files` that lack their texts. A query that reads one from them fails."""
+        return [part.table for part in self._shared.parts.values() if part.is_light]
+
+    @property
+    def has_whole_tables(self) -> bool:
+        return not all(part.is_light for part in self._shared.parts.values())
+
+    @property
+    def crew(self) -> Crew:
+        return self._shared.crew
+
     def select_from(self, table: str, attached_as: str | None = None, **more: str) -> str:
         """A query for the rows of one of the `files`, with the SQL of any more columns."""
         added = "".join(f', {sql} AS "{name}"' for name, sql in more.items())
@@ -163,6 +187,11 @@ class Store:
                             raise
                         generation = self._shared.generation
 
+    def check_wanted(self) -> None:
+        """For long work between queries."""
+        if self._interrupted:
+            raise InterruptedQuery
+
     def interrupt(self) -> None:
         self._interrupted = True
         try:
@@ -177,14 +206,21 @@ class Store:
         findings: Findings | None = None,
         *,
         may_repeat_ids: bool = False,
+        light: Collection[Path] = (),
+        recall: Recall | None = None,
     ) -> None:
         """Make these files the store's content. Segments are our own; databases are checked."""
         with self._shared.changing:
-            stored = self._attach_only(segments, databases, may_repeat_ids)
+            self._shared.recall = recall or Recall()
+            stored = self._attach_only(segments, databases, may_repeat_ids, light)
             self._shared.findings = stored + (findings or Findings())
 
     def _attach_only(
-        self, segments: Sequence[Path], databases: Sequence[Path], may_repeat_ids: bool
+        self,
+        segments: Sequence[Path],
+        databases: Sequence[Path],
+        may_repeat_ids: bool,
+        light: Collection[Path],
     ) -> Findings:
         shared = self._shared
         wanted = [(path, stamp_of(path)) for path in (*segments, *databases)]
@@ -194,16 +230,18 @@ class Store:
         self._detach([part for part in gone if part[0] in databases])
         for part in wanted:
             if part not in shared.parts:
-                alias = self._new_name("part")
+                alias = f"part_{digest_of(part)}"
                 attach(self.connection, part[0], alias)
-                shared.parts[part] = _Part(alias)
+                shared.parts[part] = _Part(alias, is_light=part[0] in light)
                 if part[0] in databases:
                     shared.parts[part].about = checked(self.connection, part[0], alias)
         tables = [shared.parts[part].table for part in wanted]
         may_repeat_ids |= bool(databases) and len(tables) > 1
         if shared.joined != (tables, may_repeat_ids):
+            shared.joins |= 1
             self._join(tables, may_repeat_ids)
             shared.joined, shared.memo = (tables, may_repeat_ids), {}
+            shared.joins += 1
         self._detach([part for part in gone if part in shared.parts])
         return sum((shared.parts[part].about.findings for part in wanted), Findings())
 
@@ -241,25 +279,33 @@ class Store:
             while batch := self._attempt(lambda: cursor.fetchmany(_STREAMED_ROWS)):
                 yield from batch
 
-    def rollouts(self, where: str = "true", parameters: Parameters = ()) -> Iterator[Rollout]:
-        sql = f"SELECT {', '.join(WHOLE_ROLLOUT)} FROM rollout_data WHERE {where}"
-        return map(from_row, self.stream(sql, parameters))
-
     def remembered(self, key: Hashable, work_out: Callable[[], T], of: Hashable = None) -> T:
-        """A result that holds until the store's rollouts change, or it is asked `of` another."""
-        memo = self._shared.memo
+        """A result that holds until the store's rollouts change, or it is asked `of` another.
+
+        One that is of nothing but the rollouts may outlast the process.
+        """
+        shared = self._shared
+        memo, joined, generation = shared.memo, shared.joined, shared.joins
         if (kept := memo.get(key)) is None or kept[0] != of:
-            kept = memo[key] = (of, work_out())
+            if of is None and not shared.marks_new:
+                found = shared.recall.value(
+                    (key, joined),
+                    work_out,
+                    lambda: shared.joins == generation and generation % 2 == 0,
+                )
+            else:
+                found = work_out()
+            kept = memo[key] = (of, found)
         return kept[1]
 
-    def kept_table(self, key: Hashable, sql: str, parameters: Parameters) -> str:
-        """The name of a table that holds a slow query's result. The latest few are kept."""
+    def kept_table(self, key: Hashable, fill: Callable[[str], object]) -> str:
+        """The name of a table that is slow to make, and which `fill` creates. A few are kept."""
         shared = self._shared
         with shared.keeping:
             table = shared.memo.get(key)
             if table not in shared.kept_tables:
                 memo, table = shared.memo, self._new_name("kept")
-                self.rows(f"CREATE TABLE {table} AS {sql}", parameters)
+                fill(table)
                 memo[key] = table
                 shared.kept_tables.append(table)
                 if len(shared.kept_tables) > _KEPT_TABLES:
@@ -276,8 +322,7 @@ class Store:
     def _attempt(self, query: Callable[[], T]) -> T:
         """Run a query. The memory limit keeps DuckDB's cache small, and gives way at need."""
         while True:
-            if self._interrupted:
-                raise InterruptedQuery
+            self.check_wanted()
             try:
                 return query()
             except duckdb.InterruptException:
@@ -287,6 +332,8 @@ class Store:
                     raise MemoryError from None
                 self._set_memory(min(self._shared.memory_mb * 2, most_memory_mb()))
             except duckdb.Error as error:
+                if _NO_TEXT in str(error):
+                    raise RollscopeError(_NO_TEXT) from None
                 self._raise_if_damaged(error)
                 raise
 
@@ -321,22 +368,38 @@ class Store:
 
     def _join(self, tables: list[str], may_repeat_ids: bool) -> None:
         shared, tables = self._shared, tables or ["no_rollouts"]
+        outdated, shared.view_tables = shared.view_tables, []
+
+        def run(sql: str) -> list[Row]:
+            return shared.recall.value(sql, lambda: self.rows(sql))
+
         shared.duplicates = Duplicates()
         if may_repeat_ids:
             numbered = {table: self.select_from(table, row="rowid") for table in tables}
-            shared.duplicates = find_duplicates(self.rows, numbered)
-        selects = [f"{self.select_from(table)} WHERE {self.visible_in(table)}" for table in tables]
-        stored = " UNION ALL ".join(selects)
-        outdated, shared.view_tables = shared.view_tables, []
-        shared.namesakes = namesakes_in(self.rows, f"({stored})", self._kept_for_view)
-        shown = in_context(self.rows, shared.namesakes.applied_to(stored), self._kept_for_view)
+            shared.duplicates = find_duplicates(run, self._kept_for_view, numbered)
+        stored = " UNION ALL ".join(map(self._shown_of, tables))
+        shared.namesakes = namesakes_in(run, f"({stored})", self._kept_for_view)
+        shown = in_context(run, shared.namesakes.applied_to(stored), self._kept_for_view)
         self.rows(f"CREATE OR REPLACE VIEW rollout_data AS {shown}")
         shared.generation += bool(outdated)
-        for table in outdated:
+        for table in set(outdated) - set(shared.view_tables):
             self.rows(f"DROP TABLE {table}")
 
+    def _shown_of(self, table: str) -> str:
+        """Where any part is light, every row has a `block` and a `block_row`."""
+        light = self.light_tables
+        rows = f"{self.select_from(table)} WHERE {self.visible_in(table)}"
+        if table in light:
+            lacking = (f"error('{_NO_TEXT}')::VARCHAR AS {it}" for it in schema.COMPRESSED_COLUMNS)
+            return f"SELECT * REPLACE ({', '.join(lacking)}) FROM ({rows})"
+        return (
+            f"SELECT *, NULL::VARCHAR AS block, NULL::INTEGER AS block_row FROM ({rows})"
+            if light
+            else rows
+        )
+
     def _kept_for_view(self, sql: str) -> str:
-        table = self._new_name("of_view")
-        self.rows(f"CREATE TABLE {table} AS {sql}")
+        table = f"of_view_{digest_of(sql)}"
+        self._shared.recall.table(table, sql, self.rows)
         self._shared.view_tables.append(table)
         return f"FROM {table}"

@@ -6,12 +6,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
-from operator import attrgetter
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 import duckdb
-from msgspec.structs import astuple
 
 from ..engine import Connection, connect, is_out_of_memory, literal, most_memory_mb
 from ..findings import Findings
@@ -20,6 +18,7 @@ from . import schema
 from .context import in_context
 from .namesakes import namesakes_in
 from .rows import Row
+from .staging import Batch
 
 ROW_GROUP_ROWS = 2048
 _BATCH_BYTES = 16 << 20
@@ -27,7 +26,6 @@ _BATCH_BYTES = 16 << 20
 _BATCHES_HELD = 80
 # DuckDB fills whatever it is allowed with blocks that it has written.
 _memory_mb = ContextVar("memory_mb", default=128)
-_long_texts = attrgetter(*schema.COMPRESSED_COLUMNS)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,33 +48,41 @@ def with_enough_memory(write: Callable[P, T]) -> Callable[P, T]:
 
 
 @contextmanager
-def editing(path: Path) -> Iterator[Connection]:
-    """A connection with `path`, a file that nobody else can see yet, attached as `draft`."""
-    is_new = not path.exists()
-    connection = connect(f"{_memory_mb.get()}MB")
-    spill = path.with_name(path.name + ".spill")
+def writing(threads: int | None, spill: Path) -> Iterator[Connection]:
+    """A connection that keeps within a writer's memory."""
     try:
-        connection.execute(f"SET temp_directory = {literal(spill)}")
-        _begin(connection, path)
-        if is_new:
-            _create(connection)
-        yield connection
-        connection.execute("COMMIT")
-        connection.execute("CHECKPOINT draft")
+        with connect(f"{_memory_mb.get()}MB", threads) as connection:
+            connection.execute(f"SET temp_directory = {literal(spill)}")
+            yield connection
     except duckdb.Error as error:
         if is_out_of_memory(error):
             raise MemoryError from None
         raise
+
+
+@contextmanager
+def editing(
+    path: Path, *, threads: int | None = None, group_rows: int = ROW_GROUP_ROWS
+) -> Iterator[Connection]:
+    """A connection with `path`, a file that nobody else can see yet, attached as `draft`."""
+    is_new, spill = not path.exists(), path.with_name(path.name + ".spill")
+    try:
+        with writing(threads, spill) as connection:
+            _begin(connection, path, group_rows)
+            if is_new:
+                _create(connection)
+            yield connection
+            connection.execute("COMMIT")
+            connection.execute("CHECKPOINT draft")
     finally:
-        connection.close()
         shutil.rmtree(spill, ignore_errors=True)
         path.with_name(path.name + ".wal").unlink(missing_ok=True)  # only a failure leaves one
 
 
-def _begin(connection: Connection, path: Path) -> None:
+def _begin(connection: Connection, path: Path, group_rows: int = ROW_GROUP_ROWS) -> None:
     # Small row groups make fetching one transcript cheap, and DuckDB does not remember their
     # size. The storage version lets older clients read the file.
-    options = f"ROW_GROUP_SIZE {ROW_GROUP_ROWS}, STORAGE_VERSION 'v1.4.0'"
+    options = f"ROW_GROUP_SIZE {group_rows}, STORAGE_VERSION 'v1.4.0'"
     connection.execute(f"ATTACH {literal(path)} AS draft (TYPE duckdb, {options})")
     connection.execute("BEGIN")
 
@@ -104,40 +110,41 @@ def finish(connection: Connection, findings: Findings) -> None:
 
 
 class RowWriter:
-    """Appends rows to a draft. DuckDB compresses each batch while Python makes the next."""
+    """Appends rows to a draft. Unless it has one thread, DuckDB compresses while Python goes on."""
 
-    def __init__(self, connection: Connection, draft: Path) -> None:
+    def __init__(self, connection: Connection, draft: Path, threads: int | None = None) -> None:
         self.rows = 0
-        self.text_bytes = 0
         self._connection = connection
         self._draft = draft
-        self._batches = 0
-        self._batch: list[Row] = []
-        self._flushed_bytes = 0
+        self._staged = draft.with_name(draft.name + ".staged")
+        self._batch = Batch()
+        self._batches = self._flushed_bytes = 0
+        self._is_alone = threads == 1
         self._thread = ThreadPoolExecutor(1)
         self._pending: Future[None] | None = None
-        staged = [
-            f'"{name}" {"VARCHAR" if name in schema.NESTED_COLUMNS else kind}'
-            for name, kind in schema.COLUMNS.items()
-        ]
-        connection.execute(f"CREATE TEMP TABLE staged ({', '.join(staged)})")
+
+    @property
+    def text_bytes(self) -> int:
+        return self._flushed_bytes + self._batch.text_bytes
 
     def append(self, row: schema.StoredRow) -> None:
-        self._batch.append(astuple(row))
+        batch = self._batch
+        batch.append(row)
         self.rows += 1
-        self.text_bytes += sum(map(len, _long_texts(row)))
-        is_heavy = self.text_bytes - self._flushed_bytes > _BATCH_BYTES
-        if is_heavy or len(self._batch) == ROW_GROUP_ROWS:
+        if batch.text_bytes > _BATCH_BYTES or batch.rows == ROW_GROUP_ROWS:
             self._flush()
 
     def __enter__(self) -> "RowWriter":
         return self
 
     def __exit__(self, error_type: type | None, *_: object) -> None:
-        with self._thread:
-            if error_type is None:
-                self._flush()
-                self._wait()
+        try:
+            with self._thread:
+                if error_type is None:
+                    self._flush()
+                    self._wait()
+        finally:
+            self._staged.unlink(missing_ok=True)
 
     def _wait(self) -> None:
         if self._pending:
@@ -145,18 +152,16 @@ class RowWriter:
 
     def _flush(self) -> None:
         self._wait()
-        with self._connection.appender("staged") as appender:
-            appender.append_rows(self._batch)
-        self._batch, self._flushed_bytes = [], self.text_bytes
-        self._pending = self._thread.submit(self._store_staged)
+        batch, self._batch = self._batch, Batch()
+        self._flushed_bytes += batch.text_bytes
+        if self._is_alone:
+            self._store(batch)
+        else:
+            self._pending = self._thread.submit(self._store, batch)
 
-    def _store_staged(self) -> None:
-        parsed = ", ".join(
-            f"{name}::JSON::{schema.COLUMNS[name]} AS {name}" for name in schema.NESTED_COLUMNS
-        )
+    def _store(self, batch: Batch) -> None:
         self._connection.execute(
-            f"INSERT INTO draft.rollout_data SELECT * REPLACE ({parsed}) FROM staged;"
-            "CREATE OR REPLACE TEMP TABLE staged AS FROM staged LIMIT 0"
+            f"INSERT INTO draft.rollout_data FROM {batch.staged(self._staged)}"
         )
         self._batches += 1
         if self._batches % _BATCHES_HELD == 0:

@@ -62,7 +62,7 @@ class User:
 async def exploring(*paths, size=(80, 24), where="", at="", look=None, follow=False, labels=None):
     results = Results(Request.of(map(Path, paths), ReadOptions()), labels)
     results.update()
-    importer = BackgroundImport(results.request, follow=True) if follow else None
+    importer = BackgroundImport(results.request, results.crew, follow=True) if follow else None
     invocation = Invocation(tuple(map(str, paths)), Place.parse(at))
     app = Explorer(results, parse(where), look or Look(), invocation, importer)
     try:

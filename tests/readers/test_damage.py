@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rollscope.db import limits
-from rollscope.db.ingest.manifest import SourceState
+from rollscope.db.ingest.counts import Counts
 from rollscope.db.ingest.parts import Reading
 from rollscope.db.readers import formats
 from rollscope.db.readers.source import Scan, Source
@@ -88,7 +88,7 @@ def read_folder(folder):
     scan = Scan(folder, files=frozenset(files_in(folder)))
     states = {}
     for path in files_in(folder):
-        reading = Reading(Source(path, scan), SourceState(), lambda sql: (), None)
+        reading = Reading(Source(path, scan), Counts())
         list(reading.rows())
         reading.note_end()
         states[path] = reading.state

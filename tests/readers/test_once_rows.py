@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rollscope.db.ingest.manifest import SourceState
+from rollscope.db.ingest.counts import Counts
 from rollscope.db.ingest.parts import Reading
 from rollscope.db.readers.source import Scan, Source
 
@@ -27,5 +27,5 @@ def test_label_keys_are_the_first_releases(tmp_path, name):
         tmp_path
     )
     source = Source(path, Scan(path.parent, files=frozenset([path])), named=True)
-    keys = [row.label_key for row in Reading(source, SourceState(), lambda sql: (), None).rows()]
+    keys = [row.label_key for row in Reading(source, Counts()).rows()]
     assert keys[: len(LABEL_KEYS[name])] == LABEL_KEYS[name]

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 import duckdb
 import pytest
 
-from rollscope.db.ingest import segments, update
+from rollscope.db.ingest import jobs, segments, update
+from rollscope.db.ingest.counts import REPEATS_KEY
 from rollscope.db.ingest.manifest import Manifest, Segment, load
 from rollscope.db.ingest.request import Request
-from rollscope.db.ingest.settle import REPEATS_KEY
 from rollscope.db.ingest.update import Update
 from rollscope.db.readers import source as sources
 from rollscope.db.readers.source import ReadOptions
@@ -157,7 +157,8 @@ def opened(monkeypatch):
             connection.executemany(insert, [[getattr(row, it) for it in names] for row in rows])
             return connection.execute(sql.format("earlier")).fetchall()
 
-    monkeypatch.setattr(Update, "_write_segment", lambda _, rows, __: segment_of(list(rows)))
+    monkeypatch.setattr(segments.Shelf, "write", lambda _, rows, *__: segment_of(list(rows)))
+    monkeypatch.setattr(update, "put_in_place", lambda *_: None)
     monkeypatch.setattr(segments, "without_files", without_files)
     monkeypatch.setattr(segments, "rows_read", rows_read)
 
@@ -174,13 +175,13 @@ def opened(monkeypatch):
 
 @pytest.fixture
 def files_read(monkeypatch):
-    read, reading = [], update.Reading
+    read, reading = [], jobs.Reading
 
     def noting(source, *others):
         read.append(source.path)
         return reading(source, *others)
 
-    monkeypatch.setattr(update, "Reading", noting)
+    monkeypatch.setattr(jobs, "Reading", noting)
     return read
 
 

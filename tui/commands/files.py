@@ -19,27 +19,45 @@ _NEXT = "For the next run"
 def import_(
     paths: Paths,
     options: Options,
-    db: Annotated[Path, Option(metavar="FILE", help="The .duckdb file to create or add to.")],
+    db: Annotated[
+        Path | None, Option(metavar="FILE", help="The .duckdb file to create or add to.")
+    ] = None,
+    store: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER_OR_URL", readable=False, help="A store of many files, in place of --db."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Create a database of rollouts, or add to one."""
+    """Create a database or a store of rollouts, or add to one."""
+    from ...db.errors import RollscopeError
+    from ...db.locations import stored_name
     from ...db.outputs.database import import_into
+    from ...db.outputs.store import import_to_store
+    from ...db.remote.urls import is_remote, typed_path
     from .opening import results_of, warn
     from .output import progress_bar, show_json, tell
     from .requesting import filter_of
 
-    results = results_of(paths, options, [db])
+    if (db is None) == (store is None):
+        raise RollscopeError("give --db FILE or --store FOLDER_OR_URL, one of the two")
+    target = typed_path(db or store or Path())
+    if db and is_remote(target):
+        raise RollscopeError("--db takes a file on this machine; for a URL, use --store")
+    results = results_of(paths, options, [target])
     with results.store, progress_bar() as on_progress:
-        merged = import_into(db, results, filter_of(options), on_progress)
+        write = import_into if db else import_to_store
+        merged = write(target, results, filter_of(options), on_progress)
     warn(results)
-    done = merged.counts
+    done, name = merged.counts, stored_name(target)
     for remark in merged.remarks:
-        tell(f"warning: {db}: {remark}")
+        tell(f"warning: {name}: {remark}")
     if as_json:
         show_json(done)
     else:
         counts = f"{done.added:,} added, {done.updated:,} updated, {done.unchanged:,} unchanged"
-        tell(f"{db}: {counts}; {done.total:,} in all")
+        tell(f"{name}: {counts}; {done.total:,} in all")
 
 
 @with_options

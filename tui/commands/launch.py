@@ -11,10 +11,11 @@ import typer
 
 from ...db.ingest import cache
 from ...db.ingest.background import BackgroundImport
+from ...db.remote.urls import as_url
 from ..state.place import Invocation, Place
 from .judging import JudgeOptions
 from .options import Options
-from .requesting import arguments_of, filter_of, request_of
+from .requesting import arguments_of, crew_of, filter_of, request_of
 
 if TYPE_CHECKING:
     from ...db.results import Results
@@ -39,7 +40,7 @@ def launch(
     filter, request, place = filter_of(options), request_of(paths, options), Place.parse(at or "")
     is_current = not follow and cache.is_current(cache.folder_for(request), request)
     # Started first, so that it reads while Textual and DuckDB load here.
-    importer = None if is_current else BackgroundImport(request, follow=follow)
+    importer = None if is_current else BackgroundImport(request, crew_of(options), follow=follow)
     for name in ("COLUMNS", "LINES"):
         os.environ.pop(name, None)  # Textual would hold to them through every resize
     os.environ.setdefault("TEXTUAL_FPS", "240")  # at 60, a key can wait 16 ms for its frame
@@ -54,7 +55,12 @@ def launch(
     from ...db.results import Results
 
     results = Results(
-        request, options.labels, options.rules, answers=options.answers, strict=options.strict
+        request,
+        options.labels,
+        options.rules,
+        answers=options.answers,
+        strict=options.strict,
+        crew=crew_of(options),
     )
     # DuckDB lets go of the interpreter, so the first queries run while Textual loads.
     sys.setswitchinterval(_SWITCH_S)
@@ -65,7 +71,7 @@ def launch(
         from ..render.look import Look
 
     look = Look.detect(colours, theme, ascii_only=ascii_only)
-    words = [*(command or request.paths), *arguments_of(options)]
+    words = [*(command or map(as_url, request.paths)), *arguments_of(options)]
     explorer = Explorer(results, filter, look, Invocation(tuple(words), place), importer)
     explorer.asking.given = judging.judge_or_nobody
     # All that is loaded by now stays, and going through it again would stall a key for 60 ms.

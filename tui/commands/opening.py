@@ -24,7 +24,7 @@ from ..render.polls import caveat
 from ..render.problems import masked_keys, unknown_task_warnings, warnings_of
 from .options import Options
 from .output import progress_bar, show, tell
-from .requesting import filter_of, request_of
+from .requesting import crew_of, filter_of, request_of
 
 _MOST_WARNINGS = 50
 
@@ -103,15 +103,20 @@ def opened(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) ->
 def results_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Results:
     request = request_of(paths, options, outputs)
     return Results(
-        request, options.labels, options.rules, answers=options.answers, strict=options.strict
+        request,
+        options.labels,
+        options.rules,
+        answers=options.answers,
+        strict=options.strict,
+        crew=crew_of(options),
     )
 
 
 def warn(results: Results) -> None:
-    store = results.store
-    warnings = warnings_of(store.findings, store, results.annotation_problems)
+    findings = results.store.findings
+    warnings = warnings_of(findings, results.store, results.annotation_problems)
     for warning in warnings[:_MOST_WARNINGS]:
         tell(f"warning: {shown(warning)}")
     if len(warnings) > _MOST_WARNINGS:
-        skipped = store.findings.skipped
+        skipped = findings.skipped
         tell(f"warning: and {len(warnings) - _MOST_WARNINGS:,} more; {skipped:,} skipped in all")

@@ -85,11 +85,23 @@ class Options:
         bool,
         Option("--strict", rich_help_panel=_READING, help="Fail if any record is unreadable."),
     ] = False
+    workers: Annotated[
+        int | None,
+        Option("--workers", metavar="N", min=1, envvar="ROLLSCOPE_WORKERS",
+               rich_help_panel=_READING, help="Import in at most this many processes."),
+    ] = None  # fmt: skip
+    cluster: Annotated[
+        str | None,
+        Option("--cluster", metavar="ADDRESS", rich_help_panel=_READING,
+               help="Import, and search a store, on this Dask scheduler's workers."),
+    ] = None  # fmt: skip
 
 
 Paths = Annotated[
     list[Path],
-    Argument(metavar="PATH", readable=False, help="Result files, folders or databases."),
+    Argument(
+        metavar="PATH", readable=False, help="Result files, folders, URLs, databases or stores."
+    ),
 ]
 
 

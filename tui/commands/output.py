@@ -17,7 +17,7 @@ from ..render.look import Look, in_ascii
 from ..render.text import inert
 
 if TYPE_CHECKING:
-    from ...db.ingest.update import Progress
+    from ...db.ingest.intake import Progress
 
 _UNCUT_WIDTH = 100_000
 

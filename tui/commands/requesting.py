@@ -12,6 +12,7 @@ from ...db.filters.syntax import Filter, parse, quoted
 from ...db.ingest.request import Request
 from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
+from ...db.workers.crew import Crew
 from .options import Options
 
 # A name may hold commas, as lm-evaluation-harness's do.
@@ -33,6 +34,10 @@ def request_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()
     return Request.of(paths, reading, [*outputs, *filter(None, [options.labels, options.answers])])
 
 
+def crew_of(options: Options) -> Crew:
+    return Crew(options.workers, options.cluster)
+
+
 def filter_of(options: Options) -> Filter:
     picks = [
         f"{column}~{','.join(map(quoted, values))}"
@@ -43,11 +48,12 @@ def filter_of(options: Options) -> Filter:
 
 
 def arguments_of(options: Options) -> list[str]:
-    """The options that name other files, as they would be typed in any working folder."""
+    """The options that name other files or hosts, as they would be typed in any working folder."""
     given = [
         ("--labels", options.labels and options.labels.absolute()),
         ("--answers", options.answers and options.answers.absolute()),
         ("--rules", options.rules and options.rules.absolute()),
+        ("--cluster", options.cluster),
     ]
     return [f"{option}={value}" for option, value in given if value is not None]
 

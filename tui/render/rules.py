@@ -28,7 +28,8 @@ def rules_index(
     if prompts:
         yield from [Paragraph()] if losses else []
         rows = [Row([one_line(it.text, 200), f"{it.rollouts:,}"], it) for it in prompts]
-        yield Table([Column("System prompt"), Column("Rollouts", right=True)], rows)
+        counts = f"Of the first {prompts[0].among:,}" if prompts[0].among else "Rollouts"
+        yield Table([Column("System prompt"), Column(counts, right=True)], rows)
     if tools:
         yield from [Paragraph()] if losses or prompts else []
         rows = [Row([one_line(it.name), f"{it.calls:,}", f"{it.errors:,}"], it) for it in tools]
@@ -48,7 +49,8 @@ def entry_text(entry: Entry) -> Iterator[Block]:
             lost = f"{entry.lost:,} of {counted(entry.scored, 'scored rollout')} lost score on it"
             yield from _section(entry.section, lost if entry.section.clause else "")
         case SystemPrompt():
-            yield Heading("System prompt", counted(entry.rollouts, "rollout"))
+            among = f" of the first {entry.among:,}" if entry.among else ""
+            yield Heading("System prompt", counted(entry.rollouts, "rollout") + among)
             yield Paragraph(entry.text[:_LONGEST_TEXT])
         case ToolUse():
             yield Heading(one_line(entry.name))

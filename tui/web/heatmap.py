@@ -188,7 +188,7 @@ def _bounded(store: Store, selection: Selection, spec: GridSpec) -> tuple[Grid, 
         ]
         ranked = sorted(range(len(means)), key=lambda at: sum(means[at]) / (len(means[at]) or 1))
         said.append(f"Only the worst {most:,} of {len(found.columns):,} columns are drawn.")
-        found.columns = [found.columns[at] for at in sorted(ranked[:most])]
+        found = replace(found, columns=[found.columns[at] for at in sorted(ranked[:most])])
     if len(found.rows) > _MOST_ROWS:
         said.append(f"Only the first {_MOST_ROWS} of {len(found.rows):,} rows are drawn.")
     return found, " ".join(said)

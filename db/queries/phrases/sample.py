@@ -66,10 +66,7 @@ def _texts(query: Query, ids: list[str], longest: int) -> dict[str, tuple[str, s
     between = f"substring(repeat({body} || chr(10), 2), {offset}, {middle})"
     pieces = f"left(text, {start}), {between}, right(text, {3 * start})"
     cut = f"if(length(text) > {longest}, concat_ws(chr(10), {pieces}), text)"
-    rows = query.rows(  # DISTINCT lets DuckDB scan on all its threads
-        f"""SELECT DISTINCT id, replace({cut}, chr(31), chr(10)), prompt
-            FROM (SELECT id, label_key, concat_ws(chr(10), {own}) AS text,
-                         right(prompt_text, {_PROMPT_CHARACTERS}) AS prompt
-                  FROM rollout_data WHERE {query.among("id", ids)})"""
-    )
+    text = f"list_transform([concat_ws(chr(10), {own})], lambda text: {cut})[1]"
+    texts = [f"replace({text}, chr(31), chr(10))", f"right(prompt_text, {_PROMPT_CHARACTERS})"]
+    rows = query.with_texts(["id"], texts, query.among("id", ids))
     return {id: (text, prompt) for id, text, prompt in rows}

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ... import limits
 from ...jsontext import without_surrogates
+from ...locations import is_file
 from ..neighbours import files_in, per_version, question
 from ..source import Scan, Source
 from ..subagents import Started, attach
@@ -31,7 +32,7 @@ class Opening(Struct, frozen=True):
 @per_version
 def opening_of(path: Path) -> Opening | None:
     """None where the file is no agent's log."""
-    events = events_of(Source(path, Scan(path.parent))) if path.is_file() else ()
+    events = events_of(Source(path, Scan(path.parent))) if is_file(path) else ()
     for event in islice(events, _EVENTS_TRIED):
         for dialect in _DIALECTS:
             if dialect.recognises(event):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ...errors import UnreadableError
 from ...jsontext import without_surrogates
+from ...locations import size_of
 from ..source import Source, explain
 from ..streams import raise_if_passing
 from .files import Opening, opening_of, read_log
@@ -68,7 +69,7 @@ def _whole(source: Source, folder: Path) -> AgentLog | None:
     printed = _logs(source, folder, _PRINTED) or _logs(source, folder, *_ELSEWHERE)
     sessions = _logs(source, folder, _SESSIONS)
     if not printed:
-        longest = max(sessions, key=lambda it: it[0].stat().st_size, default=None)
+        longest = max(sessions, key=lambda it: size_of(it[0]), default=None)
         return longest and read_log(source, *longest)
     log = read_log(source, *printed[0])
     for path, opening in sessions:

@@ -15,6 +15,8 @@ import duckdb
 from ...engine import Connection, connect, identifier, is_out_of_memory, literal, reason_for, seal
 from ...errors import UnreadableError
 from ...jsontext import decode, without_surrogates
+from ...locations import copy_file
+from ...remote.urls import is_remote
 from ..source import Record, Source
 from .table import Table
 
@@ -95,7 +97,7 @@ def _partitions(path: Path) -> dict[str, Any]:
 def _attached(source: Source) -> Iterator[Connection]:
     with _under_plain_name(source) as path, _connected("DuckDB", path, source) as connection:
         # Its write-ahead log lies beside the file itself.
-        database = path if source.compressed else source.path
+        database = source.path if path.is_symlink() else path
         connection.execute(f"ATTACH {literal(database)} AS theirs (TYPE duckdb, READ_ONLY)")
         seal(connection)
         yield connection
@@ -109,6 +111,8 @@ def _under_plain_name(source: Source) -> Iterator[Path]:
         if source.compressed:
             with source.open() as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
+        elif is_remote(source.path):
+            copy_file(source.path, path)
         else:
             path.symlink_to(source.path.absolute())
         yield path

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import UnreadableError
+from ...findings import Problem
 from ...rollout import Rollout
 from ..source import Reader, Source
 from . import advice
@@ -79,8 +80,8 @@ def _rollouts(layout: Layout, *, is_only: bool) -> Iterator[Rollout]:
             first_odd.setdefault(ours, (sentence, rollout.place))
         yield rollout
     for ours, (sentence, place) in first_odd.items():
-        more = f" (and {odd[ours] - 1:,} more like it)" if odd[ours] > 1 else ""
-        source.warn(sentence + more, place)
+        kind = f"{table.name or ''} {ours}"
+        source.problems.append(Problem(source.file, sentence, place, False, odd[ours], kind=kind))
     if needs_score or len(mapping) < len(dict(source.scan.options.mapping)) or layout.may_change:
         source.bookmark = None  # a later line may prove the reading wrong, so read afresh
     if not count and not source.start.offset:

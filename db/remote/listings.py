@@ -1,0 +1,142 @@
+"""What lies in remote folders. A listing answers every question until it is forgotten."""
+
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from .clients import reaching
+
+Stamp = tuple[int, int]
+"""A size, and a digest of the version."""
+Listing = dict[str, Stamp]
+Listings = dict[str, Listing]
+"""By folder."""
+
+FOLDER: Stamp = (-1, 0)
+_VERSIONS = ("ETag", "etag", "generation", "blob_id", "mtime", "LastModified")
+
+_listings: Listings = {}
+_hosts: set[str] = set()
+"""Those that the user named. No other is asked, whatever a file or a database says."""
+
+
+def known() -> Listings:
+    return _listings
+
+
+def adopt(listings: Listings) -> None:
+    """Take over what another process has listed."""
+    global _listings
+    _listings = listings
+    _hosts.update(map(_host_of, listings))
+
+
+def forget() -> None:
+    adopt({})
+
+
+def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dict[str, Stamp]:
+    """Every file at or below a path. A folder with the `marker` stands for only that."""
+    _hosts.add(_host_of(root))
+    parent, _, name = root.rpartition("/")
+    with reaching(root) as (client, key, _):
+        info = client.info(key)
+        if info["type"] != "directory":
+            _listings[parent] = _listing(parent) | {name: stamp_in(info)}
+            return {root: stamp_in(info)}
+        if client.isfile(f"{key}/{marker}"):
+            found = {marker: client.info(f"{key}/{marker}")}
+        else:
+            start = len(client._strip_protocol(info["name"]).rstrip("/")) + 1
+            found = {
+                it[start:]: _followed(client, of)
+                for it, of in client.find(key, detail=True).items()
+            }
+    files: dict[str, Stamp] = {}
+    _listings[root] = {}
+    for inner, info in found.items():
+        *folders, name = parts = inner.split("/")
+        if info["type"] == "file" and all(it not in ("", ".", "..") for it in parts):
+            folder = root
+            for part in folders:
+                _listings[folder][part] = FOLDER
+                _listings.setdefault(folder := f"{folder}/{part}", {})
+            _listings[folder][name] = stamp_in(info)
+            if not any(map(is_passed_over, parts)):
+                files[f"{folder}/{name}"] = _listings[folder][name]
+    return files
+
+
+def stamp(path: str) -> Stamp | None:
+    """A folder's changes with the names in it."""
+    parent, _, name = path.rpartition("/")
+    found = FOLDER if _listings.get(path) else _listing(parent).get(name)
+    return (-1, _digest(sorted(_listing(path)))) if found == FOLDER else found
+
+
+def is_file(path: str) -> bool:
+    parent, _, name = path.rpartition("/")
+    return not _listings.get(path) and _listing(parent).get(name, FOLDER) != FOLDER
+
+
+def glob(folder: str, pattern: str) -> Iterator[Path]:
+    first, _, rest = pattern.partition("/")
+    if first == "**":
+        yield from glob(folder, rest)
+    for name, found in _listing(folder).items():
+        if first == "**" and found == FOLDER:
+            yield from glob(f"{folder}/{name}", pattern)
+        elif first != "**" and fnmatchcase(name, first):
+            if not rest:
+                yield Path(folder, name)
+            elif found == FOLDER:
+                yield from glob(f"{folder}/{name}", rest)
+
+
+def names_now(folder: str) -> list[str]:
+    _hosts.add(_host_of(folder))
+    return list(_listed(folder))
+
+
+def stamp_in(info: dict[str, Any]) -> Stamp:
+    return info["size"], _digest(next((str(info[it]) for it in _VERSIONS if info.get(it)), ""))
+
+
+def _listing(folder: str) -> Listing:
+    if folder not in _listings:
+        parent, _, name = folder.rpartition("/")
+        is_absent = parent in _listings and _listings[parent].get(name) != FOLDER
+        _listings[folder] = {} if is_absent else _listed(folder)
+    return _listings[folder]
+
+
+def _listed(folder: str) -> Listing:
+    """Empty where it is missing or may not be listed, as a local folder's would be."""
+    if _host_of(folder) not in _hosts:
+        return {}
+    try:
+        with reaching(folder) as (client, key, _):
+            found = [_followed(client, it) for it in client.ls(key, detail=True)]
+    except OSError:
+        return {}
+    return {
+        it["name"].rstrip("/").rpartition("/")[2]: stamp_in(it) if it["type"] == "file" else FOLDER
+        for it in found
+        if it["name"].rstrip("/") != key
+    }
+
+
+def _followed(client: Any, info: dict[str, Any]) -> dict[str, Any]:
+    if info["type"] == "link" and client.exists(info["name"]):
+        return client.info(info["name"]) | {"name": info["name"]}
+    return info
+
+
+def _host_of(path: str) -> str:
+    return "/".join(path.split("/")[:3])
+
+
+def _digest(value: object) -> int:
+    return int.from_bytes(blake2b(ascii(value).encode(), digest_size=7).digest())

@@ -1,0 +1,102 @@
+"""The workers of a Dask cluster. Its scheduler retries the work of one that dies."""
+
+import logging
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from ..errors import RollscopeError
+from ..version import own_digest
+
+T = TypeVar("T")
+
+_CONNECT_S, _FIRST_WORKER_S = 10, 120
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise RollscopeError(
+                "--cluster needs the cluster extra: pip install '.[cluster]' in rollscope's folder"
+            ) from None
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        self._address = address
+        self._faults = (OSError, CancelledError, distributed.KilledWorker)
+        self._pending: set[Any] = set()
+        try:
+            self._client: Any = distributed.Client(
+                address, timeout=_CONNECT_S, set_as_default=False
+            )
+        except (OSError, ValueError, RuntimeError):
+            raise RollscopeError(f"--cluster: no Dask scheduler answers at {address}") from None
+        try:
+            self.count = self._checked_threads()
+        except BaseException:
+            self.close()
+            raise
+
+    def submit(self, function: Callable[..., T], /, *arguments: Any) -> Future[T]:
+        outcome = Future[T]()
+
+        def ended(future: Any) -> None:
+            self._pending.discard(future)
+            try:
+                with self._explained():
+                    outcome.set_result(future.result())
+            except Exception as error:
+                outcome.set_exception(error)
+
+        with self._explained():
+            # In one object, or Dask would search the arguments for tasks.
+            future = self._client.submit(_Call(function, arguments), key=None, pure=False)
+        self._pending.add(future)
+        future.add_done_callback(ended)
+        return outcome
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._client.close(timeout=_CONNECT_S)
+
+    def _checked_threads(self) -> int:
+        """Ids and causes must not depend on who worked them out."""
+        try:
+            self._client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+        except TimeoutError:
+            raise RollscopeError(
+                f"--cluster: the scheduler at {self._address} has no worker"
+            ) from None
+        with self._explained():
+            digests = self._client.run(own_digest, on_error="return")
+            if others := [name for name, it in digests.items() if it != own_digest()]:
+                raise RollscopeError(
+                    f"--cluster: the worker {others[0]} lacks this very version of rollscope"
+                )
+            return sum(self._client.nthreads().values())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self._faults as error:
+            if self._client.status == "running" and isinstance(error, OSError):
+                raise RollscopeError(f"--cluster: a worker failed: {error}") from None
+            lost = (
+                "a job kept killing its workers"
+                if self._client.status == "running"
+                else "it is gone"
+            )
+            raise RollscopeError(
+                f"--cluster: the work at {self._address} was lost: {lost}"
+            ) from None
+
+
+class _Call:
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self._function, self._arguments = function, arguments
+        self.__name__ = f"rollscope-{function.__name__}"
+
+    def __call__(self) -> Any:
+        return self._function(*self._arguments)
