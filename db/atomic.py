@@ -100,7 +100,7 @@ def held(path: Path) -> Iterator[FileIO]:
 
 
 @contextmanager
-def write_errors_explained(destination: Path) -> Iterator[None]:
+def write_errors_explained(destination: Path | str) -> Iterator[None]:
     import duckdb  # the explorer looks at the cache before DuckDB loads
 
     from .engine import reason_for

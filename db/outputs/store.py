@@ -56,7 +56,7 @@ def import_to_store(
     request, folder = results.request, Path(os.path.realpath(folder))
     shelf, reading = _shelf_for(folder, filter), encode([request.options, str(filter)])
     with (
-        write_errors_explained(Path(stored_name(folder))),
+        write_errors_explained(stored_name(folder)),
         _bench_for(folder, on_progress) as bench,
     ):
         before = _index_data(folder)

@@ -14,6 +14,7 @@ from rollscope.db.readers.repeats import repeats_others
 from rollscope.db.readers.source import ReadOptions, Scan, Source
 from rollscope.db.readers.tables.reader import READER, why_unknown
 from rollscope.db.results import Results
+from rollscope.db.store.texts import whole_rollouts
 from support import invoke, query, read_with, write_json, write_lines
 
 ROWS = [{"id": "q1", "correct": True}, {"id": "q2", "correct": False}]
@@ -336,7 +337,7 @@ def test_rivals_are_components_and_are_offered_with_their_values(tmp_path):
     results.update()
     with results.store as store:
         (choice,) = store.findings.scores
-        parts = [(it.name, it.score, it.explanation) for it in next(store.rollouts()).components]
+        parts = [(it.name, it.score, it.explanation) for it in next(whole_rollouts(store)).components]
         guess, scale = (it.reason for it in store.findings.problems)
     assert (len(choice.files), choice.taken, choice.is_guess) == (2, "llm_score", True)
     offered = [(it.path, it.samples, it.mean) for it in choice.columns]

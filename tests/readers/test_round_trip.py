@@ -23,6 +23,7 @@ from rollscope.db.rollout import (
     Rollout,
     ToolCall,
 )
+from rollscope.db.store.texts import whole_rollouts
 from support import write_lines
 
 AWKWARD = ["=1+1", " -2", "'x", "1.0", "007", "null", "NaN", '{"a": 1}', "[1]", "a; b", "Total"]
@@ -87,7 +88,7 @@ def opened(path):
 
 def stored(results):
     assert not [problem for problem in results.store.findings.problems if problem.skipped]
-    return sorted(results.store.rollouts(), key=lambda rollout: rollout.identity.id)
+    return sorted(whole_rollouts(results.store), key=lambda rollout: rollout.identity.id)
 
 
 def assert_same(these, those):

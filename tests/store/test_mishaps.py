@@ -74,10 +74,11 @@ def test_kills_leave_the_earlier_database_and_no_litter(run, db):
 
 
 def test_a_kill_between_segments_gives_no_doubles(run, cache):
-    moment = killed_at("ingest.manifest", "Manifest.save", 2)
+    moment = "from rollscope.db.ingest import jobs; jobs.MOST_ROWS = 400"
+    moment += killed_at("ingest.manifest", "Manifest.save", 2)
     assert finished(program("ls", run, first=moment)).status == -signal.SIGKILL
     assert query(COUNT, run) == [(600,)]
-    assert len(list(cache.rglob("*.duckdb*"))) == 2
+    assert len(list(cache.rglob("*.duckdb*"))) == 1
 
 
 def test_a_full_disk_leaves_the_database_whole(run, db):
