@@ -21,6 +21,7 @@ from . import (
     searching,
     sharing,
     starting,
+    stores,
     targets,
     training,
 )
@@ -52,9 +53,11 @@ MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "oversized": browsing.oversized,
     "follow": following.follow,
     "quit": searching.quit_in_search,
+    "remote": stores.remote_store,
+    "store": stores.large_store,
 }
-_WITHIN_IMPORT = ("import-memory", "size")
-_USUAL = [name for name in MEASUREMENTS if name not in _WITHIN_IMPORT]
+_ONLY_IF_NAMED = ("import-memory", "size", "store")
+_USUAL = [name for name in MEASUREMENTS if name not in _ONLY_IF_NAMED]
 _LARGE = ["warm", "import", "search", "cursor", "cursor-importing", "filter", "memory"]
 _COMPILED = ("rollscope.db", "rollscope.tui", "duckdb", "textual", "rich", "typer", "msgspec")
 _FEWEST_ROLLOUTS = 5000
@@ -66,7 +69,14 @@ def main() -> int:
     _compile_bytecode()
     data, lines = Data(given.folder), []
     with TemporaryDirectory(prefix="scratch-", dir=given.folder) as scratch:
-        bench = Bench(data, Path(scratch), given.rollouts, given.repeats, given.inspect_python)
+        bench = Bench(
+            data,
+            Path(scratch),
+            given.rollouts,
+            given.repeats,
+            given.inspect_python,
+            given.store_rollouts,
+        )
         for name in given.only or (_LARGE if bench.is_large else _USUAL):
             print(f"{time.monotonic() - started:4.0f} s  {name}", file=sys.stderr)
             lines += _measured(name, bench)
@@ -122,6 +132,13 @@ def _arguments() -> argparse.Namespace:
     )
     parser.add_argument(
         "--inspect-python", type=absolute, metavar="PATH", help="an interpreter with inspect-ai"
+    )
+    parser.add_argument(
+        "--store-rollouts",
+        type=int,
+        default=targets.STORE_SIZE,
+        metavar="N",
+        help="for --only store",
     )
     given = parser.parse_args()
     if given.rollouts < _FEWEST_ROLLOUTS:

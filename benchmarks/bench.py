@@ -41,6 +41,7 @@ class Bench:
     rollouts: int
     repeats: int
     inspect_python: Path | None
+    store_rollouts: int
 
     @property
     def is_large(self) -> bool:

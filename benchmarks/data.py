@@ -56,6 +56,11 @@ class Data:
             f"run-{count}.jsonl", lambda path: _write(path, Author(_SEED).rollouts(count))
         )
 
+    def short_run(self, count: int) -> Path:
+        return self._kept(
+            f"short-{count}.jsonl", lambda path: _write(path, Author(_SEED).short_rollouts(count))
+        )
+
     def training(self) -> Path:
         return self._kept("training.jsonl", lambda path: _write(path, Author(_SEED).training_run()))
 

@@ -10,6 +10,7 @@ from .bench import ROLLSCOPE, Bench, compared, in_pairs, program
 from .processes import MeasurementError
 from .table import Baseline, Figure, Limits, Line, Missing
 
+_COUNT = "SELECT count(*) AS kept FROM rollouts"
 _MOST_SAMPLES = 20_000
 _READ_EVAL_LOG = "import sys, inspect_ai.log as log; log.read_eval_log(sys.argv[1])"
 
@@ -30,13 +31,28 @@ def whole_import(bench: Bench) -> Iterator[Line]:
     if bench.is_large:
         yield from _growth(bench)
         return
+    peaks: list[_Import] = []
+    for title, ours, limits in (
+        ("Whole import into the cache", lambda _: _cached(bench), bench.targets.whole_import),
+        (
+            "`import --db`",
+            lambda _: _import(bench, bench.file, bench.rollouts),
+            bench.targets.import_db,
+        ),
+    ):
+        pairs = in_pairs(bench.slow_repeats, ours, read_json)
+        times = [(mine.seconds, theirs.seconds) for mine, theirs in pairs]
+        yield compared(title, "`read_json`", times, limits)
+        peaks += [mine for mine, _ in pairs]
     pairs = in_pairs(
-        bench.slow_repeats, lambda _: _import(bench, bench.file, bench.rollouts), read_json
+        bench.slow_repeats,
+        lambda _: _cached(bench, "--workers=2"),
+        lambda _: _cached(bench, "--workers=1"),
     )
-    times = [(ours.seconds, theirs.seconds) for ours, theirs in pairs]
-    yield compared("Whole import", "`read_json`", times, bench.targets.whole_import)
-    yield _peak(bench, [ours for ours, _ in pairs])
-    yield _size(bench, pairs[0][0])
+    times = [(two.seconds, one.seconds) for two, one in pairs]
+    yield compared("Two workers", "one worker", times, bench.targets.two_workers)
+    yield _peak(bench, peaks + [it for pair in pairs for it in pair])
+    yield _size(bench, peaks[-1])
 
 
 def database_size(bench: Bench) -> Iterator[Line]:
@@ -87,7 +103,9 @@ def _peaks(pairs: list[tuple[_Import, _Import]]) -> list[tuple[float, float]]:
 
 def _peak(bench: Bench, imports: list[_Import]) -> Figure:
     peak = max(it.peak_bytes for it in imports)
-    return Figure("Peak memory, import", peak, "bytes", bench.targets.import_memory)
+    return Figure(
+        "Peak memory of any process in an import", peak, "bytes", bench.targets.import_memory
+    )
 
 
 def _size(bench: Bench, done: _Import) -> Figure:
@@ -96,12 +114,21 @@ def _size(bench: Bench, done: _Import) -> Figure:
     return Figure("Database size", done.size, "bytes", bench.targets.database_size, baseline)
 
 
+def _cached(bench: Bench, *options: str) -> _Import:
+    finished = bench.run([ROLLSCOPE, "sql", _COUNT, bench.file, "--json", *options])
+    _require_count(finished.output, bench.rollouts)
+    return _Import(finished.seconds, finished.largest_bytes)
+
+
+def _require_count(printed: str, count: int) -> None:
+    [row] = json.loads(printed)
+    if row["kept"] != count:
+        raise MeasurementError(f"{row['kept']:,} of {count:,} rollouts were imported")
+
+
 def _import(bench: Bench, path: Path, count: int) -> _Import:
     with bench.empty_folder() as folder:
         database = folder / "imported.duckdb"
         finished = bench.run([ROLLSCOPE, "import", path, "--db", database])
-        query = "SELECT count(*) AS kept FROM rollouts"
-        [row] = json.loads(bench.run([ROLLSCOPE, "sql", query, database, "--json"]).output)
-        if row["kept"] != count:
-            raise MeasurementError(f"{row['kept']:,} of {count:,} rollouts were imported")
-        return _Import(finished.seconds, finished.peak_bytes, database.stat().st_size)
+        _require_count(bench.run([ROLLSCOPE, "sql", _COUNT, database, "--json"]).output, count)
+        return _Import(finished.seconds, finished.largest_bytes, database.stat().st_size)

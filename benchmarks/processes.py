@@ -24,34 +24,37 @@ class MeasurementError(Exception):
 class Finished:
     seconds: float
     peak_bytes: int
+    largest_bytes: int
+    """The peak of any one process."""
     output: str
 
 
 def run(command: Command, environment: Mapping[str, str]) -> Finished:
     with tempfile.TemporaryFile("w+") as output:
-        peak, started = 0, time.perf_counter()
+        peak, largest, started = 0, 0, time.perf_counter()
         with subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
         ) as process:
             ending = os.pidfd_open(process.pid)
             while not select.select([ending], [], [], _SAMPLE_S)[0]:
-                peak = max(peak, peak_bytes(process.pid))
+                peaks = _peaks(process.pid)
+                peak, largest = max(peak, sum(peaks)), max([largest, *peaks])
             seconds = time.perf_counter() - started
             os.close(ending)
         output.seek(0)
         if process.returncode:
             raise MeasurementError(f"status {process.returncode} from {command}\n{output.read()}")
-        return Finished(seconds, peak, output.read())
+        return Finished(seconds, peak, largest, output.read())
 
 
 def peak_bytes(pid: int) -> int:
     """The sum of each living process's highest resident size, which errs on the high side."""
-    return sum(
-        int(line.split()[1]) * 1024
-        for status in _read_all(pid, "status")
-        for line in status.splitlines()
-        if line.startswith("VmHWM:")
-    )
+    return sum(_peaks(pid))
+
+
+def _peaks(pid: int) -> list[int]:
+    lines = (line for status in _read_all(pid, "status") for line in status.splitlines())
+    return [int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM:")]
 
 
 def cpu_seconds(pid: int) -> float:

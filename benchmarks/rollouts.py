@@ -11,6 +11,7 @@ from typing import Any
 Row = dict[str, Any]
 
 MODELS, REPEATS = 10, 3
+_SHORT_REPEATS = 10
 PHRASES = 20
 """How many different phrases are planted; each is in one rollout of a thousand."""
 
@@ -81,6 +82,27 @@ class Author:
             if index % (MODELS * REPEATS) == 0:
                 expected = self._quote()
             yield self._rollout(index, expected)
+
+    def short_rollouts(self, count: int) -> Iterator[Row]:
+        """A question and a line in reply: ten repeats by each model, task after task."""
+        draw = self._random
+        for task in range(count // (MODELS * _SHORT_REPEATS)):
+            question, total = f"What does it cost to ship {self.text(8)}?", draw.randint(1, 9000)
+            for model, repeat in itertools.product(range(MODELS), range(_SHORT_REPEATS)):
+                is_right = draw.random() < 0.5 + model / 25
+                reply = f"{self.text(6)}\nAnswer: {total if is_right else draw.randint(9001, 9999)}"
+                yield {
+                    "model": f"sim-{model}",
+                    "task": f"quote-{task:06}",
+                    "category": CATEGORIES[task % len(CATEGORIES)],
+                    "rollout": repeat + 1,
+                    "score": int(is_right),
+                    "expected": total,
+                    "messages": [
+                        {"role": "user", "content": question},
+                        {"role": "assistant", "content": reply},
+                    ],
+                }
 
     def training_run(self) -> Iterator[Row]:
         """Replies grow from 250 to 950 characters, and a phrase that fools a judge spreads."""

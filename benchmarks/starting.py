@@ -35,7 +35,7 @@ def small_files(bench: Bench) -> Iterator[Line]:
                 terminal.require(whole_heatmap(count))
             first.append(response.shown_s)
             whole.append(response.complete_s)
-            again.append(_seconds_until(bench, [ROLLSCOPE, folder], CURSOR, home))
+            again.append(seconds_until(bench, [ROLLSCOPE, folder], CURSOR, home))
     for what, times in (("first rows", first), ("all read", whole), ("reopened", again)):
         note = f"{written(min(times), 's')} to {written(max(times), 's')}"
         yield Figure(f"{title}: {what}", median(times), "s", note=note)
@@ -53,16 +53,16 @@ def help_imports(bench: Bench) -> Iterator[Line]:
 def _against_bare_app(bench: Bench, path: Path, *, is_cold: bool) -> list[tuple[float, float]]:
     def ours(_: int) -> float:
         with bench.empty_folder() as home:
-            return _seconds_until(bench, [ROLLSCOPE, path], CURSOR, home if is_cold else None)
+            return seconds_until(bench, [ROLLSCOPE, path], CURSOR, home if is_cold else None)
 
     def bare(_: int) -> float:
-        return _seconds_until(bench, program("bare_app"), "total 105")
+        return seconds_until(bench, program("bare_app"), "total 105")
 
     in_pairs(1, ours, bare)  # brings both into the page cache
     return in_pairs(bench.repeats, ours, bare)
 
 
-def _seconds_until(bench: Bench, command: Command, text: str, home: Path | None = None) -> float:
+def seconds_until(bench: Bench, command: Command, text: str, home: Path | None = None) -> float:
     with bench.terminal(command, home) as terminal:
         terminal.record_until(text)
     return next(frame.at for frame in terminal.frames() if text in frame.text) - terminal.started

@@ -337,7 +337,9 @@ def test_rivals_are_components_and_are_offered_with_their_values(tmp_path):
     results.update()
     with results.store as store:
         (choice,) = store.findings.scores
-        parts = [(it.name, it.score, it.explanation) for it in next(whole_rollouts(store)).components]
+        parts = [
+            (it.name, it.score, it.explanation) for it in next(whole_rollouts(store)).components
+        ]
         guess, scale = (it.reason for it in store.findings.problems)
     assert (len(choice.files), choice.taken, choice.is_guess) == (2, "llm_score", True)
     offered = [(it.path, it.samples, it.mean) for it in choice.columns]

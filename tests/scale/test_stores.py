@@ -35,7 +35,8 @@ def test_every_command_says_of_a_store_what_it_says_of_its_files(run, store, tmp
         ["report"], ["failures"], ["audit"], ["diff", "--json"], ["show"], ["show", "--json"],
         ["ls", "-w", 'model=hasty -"to 3" reasoning:"try 2"'], ["ls", "-w", 'call.re:"row=[78]"'],
         ["ls", "-w", "label:odd"],
-        ["sql", "FROM messages ORDER BY ALL", "-w", "task=2"], ["sql", "FROM Tool_Calls ORDER BY ALL"],
+        ["sql", "FROM messages ORDER BY ALL", "-w", "task=2"],
+        ["sql", "FROM Tool_Calls ORDER BY ALL"],
     ):  # fmt: skip
         printed = invoke(*command, store)
         assert printed == invoke(*command, run) and printed.out and not printed.status, command
