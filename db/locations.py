@@ -103,9 +103,10 @@ def is_piped(path: str) -> bool:
 
 
 def is_copy(file: Path | str, other: Path | str) -> bool:
-    """False where either cannot be read. Remote files go by their sizes and versions."""
+    """False where either cannot be read. Remote files go by their ETags, where they have any."""
     if is_remote(file := as_path(file)) | is_remote(other := as_path(other)):
-        return stamp_of(file) is not None and stamp_of(file) == stamp_of(other)
+        has_tags = not as_url(file).startswith("ssh:")
+        return has_tags and stamp_of(file) is not None and stamp_of(file) == stamp_of(other)
     with suppress(OSError, ValueError):
         return filecmp.cmp(file, other, shallow=False)
     return False

@@ -14,6 +14,8 @@ from .ingest.manifest import Contents, Manifest, load, manifest_stamp
 from .ingest.request import Request, read_rules
 from .ingest.weights import require_known
 from .locations import stored_name
+from .remote import listings
+from .remote.urls import is_remote
 from .store.attach import DamagedError
 from .store.recall import Recall
 from .store.store import Store
@@ -39,6 +41,7 @@ class Results:
         crew: Crew = _USUAL_CREW,
     ) -> None:
         self.request = request
+        listings.allow(filter(is_remote, request.paths))
         self.strict = strict
         self.crew = crew
         self.store = Store(crew)

@@ -14,6 +14,7 @@ from msgspec import Struct, structs
 from ..diagnosis.result import Field
 from ..ingest.secrets import REMOVED, is_secret, masked
 from ..queries.rollouts import Summary
+from ..remote.urls import LIBRARIES
 from ..results import Results
 from ..store.store import Store
 
@@ -24,7 +25,9 @@ _MOST_FOLDERS = 50
 _PART = r"""[^\s/\\"'`,;:()<>\[\]{}]++"""
 _STARTS = r"(?:(?<![\w.~…}$)/-])|(?<=\\n)|(?<=file://))"
 _HOMES = rf"/(?:home|Users)/{_PART}|[A-Za-z]:(?:\\{{1,2}}|/)Users(?:\\{{1,2}}|/){_PART}"
-_ANY_FOLDER = re.compile(rf"{_STARTS}(?<!:)(?:/{_PART})+(?=/{_PART})")
+_ANY_FOLDER = re.compile(
+    rf"(?:\b(?:{'|'.join(LIBRARIES)})://[^\s/]++(?:/{_PART})*|{_STARTS}(?<!:)(?:/{_PART})+)(?=/{_PART})"
+)
 _COMPARED = re.compile(
     r"(?<![\w.])([\w.]{1,100}+) (is missing|is empty|\S{1,300}), expected ([^\s;]+)"
 )

@@ -6,7 +6,6 @@ to be a trial's, and nothing leads out of it.
 
 import os
 import re
-import stat
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,9 +17,11 @@ from msgspec import Struct
 from .. import limits
 from ..errors import RollscopeError
 from ..jsontext import decode_or
-from ..locations import is_passed_over
+from ..locations import is_file, is_passed_over, open_file, size_of
 from ..readers.harbor_folders import RESULT, opens_with
 from ..readers.values import dig
+from ..remote import listings
+from ..remote.urls import as_path, is_remote
 from ..store.store import Store
 from .rollouts import transcript
 from .selection import Query
@@ -109,8 +110,9 @@ def _fenced_diff(answer: object) -> str | None:
 def _folder_of(source: str) -> Path | None:
     """A source is a file, and after a colon perhaps a place in it."""
     file, _, place = source.rpartition(":")
-    with suppress(OSError, ValueError, RuntimeError):
-        for path in (Path(source), Path(file), Path(file).parent / Path(place).name / RESULT):
+    beside = as_path(file).parent / Path(place).name / RESULT
+    with suppress(OSError, ValueError, RuntimeError, RollscopeError):
+        for path in (as_path(source), as_path(file), beside):
             if path.is_absolute() and _marks_a_trial(path):
                 return path.parent.resolve()
     return None
@@ -127,24 +129,38 @@ def _files_below(folder: Path) -> Iterator[TrialFile]:
     waiting, allowed = deque([""]), _MOST_ENTRIES
     while waiting and allowed:
         prefix = waiting.popleft()
-        with suppress(OSError), os.scandir(folder / prefix) as listing:
-            for entry in islice(listing, allowed):
+        with suppress(OSError, RollscopeError):
+            for name, size in islice(_entries(folder / prefix), allowed):
                 allowed -= 1
-                if is_passed_over(entry.name) or not entry.name.isprintable():
+                if is_passed_over(name) or not name.isprintable():
                     continue
-                if entry.is_dir(follow_symlinks=False):
-                    waiting.append(f"{prefix}{entry.name}/")
-                elif entry.is_file(follow_symlinks=False):
-                    yield TrialFile(prefix + entry.name, entry.stat().st_size)
+                if size is None:
+                    waiting.append(f"{prefix}{name}/")
+                else:
+                    yield TrialFile(prefix + name, size)
+
+
+def _entries(folder: Path) -> Iterator[tuple[str, int | None]]:
+    """Each file with its size, and each folder with None."""
+    if is_remote(folder):
+        for name, stamp in listings.listing(str(folder)).items():
+            yield name, None if stamp == listings.FOLDER else stamp[0]
+        return
+    with os.scandir(folder) as listing:
+        for entry in listing:
+            if entry.is_dir(follow_symlinks=False):
+                yield entry.name, None
+            elif entry.is_file(follow_symlinks=False):
+                yield entry.name, entry.stat().st_size
 
 
 def _both_ends(path: Path, name: str) -> tuple[bytes, int, bytes]:
     """The start, how many bytes lie between, and the end."""
-    status, half = path.stat(), limits.SHOWN_FILE_BYTES // 2
-    if not stat.S_ISREG(status.st_mode):
+    size, half = size_of(path), limits.SHOWN_FILE_BYTES // 2
+    if not is_file(path):
         raise RollscopeError(f"{name} is not a regular file")
-    left_out = max(0, status.st_size - 2 * half)
-    with path.open("rb") as stream:
+    left_out = max(0, size - 2 * half)
+    with open_file(path) as stream:
         head = stream.read(half)
         stream.seek(left_out, os.SEEK_CUR)
         return head, left_out, stream.read(half)

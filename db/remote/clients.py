@@ -83,7 +83,7 @@ def _client(scheme: str, host: str) -> Any:
         # Unless told, it would trust any host. `()` stands for the user's own settings.
         return library.SSHFileSystem(
             name, username=user or (), port=int(port) if port else (), known_hosts=(),
-            connect_timeout=_CONNECT_S, keepalive_interval=_CONNECT_S, **fresh,
+            connect_timeout=_CONNECT_S, keepalive_interval=_CONNECT_S, skip_instance_cache=True,
         )  # fmt: skip
     except PermissionError as error:
         raise UnreachableError(f"ssh://{host}: the login is refused ({_reason(error)})") from None

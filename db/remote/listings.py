@@ -1,6 +1,6 @@
 """What lies in remote folders. A listing answers every question until it is forgotten."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from hashlib import blake2b
 from pathlib import Path
@@ -30,7 +30,11 @@ def adopt(listings: Listings) -> None:
     """Take over what another process has listed."""
     global _listings
     _listings = listings
-    _hosts.update(map(_host_of, listings))
+    allow(listings)
+
+
+def allow(paths: Iterable[str]) -> None:
+    _hosts.update(map(_host_of, paths))
 
 
 def forget() -> None:
@@ -39,12 +43,13 @@ def forget() -> None:
 
 def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dict[str, Stamp]:
     """Every file at or below a path. A folder with the `marker` stands for only that."""
-    _hosts.add(_host_of(root))
+    allow([root])
     parent, _, name = root.rpartition("/")
     with reaching(root) as (client, key, _):
+        client.invalidate_cache()  # not every client can be told to keep none
         info = client.info(key)
         if info["type"] != "directory":
-            _listings[parent] = _listing(parent) | {name: stamp_in(info)}
+            _listings[parent] = listing(parent) | {name: stamp_in(info)}
             return {root: stamp_in(info)}
         if client.isfile(f"{key}/{marker}"):
             found = {marker: client.info(f"{key}/{marker}")}
@@ -72,20 +77,20 @@ def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dic
 def stamp(path: str) -> Stamp | None:
     """A folder's changes with the names in it."""
     parent, _, name = path.rpartition("/")
-    found = FOLDER if _listings.get(path) else _listing(parent).get(name)
-    return (-1, _digest(sorted(_listing(path)))) if found == FOLDER else found
+    found = FOLDER if _listings.get(path) else listing(parent).get(name)
+    return (-1, _digest(sorted(listing(path)))) if found == FOLDER else found
 
 
 def is_file(path: str) -> bool:
     parent, _, name = path.rpartition("/")
-    return not _listings.get(path) and _listing(parent).get(name, FOLDER) != FOLDER
+    return not _listings.get(path) and listing(parent).get(name, FOLDER) != FOLDER
 
 
 def glob(folder: str, pattern: str) -> Iterator[Path]:
     first, _, rest = pattern.partition("/")
     if first == "**":
         yield from glob(folder, rest)
-    for name, found in _listing(folder).items():
+    for name, found in listing(folder).items():
         if first == "**" and found == FOLDER:
             yield from glob(f"{folder}/{name}", pattern)
         elif first != "**" and fnmatchcase(name, first):
@@ -96,7 +101,7 @@ def glob(folder: str, pattern: str) -> Iterator[Path]:
 
 
 def names_now(folder: str) -> list[str]:
-    _hosts.add(_host_of(folder))
+    allow([folder])
     return list(_listed(folder))
 
 
@@ -104,7 +109,7 @@ def stamp_in(info: dict[str, Any]) -> Stamp:
     return info["size"], _digest(next((str(info[it]) for it in _VERSIONS if info.get(it)), ""))
 
 
-def _listing(folder: str) -> Listing:
+def listing(folder: str) -> Listing:
     if folder not in _listings:
         parent, _, name = folder.rpartition("/")
         is_absent = parent in _listings and _listings[parent].get(name) != FOLDER

@@ -1,6 +1,7 @@
 """The workers of a Dask cluster. Its scheduler retries the work of one that dies."""
 
 import logging
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ class Cluster:
                 "--cluster needs the cluster extra: pip install '.[cluster]' in rollscope's folder"
             ) from None
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", module="distributed")
         self._address = address
         self._faults = (OSError, CancelledError, distributed.KilledWorker)
         self._pending: set[Any] = set()
@@ -51,7 +53,7 @@ class Cluster:
 
         with self._explained():
             # In one object, or Dask would search the arguments for tasks.
-            future = self._client.submit(_Call(function, arguments), key=None, pure=False)
+            future = self._client.submit(_Call(function, arguments), pure=False)
         self._pending.add(future)
         future.add_done_callback(ended)
         return outcome

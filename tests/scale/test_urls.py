@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from explorer.driving import exploring
+from rollscope.db.queries.trial_files import files_of, text_of
 from scale.imports import lines_of
 from support import PROJECT, attempt, invoke, query, write_lines
 
@@ -41,6 +42,19 @@ def test_a_buckets_folder_opens_as_a_local_one_does(bucket, tmp_path):
     rows, warnings = seen(url)
     assert (rows, warnings) == seen(local) and len(rows) > 60
     assert f"{url}/own/rows.jsonl:2" in invoke("ls", url, "--columns", "source").out
+
+
+def test_a_remote_trials_files_can_be_read_but_no_other_host_is_asked(bucket, tmp_path):
+    trial = runpy.run_path(str(READERS / "test_harbor.py"))["trial"](tmp_path / "job", "sort__a")
+    (trial / "verifier").mkdir(exist_ok=True)
+    (trial / "verifier" / "out.txt").write_text("2 failed")
+    url = bucket.put_folder(tmp_path / "job", "job")
+    [(source,)] = query("SELECT source FROM rollouts", url)
+    assert "verifier/out.txt" in [it.name for it in files_of(source)]
+    assert text_of(source, "verifier/out.txt").text == "2 failed"
+    bucket.gate.fault = lambda *request: asked.append(request)
+    asked = []
+    assert files_of(source.replace(bucket.name, "strangers")) == asked == []
 
 
 def test_no_reader_goes_to_the_disk_by_itself():

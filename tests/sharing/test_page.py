@@ -97,7 +97,10 @@ def test_a_key_is_masked_however_it_is_set(reply, tmp_path, export):
 
 def test_the_authors_folders_are_left_out_and_the_sandboxes_stay(tmp_path, export):
     said = f"cat /home/ada/notes.txt C:\\Users\\ada\\x.py {tmp_path}/in.txt /testbed/src/app.py"
-    more = {"error": 'File "/opt/ada/lib/run.py"', "metadata": {"data": "/mnt/ada/sets/dev.json"}}
+    more = {
+        "error": 'File "/opt/ada/lib/run.py"',
+        "metadata": {"data": "/mnt/ada/sets/dev.json", "to": "ssh://ada@box:22/x/y"},
+    }
     rows = [attempt(1, said, model=f"/nfs/ada/ckpt/{it}/final", **more) for it in ("a", "b")]
     run = write_lines(tmp_path / "run.jsonl", rows)
     run.write_text(run.read_text() + "{broken\n")
