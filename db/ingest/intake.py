@@ -72,6 +72,8 @@ class Intake:
     earlier: Callable[[str], Earlier] | None = None
     """For a file that is read on from a bookmark."""
     adopt: Adopt | None = None
+    root: Path | None = None
+    """From which runs are named, if not from the request's."""
     most_rows: int = jobs.MOST_ROWS
     """Of the first segment that this process writes unwatched."""
     _settled: dict[str, SourceState] = field(default_factory=dict)
@@ -84,7 +86,8 @@ class Intake:
 
     def __post_init__(self) -> None:
         request, files = self.request, [*self.survey.files]
-        scene = Scene(str(request.root), request.options, files, [*request.paths], listings.known())
+        root = str(self.root or request.root)
+        scene = Scene(root, request.options, files, [*request.paths], listings.known())
         self._scene = scene.packed() + secrets.token_bytes(8)  # no worker takes it for the last
 
     @property
@@ -96,21 +99,21 @@ class Intake:
         pieces = list(map(self._piece, files))
         self._unfinished = {it.file for it in pieces}
         self._all_bytes = sum(it.size for it in pieces) or 1
-        pace, weight = self.pace, sum(map(weight_of, pieces))
-        # The cache attaches a database where it lies, or copies it.
-        own = [it for it in pieces if self.adopt and it.file.lower().endswith(".duckdb")]
-        is_small = weight <= pace.grain.inline
-        if not pieces:
-            return
-        if pace.crew.cluster:
-            own = pieces if is_small and self.adopt else own
-        elif is_small or pace.crew.processes == 1 or self._is_one_job(pieces):
-            own = pieces
-        others = [] if own is pieces else [it for it in pieces if all(it is not one for one in own)]
-        if own:
+        is_own = self._is_own if self._needs_workers(pieces) else lambda _: True
+        if own := [it for it in pieces if is_own(it)]:
             yield from self._read_here(own)
-        if others:
-            yield from self._read_by_workers(others, weight // pace.grain.least + 1)
+        if others := [it for it in pieces if not is_own(it)]:
+            yield from self._read_by_workers(others)
+
+    def _needs_workers(self, pieces: list[Piece]) -> bool:
+        crew, is_small = self.pace.crew, sum(map(weight_of, pieces)) <= self.pace.grain.inline
+        if crew.cluster:  # a store is written from near its files, however few they are
+            return not (is_small and self.adopt)
+        return not (is_small or crew.processes == 1 or self._is_one_job(pieces))
+
+    def _is_own(self, piece: Piece) -> bool:
+        """The cache attaches a database where it lies, or copies it."""
+        return bool(self.adopt) and piece.file.lower().endswith(".duckdb")
 
     def _is_one_job(self, pieces: list[Piece]) -> bool:
         """Whether all but one file, which cannot be divided, come to little."""
@@ -143,30 +146,13 @@ class Intake:
             yield self._take(part)
         self._done_bytes += sum(it.size for it in pieces)
 
-    def _read_by_workers(self, pieces: list[Piece], most: int) -> Iterator[list[Segment]]:
+    def _read_by_workers(self, pieces: list[Piece]) -> Iterator[list[Segment]]:
         pace, head = self.pace, iter(())
         if pace.is_watched:
             head = yield from self._first_rows(pieces)
+        most = sum(map(weight_of, pieces)) // pace.grain.least + 1
         with closing(pace.crew.hire(most)) as workers:
-            divider = Divider(
-                self._scene,
-                workers,
-                pace.grain,
-                is_watched=pace.is_watched,
-                is_cluster=bool(pace.crew.cluster),
-            )
-            folder = None if pace.crew.cluster else str(self.folder)
-            waiting = (
-                Job(
-                    self._scene,
-                    batch,
-                    self.shelf,
-                    folder,
-                    f"job-{at}",
-                    bool(found and not found.states_numbers),
-                )
-                for at, (batch, found) in enumerate(divider.divide(pieces))
-            )
+            waiting = self._jobs(pieces, workers)
             handed = deque[_Handed]()
             self._hand_out(waiting, handed, workers)
             yield from head
@@ -181,6 +167,16 @@ class Intake:
                 self._report(handed)
                 if running := [it.future for it in handed if not it.future.done()]:
                     wait(running, _POLL_S, FIRST_COMPLETED)
+
+    def _jobs(self, pieces: list[Piece], workers: Workers) -> Iterator[Job]:
+        pace, is_cluster = self.pace, bool(self.pace.crew.cluster)
+        folder = None if is_cluster else str(self.folder)
+        divider = Divider(
+            self._scene, workers, pace.grain, is_watched=pace.is_watched, is_cluster=is_cluster
+        )
+        for number, (batch, found) in enumerate(divider.divide(pieces)):
+            only_counts = bool(found and not found.states_numbers)
+            yield Job(self._scene, batch, self.shelf, folder, f"job-{number}", only_counts)
 
     def _first_rows(
         self, pieces: list[Piece]
@@ -228,9 +224,8 @@ class Intake:
         for name, content in part.contents.items():
             (self.folder / name).write_bytes(content)
         for read in part.reads:
-            state = self.manifest.sources[read.file] = self._settled[read.file].followed_by(
-                read.state
-            )
+            state = self._settled[read.file].followed_by(read.state)
+            self.manifest.sources[read.file] = state
             if read.is_finished:
                 self._settled[read.file] = state
                 self._reached = read.state.bookmark or Bookmark()

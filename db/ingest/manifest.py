@@ -14,8 +14,7 @@ from ..findings import Findings, Problem, Rulebook
 from ..jsontext import without_surrogates
 from ..locations import Stamp, is_copy, stamp_of, stored_name
 from ..readers.recheck import Recheck
-from ..readers.streams import may_pass
-from .request import RULES_FILE, Request, Survey, read_rules
+from .request import RULES_FILE, Request, Survey
 from .scores import merged, warnings_about
 from .sources import SourceState
 from .weights import lacking_in
@@ -173,16 +172,12 @@ def gather_findings(manifest: Manifest) -> Findings:
             envs_by_rules.setdefault(text, set()).add(env)
     findings.problems += _copies_among(manifest.sources)
     findings.problems += lacking_in({file: manifest.sources[file].weighing for file in files})
-    # A rules file covers the results in and below its folder. The nearest comes last, and wins.
-    for book in sorted(filter(_is_rules, files), key=len):
-        folder = book.removesuffix(RULES_FILE)
-        below = [state for file, state in manifest.sources.items() if file.startswith(folder)]
-        try:
-            envs = envs_by_rules.setdefault(read_rules(Path(book)), set())
-            envs.update(env for state in below for env in state.envs)
-        except OSError as error:
-            manifest.sources[book].try_again = may_pass(error)
-            findings.problems.append(Problem(stored_name(book), str(error.strerror)))
+    # The nearest rules file comes last, and wins.
+    for book in sorted(files, key=len):
+        if (text := manifest.sources[book].rulebook) is not None:
+            folder = book.removesuffix(RULES_FILE)
+            below = (state for file, state in manifest.sources.items() if file.startswith(folder))
+            envs_by_rules.setdefault(text, set()).update(env for it in below for env in it.envs)
     # Each file of a batch tells what is true of the whole batch.
     findings.problems = list(dict.fromkeys(findings.problems))
     findings.headlines = list(dict.fromkeys(findings.headlines))
@@ -190,10 +185,6 @@ def gather_findings(manifest: Manifest) -> Findings:
         Rulebook(text, tuple(sorted(envs, key=str))) for text, envs in envs_by_rules.items()
     ]
     return findings
-
-
-def _is_rules(file: str) -> bool:
-    return file.endswith(f"/{RULES_FILE}")
 
 
 def _copies_among(sources: dict[str, SourceState]) -> Iterator[Problem]:

@@ -25,7 +25,7 @@ from ..store.schema import FORMAT, StoredRow
 from ..store.store import Store
 from ..store.texts import whole_rollouts
 from .counts import Counts
-from .request import RULES_FILE
+from .request import RULES_FILE, read_rules
 from .scores import merged
 from .settle import Settler
 from .sources import SourceState, summed_up
@@ -125,6 +125,8 @@ class Reading:
 
     def _rollouts(self) -> Iterator[Rollout]:
         source = self.source
+        if source.path.name == RULES_FILE:
+            self.state.rulebook = read_rules(source.path)
         if source.path.name == RULES_FILE or formats.is_bookkeeping(source):
             return
         if is_duckdb(source.head) and (yield from self._stored_rollouts()):

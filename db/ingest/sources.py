@@ -42,6 +42,8 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     rollouts: int = 0
     envs: list[str | None] = []
     rules: list[tuple[str | None, str]] = []
+    rulebook: str | None = None
+    """The text of a rules file, which covers the results in and below its folder."""
     problems: list[Problem] = []
     unfinished_line: Problem | None = None
     unknown: str | None = None

@@ -69,7 +69,7 @@ class Update:
             self.on_progress,
             lambda file: partial(segments.rows_read, self.folder, before, stored_name(file)),
             self._adopt,
-            self.most_rows,
+            most_rows=self.most_rows,
         )
         with closing(intake.read(files)) as arrivals:
             for arrived in arrivals:

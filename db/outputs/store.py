@@ -10,15 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
 
 from ..atomic import scratch_beside, write_errors_explained
 from ..errors import RollscopeError, UnreadableError
 from ..filters.conditions import condition, looks_at_others
 from ..filters.syntax import Filter
 from ..ingest.intake import WAITING, Intake, OnProgress, Pace
+from ..ingest.ledger import Ledger, names_from
 from ..ingest.manifest import Manifest
+from ..ingest.request import Request, Survey
 from ..ingest.shelving import StoreShelf, new_name
 from ..ingest.sources import SourceState
 from ..jsontext import encode
@@ -34,19 +34,11 @@ from ..locations import (
 from ..remote.urls import is_remote
 from ..results import Results
 from ..store import folders
-from ..store.folders import Index, StoredPart
+from ..store.folders import Index
 from .merging import Imported, Merged
 
 _OURS = re.compile("([0-9a-f]{8})-[0-9a-f]{12}")
 _KEPT_UNLISTED_S = 24 * 3600
-
-
-class _Ledger(Struct):
-    sources: dict[str, SourceState] = {}
-    readings: dict[str, str] = {}
-    """For each source, the options and the filter with which it was read."""
-    holdings: dict[str, dict[str, int]] = {}
-    """For each part, how many rows it has of each file."""
 
 
 def import_to_store(
@@ -55,30 +47,13 @@ def import_to_store(
     """Leaves the findings of the files that were named in `results.store`."""
     request, folder = results.request, Path(os.path.realpath(folder))
     shelf, reading = _shelf_for(folder, filter), encode([request.options, str(filter)])
-    with (
-        write_errors_explained(stored_name(folder)),
-        _bench_for(folder, on_progress) as bench,
-    ):
+    with write_errors_explained(stored_name(folder)), _bench_for(folder, on_progress) as bench:
         before = _index_data(folder)
         index, ledger = _opened(folder, before)
-        survey = request.survey()
-        if stores := [
-            it for it in survey.files if folders.is_index(it) and Path(it).parent != folder
-        ]:
-            raise RollscopeError(
-                f"{stored_name(Path(stores[0]).parent)} is a store already; import its files"
-            )
-        survey.files.pop(str(folder / STORE_FILE), None)
-        known = {
-            file: it
-            for file, it in ledger.sources.items()
-            if file in survey.files and ledger.readings.get(file) == reading
-        }
-        manifest = Manifest(paths=list(request.paths), sources=known, unreadable=survey.unreadable)
-        files = sorted({*manifest.outdated(survey), *manifest.to_try_again()})
-        for file in files:
-            manifest.sources.pop(file, None)
-        intake = Intake(manifest, request, survey, shelf, bench, Pace(results.crew), on_progress)
+        survey = _survey_beside(folder, request)
+        manifest, files = _outdated(ledger, request, survey, reading)
+        root, pace = ledger.root_for(survey.files, request.root), Pace(results.crew)
+        intake = Intake(manifest, request, survey, shelf, bench, pace, on_progress, root=root)
         with closing(intake.read(files)) as arrivals:
             written = [part for arrived in arrivals for part in arrived if part.rows]
         manifest.sum_up()
@@ -86,32 +61,59 @@ def import_to_store(
         if not any(it.rollouts for it in manifest.sources.values()):
             raise results.no_rollouts(manifest.findings)
         results.require_clean(manifest)
-        _require_no_loss(ledger, manifest, files)
 
-        parts, replaced = _without(index.parts, ledger, {stored_name(it) for it in files})
-        fresh = sum((Counter(it.rows_by_file) for it in written), Counter[str]())
-        updated = (fresh & replaced).total()
-        parts += [StoredPart(it.name, it.rows) for it in written]
-        total = sum(it.rows for it in parts)
-        held = _rows_by_file(parts, ledger)
-        unchanged = sum(held[stored_name(it)] for it in survey.files.keys() - {*files})
-        counts = Imported(fresh.total() - updated, updated, unchanged, total)
-        if files:
-            ledger.holdings |= {it.name: it.rows_by_file for it in written}
-            ledger.holdings = {it.name: ledger.holdings[it.name] for it in parts}
-            ledger.readings |= dict.fromkeys(files, reading)
-            whole = Manifest(
-                sources=ledger.sources | manifest.sources, unreadable=survey.unreadable
-            )
-            ledger.sources = whole.sources
+        read = {
+            it: manifest.sources[it]
+            for it in files
+            if _supersedes(manifest.sources[it], ledger.sources.get(it))
+        }
+        former = ledger.rows_by_file(index.parts)
+        parts = ledger.replaced(index.parts, read, written)
+        if read:
+            ledger.sources |= read
+            ledger.readings |= dict.fromkeys(read, reading)
+            ledger.names |= names_from(root, (file for file, it in read.items() if it.rollouts))
+            whole = Manifest(sources=ledger.sources, unreadable=survey.unreadable)
             whole.sum_up()
-            _commit(
-                folder,
-                before,
-                Index(folders.FORMAT, parts, whole.findings, whole.may_repeat_ids, new_name()),
-                ledger,
-            )
-        return Merged(counts)
+            index = Index(folders.FORMAT, parts, whole.findings, whole.may_repeat_ids, new_name())
+            _commit(folder, before, index, ledger)
+    fresh = sum((Counter(it.rows_by_file) for it in written), Counter[str]())
+    updated = (fresh & former).total()
+    unchanged = sum(former[stored_name(it)] for it in survey.files if it not in read)
+    return Merged(
+        Imported(fresh.total() - updated, updated, unchanged, sum(it.rows for it in parts))
+    )
+
+
+def _survey_beside(folder: Path, request: Request) -> Survey:
+    survey = request.survey()
+    survey.files.pop(str(folder / STORE_FILE), None)
+    if other := next((it for it in survey.files if folders.is_index(it)), None):
+        raise RollscopeError(
+            f"{stored_name(Path(other).parent)} is a store already; import its files"
+        )
+    return survey
+
+
+def _outdated(
+    ledger: Ledger, request: Request, survey: Survey, reading: str
+) -> tuple[Manifest, list[str]]:
+    """A manifest of the named files that the store has as they are, and the other files."""
+    known = {it: ledger.sources[it] for it in survey.files if ledger.readings.get(it) == reading}
+    manifest = Manifest(paths=list(request.paths), sources=known, unreadable=survey.unreadable)
+    files = sorted({*manifest.outdated(survey), *manifest.to_try_again()})
+    for file in files:
+        manifest.sources.pop(file, None)
+    return manifest, files
+
+
+def _supersedes(now: SourceState, before: SourceState | None) -> bool:
+    """A file that can no longer be read keeps the rollouts that it gave."""
+    if not (before and before.rollouts):
+        return True
+    if now.try_again:
+        raise RollscopeError(f"{now.problems[-1]}; the store is left as it was")
+    return now.rollouts > 0 or not (now.problems or now.unknown or now.unfinished_line)
 
 
 def _shelf_for(folder: Path, filter: Filter) -> StoreShelf:
@@ -155,13 +157,13 @@ def _index_data(folder: Path) -> bytes | None:
     return None
 
 
-def _opened(folder: Path, data: bytes | None) -> tuple[Index, _Ledger]:
+def _opened(folder: Path, data: bytes | None) -> tuple[Index, Ledger]:
     try:
         index = Index() if data is None else folders.index_in(data)
         if index.ledger is None:
-            return index, _Ledger()
+            return index, Ledger()
         return index, msgspec.json.decode(
-            read_whole(folders.ledger_file(folder, index.ledger)), type=_Ledger
+            read_whole(folders.ledger_file(folder, index.ledger)), type=Ledger
         )
     except UnreadableError as error:
         raise RollscopeError(f"{stored_name(folder)}: {error}") from None
@@ -171,36 +173,7 @@ def _opened(folder: Path, data: bytes | None) -> tuple[Index, _Ledger]:
         ) from None
 
 
-def _require_no_loss(ledger: _Ledger, manifest: Manifest, files: list[str]) -> None:
-    for file in files:
-        before, now = ledger.sources.get(file), manifest.sources[file]
-        if before and before.rollouts and now.try_again:
-            raise RollscopeError(f"{now.problems[-1]}; the store is left as it was")
-
-
-def _without(
-    parts: list[StoredPart], ledger: _Ledger, files: set[str]
-) -> tuple[list[StoredPart], Counter[str]]:
-    """The parts without these files' rows, and how many of each that takes out."""
-    kept, removed = list[StoredPart](), Counter[str]()
-    for part in parts:
-        held = ledger.holdings[part.name]
-        going = {file: held[file] for file in sorted(files & held.keys() - {*part.dropped})}
-        removed.update(going)
-        if rows := part.rows - sum(going.values()):
-            kept.append(replace(part, rows=rows, dropped=[*part.dropped, *going]))
-    return kept, removed
-
-
-def _rows_by_file(parts: list[StoredPart], ledger: _Ledger) -> Counter[str]:
-    counts = Counter[str]()
-    for part in parts:
-        held = ledger.holdings.get(part.name, {})
-        counts.update({file: held[file] for file in held.keys() - {*part.dropped}})
-    return counts
-
-
-def _commit(folder: Path, before: bytes | None, index: Index, ledger: _Ledger) -> None:
+def _commit(folder: Path, before: bytes | None, index: Index, ledger: Ledger) -> None:
     assert index.ledger
     write_whole(folders.ledger_file(folder, index.ledger), msgspec.json.encode(ledger))
     if _index_data(folder) != before:

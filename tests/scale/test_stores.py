@@ -82,6 +82,25 @@ def test_a_later_import_adds_and_replaces(run, store, tmp_path):
     assert "rests on more than" in invoke("import", b, "--store", store, "-w", "is:flaky").refusal
 
 
+def test_earlier_imports_keep_their_runs_rules_and_rollouts(tmp_path):
+    store = tmp_path / "store"
+    old, new = (write_lines(tmp_path / it / "run.jsonl", [attempt(1, it)]) for it in ("old", "new"))
+    old.with_name("rules.md").write_text("# R1 Be brief")
+    invoke("import", old.parent, "--store", store)
+    shutil.rmtree(old.parent)
+    other = write_lines(new.with_name("other.jsonl"), [attempt(2)])
+    invoke("import", new.parent, "--store", store)
+    other.write_text("{broken\n")
+    printed = invoke("import", new.parent, "--store", store, "--json")
+    assert printed.json["total"] == 3 and "other.jsonl" in printed.err
+    assert query("SELECT run FROM rollouts ORDER BY 1", store) == [
+        ("new/other",),
+        ("new/run",),
+        ("run",),
+    ]
+    assert "Be brief" in invoke("show", store, "--json").out
+
+
 def test_what_nobody_lists_is_deleted_after_a_day(run, store, tmp_path):
     parts = store / "rollscope-parts"
     old, recent, mine = (

@@ -15,7 +15,7 @@ from ...db.remote.urls import as_url
 from ..state.place import Invocation, Place
 from .judging import JudgeOptions
 from .options import Options
-from .requesting import arguments_of, crew_of, filter_of, request_of
+from .requesting import arguments_of, crew_of, filter_of, request_of, results_for
 
 if TYPE_CHECKING:
     from ...db.results import Results
@@ -52,16 +52,7 @@ def launch(
     if colours == "truecolor":  # the palettes need only 256, whose codes are half as long
         os.environ["TEXTUAL_COLOR_SYSTEM"] = "256"
 
-    from ...db.results import Results
-
-    results = Results(
-        request,
-        options.labels,
-        options.rules,
-        answers=options.answers,
-        strict=options.strict,
-        crew=crew_of(options),
-    )
+    results = results_for(request, options)
     # DuckDB lets go of the interpreter, so the first queries run while Textual loads.
     sys.setswitchinterval(_SWITCH_S)
     with ThreadPoolExecutor(1) as thread:

@@ -24,7 +24,7 @@ from ..render.polls import caveat
 from ..render.problems import masked_keys, unknown_task_warnings, warnings_of
 from .options import Options
 from .output import progress_bar, show, tell
-from .requesting import crew_of, filter_of, request_of
+from .requesting import filter_of, request_of, results_for
 
 _MOST_WARNINGS = 50
 
@@ -101,15 +101,7 @@ def opened(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) ->
 
 
 def results_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Results:
-    request = request_of(paths, options, outputs)
-    return Results(
-        request,
-        options.labels,
-        options.rules,
-        answers=options.answers,
-        strict=options.strict,
-        crew=crew_of(options),
-    )
+    return results_for(request_of(paths, options, outputs), options)
 
 
 def warn(results: Results) -> None:

@@ -1,4 +1,4 @@
-"""From a command's arguments to what they ask for. This loads neither DuckDB nor Textual."""
+"""From a command's arguments to what they ask for. Importing this loads no heavy library."""
 
 import math
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import and_
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...db.errors import RollscopeError
 from ...db.filters.syntax import Filter, parse, quoted
@@ -14,6 +15,9 @@ from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
 from ...db.workers.crew import Crew
 from .options import Options
+
+if TYPE_CHECKING:
+    from ...db.results import Results
 
 # A name may hold commas, as lm-evaluation-harness's do.
 _WEIGHT = re.compile(r"([^=]*)(?:=([^,]*),?|$)")
@@ -32,6 +36,15 @@ def request_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()
     if reading.weights and "score" in dict(reading.mapping):
         raise RollscopeError("--weights and --map score both set the score; give one of them")
     return Request.of(paths, reading, [*outputs, *filter(None, [options.labels, options.answers])])
+
+
+def results_for(request: Request, options: Options) -> "Results":
+    from ...db.results import Results  # loads DuckDB
+
+    labels, rules, crew = options.labels, options.rules, crew_of(options)
+    return Results(
+        request, labels, rules, answers=options.answers, strict=options.strict, crew=crew
+    )
 
 
 def crew_of(options: Options) -> Crew:
