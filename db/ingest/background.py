@@ -18,6 +18,7 @@ class News(Struct, frozen=True):
     """Whether the cache has changed."""
     waiting: bool = False
     error: str | None = None
+    tries_again: bool = False
 
 
 class BackgroundImport:

@@ -12,7 +12,7 @@ import duckdb
 from ..engine import connect, is_out_of_memory
 from ..errors import UnreadableError
 from ..jsontext import without_surrogates
-from ..locations import copy_file
+from ..locations import STORE_FILE, copy_file
 from ..readers import formats
 from ..readers.repeats import repeats_others
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
@@ -93,6 +93,7 @@ class Reading:
                     state.rules.append((rollout.env, rollout.rules))
                 if rollout.identity or rollout.trial_id:
                     state.keeps_ids = True
+                    state.has_exports |= rollout.identity is not None
                 yield row
         except DamagedError as error:
             source.skip(
@@ -127,7 +128,11 @@ class Reading:
         source = self.source
         if source.path.name == RULES_FILE:
             self.state.rulebook = read_rules(source.path)
-        if source.path.name == RULES_FILE or formats.is_bookkeeping(source):
+            return
+        if source.path.name == STORE_FILE:  # it may well hold the very files beside it
+            source.warn_once("passed over a store; name it to open it")
+            return
+        if formats.is_bookkeeping(source):
             return
         if is_duckdb(source.head) and (yield from self._stored_rollouts()):
             return

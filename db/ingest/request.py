@@ -81,6 +81,11 @@ class Request(Struct, frozen=True):
         files = {it.path: stamp_from(it.status) for it in chosen.values()}
         return Survey(files | self._remote_files(), unreadable)
 
+    def names_store(self, file: str) -> bool:
+        """Whether a file is the index of a store that was named, and not just found in a folder."""
+        folder, _, name = file.rpartition("/")
+        return name == STORE_FILE and (folder in self.paths or file in self.paths)
+
     @property
     def is_remote(self) -> bool:
         return any(map(is_remote, self.paths))

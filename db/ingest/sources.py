@@ -60,6 +60,7 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     has_changed_companions: bool = False
     keeps_ids: bool = False
     """Whether it has a rollout whose id another file could hold too."""
+    has_exports: bool = False
     findings: Findings | None = None
     """Those that a store records."""
 
@@ -80,6 +81,7 @@ class SourceState(Struct, omit_defaults=True, gc=False):
             weighing=self.weighing + later.weighing,
             try_again=self.try_again or later.try_again,
             keeps_ids=self.keeps_ids or later.keeps_ids,
+            has_exports=self.has_exports or later.has_exports,
         )
 
 

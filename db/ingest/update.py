@@ -11,7 +11,6 @@ from pathlib import Path
 
 from ..atomic import put_in_place
 from ..locations import stamp_of, stored_name
-from ..store.folders import is_index
 from . import segments
 from .copying import copy_store
 from .intake import Intake, OnProgress, Pace, Progress
@@ -46,12 +45,12 @@ class Update:
         outdated = sorted({*manifest.outdated(survey), *manifest.to_try_again()})
         self._forget_rewritten(manifest, outdated, survey)
         files = [file for file in outdated if file in survey.files]
-        for file in filter(is_index, files):
+        for file in filter(self.request.names_store, files):
             for _ in copy_store(
                 file, survey.files[file], self.request.options, manifest, folder, self.on_progress
             ):
                 self._publish(manifest)
-        self._read([file for file in files if not is_index(file)], manifest, survey)
+        self._read([file for file in files if not self.request.names_store(file)], manifest, survey)
         manifest.segments = segments.compacted(folder, manifest.segments)
         self._publish(manifest, spared="")
         return manifest
@@ -87,7 +86,7 @@ class Update:
             state = manifest.sources.get(file)
             if state and not (file in survey.files and _has_only_grown(file, state, survey)):
                 stale.add(file)
-        stale -= {file for file in stale if is_index(file) and file in survey.files}
+        stale -= {file for file in stale if self.request.names_store(file) and file in survey.files}
         for file in stale:
             del manifest.sources[file]
         stored_names = set(map(stored_name, stale))

@@ -80,8 +80,9 @@ def _serve() -> None:
             if not follow:
                 return
         except RollscopeError as error:
-            tell(News(None, has_rows=True, error=str(error)))
-            if not (follow and isinstance(error, UnreachableError)):
+            tries_again = follow and isinstance(error, UnreachableError)
+            tell(News(None, has_rows=True, error=str(error), tries_again=tries_again))
+            if not tries_again:
                 return
             has_read = False
             time.sleep(_REMOTE_POLL_S)

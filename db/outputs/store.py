@@ -67,6 +67,10 @@ def import_to_store(
             for it in files
             if _supersedes(manifest.sources[it], ledger.sources.get(it))
         }
+        if filter and any(it.rollouts for it in read.values()) and not written:
+            raise RollscopeError(
+                f"no rollout that was read matches {filter}; the store is left as it was"
+            )
         former = ledger.rows_by_file(index.parts)
         parts = ledger.replaced(index.parts, read, written)
         if read:
@@ -78,20 +82,32 @@ def import_to_store(
             index = Index(folders.FORMAT, parts, whole.findings, whole.may_repeat_ids, new_name())
             _commit(folder, before, index, ledger)
     fresh = sum((Counter(it.rows_by_file) for it in written), Counter[str]())
-    updated = (fresh & former).total()
     unchanged = sum(former[stored_name(it)] for it in survey.files if it not in read)
-    return Merged(
-        Imported(fresh.total() - updated, updated, unchanged, sum(it.rows for it in parts))
-    )
+    updated, total = (fresh & former).total(), sum(it.rows for it in parts)
+    counts = Imported(fresh.total() - updated, updated, unchanged, total)
+    return Merged(counts, remarks=[*_remarks(read, former, fresh, total)])
+
+
+def _remarks(
+    read: dict[str, SourceState], former: Counter[str], fresh: Counter[str], total: int
+) -> Iterator[str]:
+    shrunk = Counter({name: former[name] for name in map(stored_name, read)}) - fresh
+    if shrunk:
+        others = f" and {len(shrunk) - 1:,} more" if len(shrunk) > 1 else ""
+        yield f"removed {shrunk.total():,} that {min(shrunk)}{others} gave before, and no longer"
+    if any(it.has_exports and total > fresh[stored_name(file)] for file, it in read.items()):
+        yield (
+            "an export's rollouts are added, not merged: where the store has one's source too, "
+            "it counts once, with the source's score"
+        )
 
 
 def _survey_beside(folder: Path, request: Request) -> Survey:
     survey = request.survey()
     survey.files.pop(str(folder / STORE_FILE), None)
-    if other := next((it for it in survey.files if folders.is_index(it)), None):
-        raise RollscopeError(
-            f"{stored_name(Path(other).parent)} is a store already; import its files"
-        )
+    if other := next(filter(request.names_store, survey.files), None):
+        name = stored_name(Path(other).parent)
+        raise RollscopeError(f"{name} is a store already; import its files")
     return survey
 
 
@@ -131,7 +147,7 @@ def _shelf_for(folder: Path, filter: Filter) -> StoreShelf:
         ):
             raise RollscopeError(
                 f"--store cannot take {term.text}, which rests on more than the rollout itself; "
-                "give it when you open the store"
+                "give it when you open the store, or use a term such as model=NAME"
             )
         conditions.append(f"({holds}) IS {'NOT ' if term.negated else ''}true")
     return StoreShelf(str(folder), " AND ".join(conditions), parameters)

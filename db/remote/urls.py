@@ -41,6 +41,11 @@ def as_path(name: Path | str) -> Path:
     return Path(f"/{scheme}:/{host}{rest}") if scheme in LIBRARIES else Path(name)
 
 
+def require_local(path: Path | None, option: str) -> None:
+    if path and is_remote(as_path(path)):
+        raise RollscopeError(f"{option} takes a file on this machine, not a URL")
+
+
 def typed_path(typed: Path) -> Path:
     """Like `as_path`, but it refuses what is no URL of ours, or holds a password."""
     found, path = _TYPED.fullmatch(str(typed)), as_path(typed)

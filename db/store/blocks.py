@@ -86,7 +86,8 @@ def _answer(block: str, rows: list[int] | None, asked: Asked) -> list[Row]:
             raise MemoryError from None
         reason = error.strerror if isinstance(error, OSError) else reason_for(error)
         raise RollscopeError(
-            f"{stored_name(block)}: the store's texts cannot be read: {reason}"
+            f"{stored_name(block)}: the store's texts cannot be read: {reason}; "
+            "if they are lost, import into a new store"
         ) from None
     if rows is not None and asked.only == "true" and len(found) != len(rows):
         raise RollscopeError(f"{stored_name(block)}: a damaged rollscope store: rows are missing")

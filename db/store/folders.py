@@ -45,10 +45,6 @@ class _Versioned(Struct):
     format: int
 
 
-def is_index(file: str) -> bool:
-    return file.endswith(f"/{STORE_FILE}")
-
-
 def index_in(data: bytes) -> Index:
     try:
         format = msgspec.json.decode(data, type=_Versioned).format

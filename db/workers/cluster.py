@@ -1,6 +1,8 @@
 """The workers of a Dask cluster. Its scheduler retries the work of one that dies."""
 
 import logging
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -12,7 +14,7 @@ from ..version import own_digest
 
 T = TypeVar("T")
 
-_CONNECT_S, _FIRST_WORKER_S = 10, 120
+_CONNECT_S, _WITHOUT_WORKERS_S, _WATCH_S = 10, 60, 2
 
 
 class Cluster:
@@ -28,6 +30,8 @@ class Cluster:
         self._address = address
         self._faults = (OSError, CancelledError, distributed.KilledWorker)
         self._pending: set[Any] = set()
+        self._closed = threading.Event()
+        self._is_deserted = False
         try:
             self._client: Any = distributed.Client(
                 address, timeout=_CONNECT_S, set_as_default=False
@@ -39,6 +43,7 @@ class Cluster:
         except BaseException:
             self.close()
             raise
+        threading.Thread(target=self._watch, daemon=True).start()
 
     def submit(self, function: Callable[..., T], /, *arguments: Any) -> Future[T]:
         outcome = Future[T]()
@@ -59,13 +64,25 @@ class Cluster:
         return outcome
 
     def close(self) -> None:
+        self._closed.set()
         with suppress(OSError):
             self._client.close(timeout=_CONNECT_S)
+
+    def _watch(self) -> None:
+        """With no worker left, the scheduler would wait for ever for another."""
+        seen = time.monotonic()
+        with suppress(Exception):  # a scheduler that has gone cancels the work itself
+            while not self._closed.wait(_WATCH_S):
+                if self._client.nthreads():
+                    seen = time.monotonic()
+                elif time.monotonic() - seen > _WITHOUT_WORKERS_S:
+                    self._is_deserted = True
+                    self._client.cancel(list(self._pending))
 
     def _checked_threads(self) -> int:
         """Ids and causes must not depend on who worked them out."""
         try:
-            self._client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+            self._client.wait_for_workers(1, timeout=_WITHOUT_WORKERS_S)
         except TimeoutError:
             raise RollscopeError(
                 f"--cluster: the scheduler at {self._address} has no worker"
@@ -85,14 +102,10 @@ class Cluster:
         except self._faults as error:
             if self._client.status == "running" and isinstance(error, OSError):
                 raise RollscopeError(f"--cluster: a worker failed: {error}") from None
-            lost = (
-                "a job kept killing its workers"
-                if self._client.status == "running"
-                else "it is gone"
-            )
-            raise RollscopeError(
-                f"--cluster: the work at {self._address} was lost: {lost}"
-            ) from None
+            lost = "a job kept killing its workers"
+            if self._is_deserted or self._client.status != "running":
+                lost = "no worker is left" if self._is_deserted else "the scheduler is gone"
+            raise RollscopeError(f"--cluster {self._address}: {lost}") from None
 
 
 class _Call:

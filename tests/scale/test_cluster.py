@@ -1,6 +1,11 @@
 import socket
+import time
+from contextlib import closing
 from functools import partial
 
+import pytest
+
+from rollscope.db.errors import RollscopeError
 from rollscope.db.ingest.intake import Pace
 from rollscope.db.workers.crew import Crew
 from scale.imports import FINE, awkward, imported, lines_of
@@ -45,3 +50,14 @@ def test_a_cluster_that_cannot_serve_gets_one_line(cluster, tmp_path, monkeypatc
     monkeypatch.setattr("rollscope.db.workers.cluster._CONNECT_S", 10)
     monkeypatch.setattr("rollscope.db.version.code_digest", lambda _: "another")
     assert "lacks this very version" in command(cluster.scheduler_address).refusal
+
+
+def test_work_is_given_up_when_no_worker_is_left(cluster, monkeypatch):
+    monkeypatch.setattr("rollscope.db.workers.cluster._WATCH_S", 0.1)
+    with closing(Crew(cluster=cluster.scheduler_address).hire(2)) as workers:
+        monkeypatch.setattr("rollscope.db.workers.cluster._WITHOUT_WORKERS_S", 0.3)
+        cluster.scale(0)
+        with pytest.raises(RollscopeError, match="no worker is left"):
+            while True:
+                workers.submit(time.sleep, 0.05).result(60)
+    cluster.scale(2)

@@ -77,7 +77,9 @@ def test_a_later_import_adds_and_replaces(run, store, tmp_path):
     assert counts(a.parent) == (1, 1, 1, 27)
     mine = "SELECT task, score FROM rollouts WHERE model = 'sim' ORDER BY 1"
     assert query(mine, store) == [("a", 1), ("b", 0), ("c", 0)]
-    assert counts(run, "-w", "is:failing") == (0, 7, 0, 10)
+    assert "left as it was" in invoke("import", run, "--store", store, "-w", "meta.x=1").refusal
+    printed = invoke("import", run, "--store", store, "-w", "is:failing")
+    assert "removed 17 that" in printed.err and "7 updated, 0 unchanged; 10 in all" in printed.err
     assert query("SELECT count(DISTINCT id) FROM messages", store) == [(10,)]
     assert "rests on more than" in invoke("import", b, "--store", store, "-w", "is:flaky").refusal
 
@@ -99,6 +101,19 @@ def test_earlier_imports_keep_their_runs_rules_and_rollouts(tmp_path):
         ("run",),
     ]
     assert "Be brief" in invoke("show", store, "--json").out
+
+
+def test_a_store_among_its_own_files_is_passed_over(run):
+    invoke("import", run.parent, "--store", run.with_name("index"))
+    write_lines(run, [attempt(1)])
+    printed = invoke("ls", run.parent, "--json")
+    assert len(printed.json) == 1 and "passed over a store; name it" in printed.err
+
+
+def test_an_export_is_not_merged_into_a_store_unsaid(run, store, tmp_path):
+    invoke("export", run, "--out", tmp_path / "out.jsonl")
+    assert "not merged" in invoke("import", tmp_path / "out.jsonl", "--store", store).err
+    assert query(COUNT, store) == [(24,)]
 
 
 def test_what_nobody_lists_is_deleted_after_a_day(run, store, tmp_path):

@@ -110,7 +110,7 @@ async def test_a_bucket_is_followed_through_a_dropped_connection(bucket):
     async with exploring(Path(f"{bucket.url}/runs"), follow=True) as user:
         await user.wait_for("1 rollout ")
         bucket.gate.fault = lambda method, path: "drop"
-        await user.wait_for("! ")
+        await user.wait_for("! host unreachable")
         bucket.gate.fault = lambda method, path: None
         bucket.put("runs/a.jsonl", lines_of([attempt(1), attempt(2)]))
         await user.wait_for("2 rollouts")
@@ -122,5 +122,6 @@ def test_a_wrong_url_is_refused_before_any_connection(bucket, monkeypatch):
         refusal = invoke("ls", url).refusal
         assert "may not hold a password" in refusal and "ter2" not in refusal
     assert "rollscope reads s3://" in invoke("ls", "ftp://127.0.0.1/runs").refusal
+    assert "not a URL" in invoke("ls", bucket.url, "--labels", f"{bucket.url}/labels").refusal
     monkeypatch.setitem(sys.modules, "gcsfs", None)
     assert "needs the gs extra" in invoke("ls", "gs://runs").refusal

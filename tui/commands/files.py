@@ -35,7 +35,7 @@ def import_(
     from ...db.locations import stored_name
     from ...db.outputs.database import import_into
     from ...db.outputs.store import import_to_store
-    from ...db.remote.urls import is_remote, typed_path
+    from ...db.remote.urls import require_local, typed_path
     from .opening import results_of, warn
     from .output import progress_bar, show_json, tell
     from .requesting import filter_of
@@ -43,8 +43,7 @@ def import_(
     if (db is None) == (store is None):
         raise RollscopeError("give --db FILE or --store FOLDER_OR_URL, one of the two")
     target = typed_path(db or store or Path())
-    if db and is_remote(target):
-        raise RollscopeError("--db takes a file on this machine; for a URL, use --store")
+    require_local(db, "--db")
     results = results_of(paths, options, [target])
     with results.store, progress_bar() as on_progress:
         write = import_into if db else import_to_store
@@ -100,10 +99,12 @@ def export(
     from ...db.errors import RollscopeError
     from ...db.outputs.export import export as write
     from ...db.outputs.export import is_page
+    from ...db.remote.urls import require_local
     from ..render.figures import counted
     from .opening import opened
     from .output import tell
 
+    require_local(out, "--out")
     for name, is_given, layouts in (
         ("--margin", margin is not None, ("pairs",)),
         ("--best", best is not None, ("sft",)),

@@ -13,6 +13,7 @@ from ...db.filters.syntax import Filter, parse, quoted
 from ...db.ingest.request import Request
 from ...db.jsontext import without_surrogates
 from ...db.readers.source import ReadOptions
+from ...db.remote.urls import require_local
 from ...db.workers.crew import Crew
 from .options import Options
 
@@ -26,6 +27,8 @@ _WEIGHT = re.compile(r"([^=]*)(?:=([^,]*),?|$)")
 def request_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Request:
     if options.pass_at is not None and not math.isfinite(options.pass_at):
         raise RollscopeError("--pass-at needs a finite number")
+    for name in ("labels", "answers", "rules"):
+        require_local(getattr(options, name), f"--{name}")
     reading = ReadOptions(
         _pairs("--map", options.mapping),
         _pairs("--set", options.overrides),

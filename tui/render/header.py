@@ -58,7 +58,7 @@ def reading_state(news: News, new: int, skipped: int, warnings: int, *, is_follo
     if new:
         parts.append((f"+{new:,} new", "accent"))
     if news.error:
-        parts.append(("! import stopped", "bad"))
+        parts.append(("! host unreachable" if news.tries_again else "! import stopped", "bad"))
     elif skipped or warnings:
         parts.append(
             (f"! {skipped:,} skipped" if skipped else f"! {counted(warnings, 'warning')}", "bad")
