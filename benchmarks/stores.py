@@ -43,6 +43,8 @@ def large_store(bench: Bench) -> Iterator[Line]:
     with bench.terminal(command) as terminal:
         terminal.expect(whole_heatmap(count), terminal.started)
         for name, keys, cue in (
+            ("Report tab", "3", "95% interval"),
+            ("Compare tab", "4", "shared tasks"),
             ("Failures tab", "2", r"(?s)▸2 Failures.*wrong-answer"),
             ("a task page", _ENTER, _TASK_PAGE),
         ):

@@ -7,13 +7,17 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from ..diagnosis.result import Obstacle
+from ..store.rows import Row
 from ..store.schema import COMPRESSED_COLUMNS
 from ..store.store import Store
 from ..store.terms import IS_JUDGED, IS_PASSED, SERIES, TASK, TASK_KEY
 from ..suspects import CHECKS, IS_DISMISSED, over
+from .catalog import totals
 from .grouping import Grouping, stretches_in
 from .listing import Sort, ids_of
 from .selection import Query, Selection, Slice, natural_order
+
+_AUDITED_AT_ONCE = 2_000_000
 
 RIGHT_BUT_FAILED, WRONG_BUT_PASSED = "right-but-failed", "wrong-but-passed"
 OF_VERDICTS = (RIGHT_BUT_FAILED, WRONG_BUT_PASSED)
@@ -157,25 +161,10 @@ def audit_of(store: Store, selection: Selection, *, by_stretches: bool = True) -
     query = Query(store)
     stretches = stretches_in(store, selection) if by_stretches else None
     grouping = Grouping(query, SERIES, stretches=stretches)
-    flags = ", ".join(
-        f"({over(it.examines)}) AS examined_{at}, ({over(it.suspects)}) AS suspect_{at}"
-        for at, it in enumerate(CHECKS.values())
-    )
-    counts = ", ".join(
-        f"""[count(*) FILTER (examined_{at} OR suspect_{at}),
-             count(*) FILTER (suspect_{at} AND NOT is_dismissed),
-             count(*) FILTER (suspect_{at} AND is_dismissed)]"""
-        for at in range(len(CHECKS))
-    )
     result = Audit([Examined(kind, 0, 0, 0) for kind in CHECKS], [], 0)
     stakes: dict[tuple[object, ...], Stake] = {}
-    for *series, obstacle, is_cause, judged, passed, failing, undecided, tallies in query.rows(
-        f"""SELECT {grouping.selected}, obstacle, cause = '{RIGHT_BUT_FAILED}',
-                   count(*) FILTER ({IS_JUDGED}), count(*) FILTER ({IS_PASSED}), count(cause),
-                   count(*) FILTER (examined_0 AND likeness IN ('unknown', 'close')), [{counts}]
-            FROM (SELECT *, {flags}, {IS_DISMISSED} AS is_dismissed {query.source(selection)})
-            GROUP BY ALL ORDER BY obstacle"""
-    ):
+    rows = _tallies(query, selection, grouping)
+    for *series, obstacle, is_cause, judged, passed, failing, undecided, tallies in rows:
         found = {kind: Examined(kind, *it) for kind, it in zip(CHECKS, tallies, strict=True)}
         stake = stakes.setdefault(tuple(series), Stake(grouping.slice(series)))
         stake.judged += judged
@@ -193,11 +182,40 @@ def audit_of(store: Store, selection: Selection, *, by_stretches: bool = True) -
     return result
 
 
+def _tallies(query: Query, selection: Selection, grouping: Grouping) -> list[Row]:
+    """The checks hold every answer in memory, so a large run is taken some tasks at a time."""
+    counts = ", ".join(
+        f"""[count(*) FILTER (examined_{at} OR suspect_{at}),
+             count(*) FILTER (suspect_{at} AND NOT is_dismissed),
+             count(*) FILTER (suspect_{at} AND is_dismissed)]"""
+        for at in range(len(CHECKS))
+    )
+    shares = 1 + totals(query.store, Selection()).rollouts // _AUDITED_AT_ONCE
+    rows: list[Row] = []
+    for share in range(shares):
+        is_in_share = f"{TASK_KEY} % {shares} = {share}" if shares > 1 else "true"
+        of_share = f"(FROM rollout_data WHERE {is_in_share})"
+        flags = ", ".join(
+            f"""({over(it.examines, of_share)}) AS examined_{at},
+                ({over(it.suspects, of_share)}) AS suspect_{at}"""
+            for at, it in enumerate(CHECKS.values())
+        )
+        rows += query.rows(
+            f"""SELECT {grouping.selected}, obstacle, cause = '{RIGHT_BUT_FAILED}',
+                       count(*) FILTER ({IS_JUDGED}), count(*) FILTER ({IS_PASSED}), count(cause),
+                       count(*) FILTER (examined_0 AND likeness IN ('unknown', 'close')), [{counts}]
+                FROM (SELECT *, {flags}, {IS_DISMISSED} AS is_dismissed
+                      {query.source(selection)} AND {is_in_share})
+                GROUP BY ALL"""
+        )
+    return sorted(rows, key=lambda row: row[len(SERIES)] or "~")
+
+
 def suspect_ids(store: Store, selection: Selection, group: SuspectGroup, sort: Sort) -> list[str]:
     """Leads come in the order of their rank."""
     only = f"{over(CHECKS[group.kind].suspects)} AND NOT {IS_DISMISSED}"
     only += f" AND obstacle = '{group.obstacle}'" if group.obstacle else ""
-    ids = ids_of(store, selection, [*sort, *TASK, "score"], only)
+    ids = ids_of(store, selection, [*sort, *TASK, "score"], only=only)
     check = CHECKS[group.kind]
     if sort or check.one_for_each == "id":
         return ids

@@ -111,8 +111,8 @@ def failure_groups(
     return sorted(groups.values(), key=_order)
 
 
-def failing_ids(store: Store, selection: Selection, sort: Sort) -> list[str]:
-    return ids_of(store, selection, sort, _HAS_FAILED)
+def failing_ids(store: Store, selection: Selection, sort: Sort, most: int | None) -> list[str]:
+    return ids_of(store, selection, sort, most, _HAS_FAILED)
 
 
 def _order(group: FailureGroup) -> tuple[Any, ...]:

@@ -22,16 +22,22 @@ def listed(
     """The values of these columns, for each rollout."""
     query, columns = Query(store), [known_column(name) for name in names]
     sql = _sorted(query, query.where(selection), columns, [*sort, *_BY_SERIES])
-    for row in query.stream(f"{sql} LIMIT {'ALL' if limit is None else query.bind(limit)}"):
+    for row in query.stream(_limited(sql, limit)):
         yield {it.name: it.from_listed(value) for it, value in zip(columns, row, strict=True)}
 
 
-def ids_of(store: Store, selection: Selection, sort: Sort = (), only: str = "true") -> list[str]:
+def ids_of(
+    store: Store, selection: Selection, sort: Sort = (), most: int | None = None, only: str = "true"
+) -> list[str]:
     """`only` is a further condition, in SQL."""
     query = Query(store)
     where = f"{query.where(selection)} AND {only}"
     sql = _sorted(query, where, [known_column("id")], sort, _BY_TASK)
-    return [id for (id,) in query.rows(sql)]
+    return [id for (id,) in query.rows(_limited(sql, most))]
+
+
+def _limited(sql: str, most: int | None) -> str:
+    return sql if most is None else f"{sql} LIMIT {most:d}"
 
 
 def _sorted(

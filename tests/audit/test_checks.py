@@ -82,3 +82,14 @@ def test_a_filter_cannot_make_up_a_consensus(saved, third, found):
 def test_a_model_that_always_says_the_same_casts_no_doubt_on_a_key(saved):
     run = saved(*(attempt(task, "0", expected=task) for task in range(1, 6) for _ in range(4)))
     assert findings(run, "consensus-against-expected") == []
+
+
+def test_a_run_audited_some_tasks_at_a_time_gives_the_same_page(saved, monkeypatch):
+    replies = [("0.5", 0), ("0.5", 1), ("3", 0), ("3", 0), ("3", 0), ("3", 0), ("4", 1)]
+    run = saved(
+        *(attempt(task, *it, expected="1/2") for task in range(9) for it in replies[task % 3 :])
+    )
+    whole = invoke("audit", run).out
+    assert "same-answer-different-score" in whole and "consensus-against-expected" in whole
+    monkeypatch.setattr("rollscope.db.queries.audit._AUDITED_AT_ONCE", 10)
+    assert invoke("audit", run).out == whole

@@ -53,3 +53,13 @@ async def test_failures_group_by_label_and_a_task_is_labelled_for_every_model(ru
         assert rows_of(screen) == [("hasty", "2", "2")]
         assert len(invoke("ls", run, "-w", "label:bad-task", "--json").json) == 4
         assert "Undid bad-task on 1 task" in await user.press("u")
+
+
+async def test_of_very_many_rollouts_it_lists_the_first_and_says_so(run, monkeypatch):
+    monkeypatch.setattr("rollscope.tui.widgets.rollout_list._LISTED_WHOLE", 5)
+    monkeypatch.setattr("rollscope.tui.widgets.rollout_list._LISTED_OF_MORE", 2)
+    async with exploring(run, size=(100, 40)) as user:
+        screen = await user.press("a", "s", *"advantage", "enter")
+        assert rows_of(screen) == [("hasty", "2", "2"), ("hasty", "10", "1")]
+        assert "1 of the first 2" in screen
+        assert "1 of the first 2" in await user.press("enter")

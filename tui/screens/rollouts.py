@@ -24,6 +24,9 @@ from .page import FindIds, Page, page_of
 from .picker import Choice, Picker
 from .task import TaskScreen
 
+FindFirst = Callable[[Store, Sort, int | None], list[str]]
+"""The ids of a list, in order. It need not find more than the given number."""
+
 
 class Listing(Widget, inherit_bindings=False):
     """A table with its preview, and what the keys do to it. The Failures tab has one too."""
@@ -42,7 +45,7 @@ class Listing(Widget, inherit_bindings=False):
         self,
         title: str,
         filter: Filter,
-        find_ids: Callable[[Store, Sort], list[str]],
+        find_ids: FindFirst,
         *,
         keep_place: bool,
     ) -> None:
@@ -50,7 +53,8 @@ class Listing(Widget, inherit_bindings=False):
         keep_place &= sort == self._sort
         self._filter, self._sort = filter, sort
         show = partial(self.list.show, title, filter, keep_place=keep_place)
-        page_of(self).run_query("ids", lambda it: find_ids(it, [sort] if sort else []), show)
+        order, most = [sort] if sort else [], self.list.longest and self.list.longest + 1
+        page_of(self).run_query("ids", lambda it: find_ids(it, order, most), show)
 
     async def open(self) -> None:
         if self.list.queue.ids:
@@ -157,8 +161,8 @@ class RolloutsScreen(Page):
         self.load()
 
     def load(self) -> None:
-        def find_ids(store: Store, sort: Sort) -> list[str]:
-            return ids_of(store, self._selection, sort)
+        def find_ids(store: Store, sort: Sort, most: int | None) -> list[str]:
+            return ids_of(store, self._selection, sort, most)
 
         self._listing.load(self._title, self._marked, find_ids, keep_place=True)
 

@@ -37,6 +37,7 @@ class Queue:
     title: str
     ids: Sequence[str]
     at: int = 0
+    is_cut: bool = False
 
     @property
     def stop(self) -> Stop:
@@ -44,7 +45,8 @@ class Queue:
 
     @property
     def position(self) -> str:
-        return f"{self.at + 1:,} of {len(self.ids):,}" if len(self.ids) > 1 else ""
+        whole = f"the first {len(self.ids):,}" if self.is_cut else f"{len(self.ids):,}"
+        return f"{self.at + 1:,} of {whole}" if len(self.ids) > 1 else ""
 
     def advance(self, by: int) -> bool:
         can = 0 <= self.at + by < len(self.ids)

@@ -15,7 +15,7 @@ from ...db.queries.audit import RIGHT_BUT_FAILED, Audit, SuspectGroup, audit_of,
 from ...db.queries.catalog import resolve, totals
 from ...db.queries.failures import FailureGroup, at_fault, failing_ids, failure_groups
 from ...db.queries.grouping import Grouping
-from ...db.queries.listing import Sort, ids_of
+from ...db.queries.listing import ids_of
 from ...db.queries.selection import Query, Selection
 from ...db.queries.signals import signal_figures
 from ...db.queries.tasks import questions_in
@@ -30,7 +30,7 @@ from ..render.signals import shares, signal_notes
 from ..render.text import Piece, joined, one_line, styled
 from ..screens.grouping import pick_grouping
 from ..screens.page import FindIds
-from ..screens.rollouts import Listing
+from ..screens.rollouts import FindFirst, Listing
 from ..state.place import Place
 from ..widgets.pane import Pane
 from .base import Tab
@@ -45,7 +45,7 @@ class _Entry:
     name: Text
     remarks: list[Piece]
     notes: Callable[[], Iterable[Block]]
-    find_ids: Callable[[Store, Sort], list[str]]
+    find_ids: FindFirst
     filter: Filter
     finding: SuspectGroup | None = None
 
@@ -228,7 +228,7 @@ def _answers(selection: Selection, store: Store) -> Iterator[_Entry]:
                 joined([one_line(poll.name), (one_line(value), "accent")], "  "),
                 [joined([(answered, "quiet"), unverified_remark(count.unverified[value])])],
                 partial(value_notes, poll, value),
-                lambda store, sort, chosen=chosen: ids_of(store, chosen, sort),
+                lambda store, sort, most, chosen=chosen: ids_of(store, chosen, sort, most),
                 chosen.filter,
             )
 
@@ -245,7 +245,9 @@ def _causes(selection: Selection, by: str | None, scale: Scale, store: Store) ->
             group_name(group, questions),
             [group_remark(group)],
             partial(group_notes, group),
-            lambda store, sort, at=group.slice: failing_ids(store, selection.within(at), sort),
+            lambda store, sort, most, at=group.slice: failing_ids(
+                store, selection.within(at), sort, most
+            ),
             selection.within(group.slice).as_filter() if is_by_answer else selection.filter,
             _finding_in(group),
         )
@@ -266,7 +268,7 @@ def _rewards(selection: Selection, by: str | None, scale: Scale, store: Store) -
         styled("lowest reward first"),
         [""],
         partial(score_notes, counts, scale),
-        lambda store, sort: ids_of(store, scored, sort or ["score"]),
+        lambda store, sort, most: ids_of(store, scored, sort or ["score"], most),
         selection.filter,
     )
     section.entries[:0] = [lowest] if counts.scored else []
@@ -303,7 +305,7 @@ def _findings(selection: Selection, audit: Audit, *, are_causes_listed: bool) ->
                 suspect_name(group),
                 [],
                 list,
-                lambda store, sort, at=group, among=among: suspect_ids(store, among, at, sort),
+                lambda store, sort, _, at=group, among=among: suspect_ids(store, among, at, sort),
                 selection.filter,
                 group,
             )
@@ -319,6 +321,6 @@ def _signals(selection: Selection, scale: Scale, store: Store) -> Iterator[_Entr
                 styled((signal.name, "accent")),
                 shares(signal.overall, scale),
                 partial(signal_notes, signal, scale),
-                lambda store, sort, having=having: ids_of(store, having, sort or ["score"]),
+                lambda store, sort, most, at=having: ids_of(store, at, sort or ["score"], most),
                 having.filter,
             )

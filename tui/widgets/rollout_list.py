@@ -1,4 +1,4 @@
-"""A table of any number of rollouts. Only those near the cursor are fetched."""
+"""A table of rollouts. Only those near the cursor are fetched."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,8 @@ from ..state.routes import Queue
 from ..state.table import USUAL_COLUMNS, TableSpec
 from .pane import Scroller
 
+_LISTED_WHOLE, _LISTED_OF_MORE = 1_000_000, 4000
+"""For a few thousand, DuckDB need not hold all that it sorts."""
 _MARGIN_ROWS = 60
 
 
@@ -41,6 +43,10 @@ class RolloutList(Scroller):
         return self.own_table or self.shell.table
 
     @property
+    def longest(self) -> int | None:
+        return _LISTED_OF_MORE if self.shell.whole.rollouts > _LISTED_WHOLE else None
+
+    @property
     def room(self) -> int:
         return max(1, super().room - 1)
 
@@ -53,7 +59,8 @@ class RolloutList(Scroller):
             at = ids.index(old.ids[old.at]) if old.ids[old.at] in ids else old.at
         if filter != self._filter:
             self._filter, self._excerpts = filter, {}
-        self.queue, self._asked = Queue(title, ids, at), range(0)
+        kept = ids[: self.longest]
+        self.queue, self._asked = Queue(title, kept, at, is_cut=len(kept) < len(ids)), range(0)
         self.action_down(0)
 
     def action_down(self, by: int) -> None:

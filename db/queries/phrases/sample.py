@@ -31,15 +31,19 @@ def sample_of(store: Store, parts: Sequence[Selection]) -> list[list[Reply]]:
     """As many replies from each part, the same ones wherever the files lie."""
     query = Query(store)
     part = " ".join(f"WHEN {query.where(it)} THEN {at}" for at, it in enumerate(parts))
+    most = min(_MOST_REPLIES // len(parts), _MOST_OF_A_PART)
     chosen = query.rows(
-        f"""SELECT id, part, task_key, chars, advantage
-            FROM (SELECT id, label_key, CASE {part} END AS part, {TASK_KEY} AS task_key, chars,
-                         score - avg(score) OVER (PARTITION BY {REPEATS_KEY}) AS advantage
-                  FROM rollout_data)
-            WHERE part IS NOT NULL AND chars > 0
-            QUALIFY row_number() OVER (PARTITION BY part ORDER BY hash(label_key), id)
-                    <= {min(_MOST_REPLIES // len(parts), _MOST_OF_A_PART)}
-            ORDER BY hash(label_key), id"""
+        f"""WITH chosen AS MATERIALIZED (
+                SELECT part, unnest(arg_min(reply, place, {most}), recursive := true)
+                FROM (SELECT CASE {part} END AS part, (hash(label_key), id) AS place,
+                             {{'id': id, 'draw': hash(label_key), 'task_key': {TASK_KEY},
+                               'repeats': {REPEATS_KEY}, 'chars': chars, 'score': score}} AS reply
+                      FROM rollout_data WHERE chars > 0)
+                WHERE part IS NOT NULL GROUP BY part)
+            SELECT id, part, task_key, chars, score - mean FROM chosen JOIN (
+                SELECT {REPEATS_KEY} AS repeats, avg(score) AS mean FROM rollout_data
+                WHERE repeats IN (SELECT repeats FROM chosen) GROUP BY 1) USING (repeats)
+            ORDER BY draw, id"""
     )
     replies: list[list[Reply]] = [[] for _ in parts]
     if not chosen:
