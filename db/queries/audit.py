@@ -12,7 +12,7 @@ from ..store.schema import COMPRESSED_COLUMNS
 from ..store.store import Store
 from ..store.terms import IS_JUDGED, IS_PASSED, SERIES, TASK, TASK_KEY
 from ..suspects import CHECKS, IS_DISMISSED, over
-from .catalog import totals
+from .catalog import shares_of_tasks
 from .grouping import Grouping, stretches_in
 from .listing import Sort, ids_of
 from .selection import Query, Selection, Slice, natural_order
@@ -190,10 +190,8 @@ def _tallies(query: Query, selection: Selection, grouping: Grouping) -> list[Row
              count(*) FILTER (suspect_{at} AND is_dismissed)]"""
         for at in range(len(CHECKS))
     )
-    shares = 1 + totals(query.store, Selection()).rollouts // _AUDITED_AT_ONCE
     rows: list[Row] = []
-    for share in range(shares):
-        is_in_share = f"{TASK_KEY} % {shares} = {share}" if shares > 1 else "true"
+    for is_in_share in shares_of_tasks(query.store, _AUDITED_AT_ONCE):
         of_share = f"(FROM rollout_data WHERE {is_in_share})"
         flags = ", ".join(
             f"""({over(it.examines, of_share)}) AS examined_{at},

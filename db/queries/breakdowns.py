@@ -8,12 +8,11 @@ from msgspec import Struct
 from ..filters.syntax import Filter, parse
 from ..store.store import Store
 from ..store.terms import TASK_KEY
-from .catalog import Totals, totals
+from .catalog import Totals, shares_of_tasks
 from .grouping import Grouping
 from .selection import Query, Selection, Slice, natural_key
 
 _BINS = 10
-# Task means are held in memory, so a large run is taken a share of its tasks at a time.
 _ROLLOUTS_A_PASS = 300_000
 
 
@@ -75,14 +74,13 @@ def histogram(store: Store, selection: Selection, of: Totals) -> list[Bin]:
 
 def _breakdown(query: Query, grouping: Grouping, dimension: str, scores: str) -> Breakdown:
     names = grouping.names
-    passes = 1 + totals(query.store, Selection()).rollouts // _ROLLOUTS_A_PASS
     sums: defaultdict[Any, float] = defaultdict(float)
     tasks: Counter[Any] = Counter()
-    for number in range(passes):
+    for share in shares_of_tasks(query.store, _ROLLOUTS_A_PASS, "task_key"):
         for *group, part, total, count in query.rows(
             f"""SELECT {names}, part, coalesce(sum(mean), 0), count(mean)
                 FROM (SELECT {names}, part, task_key, avg(score) AS mean FROM ({scores})
-                      WHERE task_key % {passes} = {number} GROUP BY ALL)
+                      WHERE {share} GROUP BY ALL)
                 GROUP BY ALL"""
         ):
             key = (grouping.slice(tuple(group)), part)

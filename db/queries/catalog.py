@@ -210,6 +210,12 @@ def check_names(store: Store, filter: Filter) -> None:
             raise FilterError(term.text, _lacked(store, column.family, column.key))
 
 
+def shares_of_tasks(store: Store, rollouts_each: int, key: str = TASK_KEY) -> list[str]:
+    """Conditions that divide the tasks, for a query whose memory grows with what it is given."""
+    count = 1 + totals(store, Selection()).rollouts // rollouts_each
+    return [f"{key} % {count} = {at}" for at in range(count)] if count > 1 else ["true"]
+
+
 def _are_rewards(store: Store, whole: Totals) -> bool:
     """In every env, most scores lie off the scale from 0 to 1, and the best is not a full mark."""
     is_by_default = whole.lowest_pass_at == whole.highest_pass_at == 1

@@ -9,7 +9,7 @@ from ..store.store import Store
 from ..store.terms import IS_JUDGED, IS_PASSED, SERIES, TASK_KEY
 from .breakdowns import kind_of_task
 from .changes import MEANS, Change, change_sql, changes_of
-from .groups import Expenses, bounds_of, expenses_of, expenses_sql
+from .groups import EXPENSES, Expenses, bounds_of, expenses_of
 from .phrases.changes import PhraseChange, changed_phrases
 from .selection import Query, Selection, Slice, natural_key, naturally
 from .signal_changes import SignalChanges, signal_changes
@@ -238,14 +238,15 @@ class Pairing:
         return [CauseChange(*row) for row in rows]
 
     def _figures(self, paired: bool) -> tuple[SideFigures, SideFigures]:
-        columns = [
-            f"""count(*) FILTER ({side}), count(score) FILTER ({side}),
-                count(*) FILTER ({side} AND {IS_JUDGED}), count(*) FILTER ({side} AND {IS_PASSED}),
-                count(DISTINCT hash({", ".join(SERIES)})) FILTER ({side}),
-                count(DISTINCT hash(model, mode)) FILTER ({side}), {expenses_sql(side)}"""
-            for side in ("in_base", "in_head")
-        ]
-        row = self._query.row(f"SELECT {', '.join(columns)} FROM {self._compared(paired)}")
-        halves = row[: len(row) // 2], row[len(row) // 2 :]
-        base, head = (SideFigures(*it[:6], expenses=expenses_of(it[6:])) for it in halves)
-        return base, head
+        return self._figures_of("in_base", paired), self._figures_of("in_head", paired)
+
+    def _figures_of(self, side: str, paired: bool) -> SideFigures:
+        source = f"FROM {self._compared(paired)} AND {side}"
+        rollouts, scored, judged, passed, *spent = self._query.row(
+            f"""SELECT count(*), count(score), count(*) FILTER ({IS_JUDGED}),
+                       count(*) FILTER ({IS_PASSED}), {EXPENSES} {source}"""
+        )
+        # Asked for with the rest, this would make DuckDB hold every row in memory.
+        series = self._query.rows(f"SELECT DISTINCT {', '.join(SERIES)} {source}")
+        models, expenses = {it[:2] for it in series}, expenses_of(tuple(spent))
+        return SideFigures(rollouts, scored, judged, passed, len(series), len(models), expenses)

@@ -20,6 +20,10 @@ _OF_A_GROUP = (*TASK, *SERIES)
 _OUTCOME = f"""{REPEATS_KEY} AS of_repeats, count(score) AS scored,
     count(if({IS_JUDGED}, 1, NULL)) AS judged, count(if({IS_PASSED}, 1, NULL)) AS passed,
     {are_equal("min(score)", "max(score)")} AS equal"""
+EXPENSES = f"""sum(cost_usd), count(cost_usd),
+    sum(cost_usd) / nullif(count(cost_usd) FILTER ({IS_PASSED}), 0),
+    quantile_cont(latency_s, [0.5, 0.95]), avg(tool_calls)"""
+"""The fields of `Expenses`."""
 
 
 class Expenses(Struct, frozen=True):
@@ -83,15 +87,6 @@ class Group(Struct):
         return wilson(self.passed, self.judged) if 0 < self.judged == self.judged_tasks else None
 
 
-def expenses_sql(only: str = "true") -> str:
-    """The fields of `Expenses`, over the rollouts that meet a condition."""
-    cost = f"sum(cost_usd) FILTER ({only})"
-    return f"""{cost}, count(cost_usd) FILTER ({only}),
-        {cost} / nullif(count(cost_usd) FILTER ({only} AND {IS_PASSED}), 0),
-        quantile_cont(latency_s, [0.5, 0.95]) FILTER ({only}),
-        avg(tool_calls) FILTER ({only})"""
-
-
 def expenses_of(row: tuple[Any, ...]) -> Expenses:
     cost, costed, cost_per_pass, latencies, tool_calls = row
     median, p95 = latencies or (None, None)
@@ -130,7 +125,7 @@ def groups(
                        count(if(status = 'malformed', 1, NULL)),
                        count(if(status = 'error', 1, NULL)),
                        count(if(score IS NULL AND status <> 'error', 1, NULL)),
-                       count(score) FILTER (error IS NOT NULL), avg(chars), {expenses_sql()}
+                       count(score) FILTER (error IS NOT NULL), avg(chars), {EXPENSES}
                 {source} GROUP BY ALL"""
         )
     }

@@ -3,7 +3,7 @@
 import copy
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -69,6 +69,8 @@ class _Shared:
     crew: Crew = field(default_factory=Crew)
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
+    streams: int = 0
+    """While any runs, the memory limit is lifted."""
     memo: dict[Hashable, Any] = field(default_factory=dict)
     kept_tables: list[str] = field(default_factory=list)
     view_tables: list[str] = field(default_factory=list)
@@ -79,6 +81,7 @@ class _Shared:
     """Odd while the view is being replaced."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     changing: threading.Lock = field(default_factory=threading.Lock)
+    limiting: threading.RLock = field(default_factory=threading.RLock)
     keeping: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -273,8 +276,7 @@ class Store:
 
     def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[Row]:
         """Rows as they come, for results too large to hold."""
-        self.allow_all_memory()
-        with self.connection.cursor() as cursor:
+        with self.connection.cursor() as cursor, self._all_memory(cursor):
             self._attempt(lambda: cursor.execute(sql, parameters))
             while batch := self._attempt(lambda: cursor.fetchmany(_STREAMED_ROWS)):
                 yield from batch
@@ -319,6 +321,19 @@ class Store:
         """For a query that cannot be tried again."""
         self._set_memory(most_memory_mb())
 
+    @contextmanager
+    def _all_memory(self, cursor: Connection) -> Iterator[None]:
+        """For a while only, or DuckDB would go on to cache every file whole."""
+        with self._shared.limiting:
+            self._shared.streams += 1
+            self._apply_limit(cursor)
+        try:
+            yield
+        finally:
+            with self._shared.limiting, suppress(duckdb.Error):  # closed, or the memory is in use
+                self._shared.streams -= 1
+                self._apply_limit(cursor)
+
     def _attempt(self, query: Callable[[], T]) -> T:
         """Run a query. The memory limit keeps DuckDB's cache small, and gives way at need."""
         while True:
@@ -328,7 +343,7 @@ class Store:
             except duckdb.InterruptException:
                 raise InterruptedQuery from None
             except duckdb.OutOfMemoryException:
-                if self._shared.memory_mb >= most_memory_mb():
+                if self._shared.streams or self._shared.memory_mb >= most_memory_mb():
                     raise MemoryError from None
                 self._set_memory(min(self._shared.memory_mb * 2, most_memory_mb()))
             except duckdb.Error as error:
@@ -358,9 +373,14 @@ class Store:
                             raise damaged(path, reason_for(found)) from None
 
     def _set_memory(self, megabytes: int) -> None:
-        if megabytes > self._shared.memory_mb:
-            self._shared.memory_mb = megabytes
-            self.connection.execute(f"SET memory_limit = '{megabytes}MB'")
+        with self._shared.limiting:
+            if megabytes > self._shared.memory_mb:
+                self._shared.memory_mb = megabytes
+                self._apply_limit(self.connection)
+
+    def _apply_limit(self, connection: Connection) -> None:
+        megabytes = most_memory_mb() if self._shared.streams else self._shared.memory_mb
+        connection.execute(f"SET memory_limit = '{megabytes}MB'")
 
     def _detach(self, parts: list[tuple[Path, Stamp]]) -> None:
         for part in parts:

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from rollscope.db import limits
+from rollscope.db.store.store import Store
 from support import PROJECT, attempt, finished, invoke, program, write_lines
 
 
@@ -42,3 +43,14 @@ def test_the_manual_states_the_limits():
     stated = [f"{size // limits.MIB} MiB" for size in sizes]
     stated += [f"{limits.NESTING} levels", f"{limits.EXPANSION_RATIO} times"]
     assert [words for words in stated if words not in manual] == []
+
+
+def test_the_memory_limit_is_lifted_only_while_rows_are_streamed():
+    def limit():
+        return store.rows("SELECT current_setting('memory_limit')")
+
+    with Store() as store:
+        usual, rows = limit(), store.stream("FROM range(1000)")
+        next(rows)
+        assert limit() != usual
+        assert len(list(rows)) == 999 and limit() == usual
