@@ -1,7 +1,7 @@
 import pytest
 
 from rollscope.db.readers.tables.reader import READER
-from support import query, read_with, write_json
+from support import invoke, query, read_with, write_json, write_lines
 
 BY_ID = [{"id": "a", "correct": True}, {"id": "b", "correct": False}]
 BY_TASK = [{"task_id": "a", "is_resolved": True}, {"task_id": "b", "is_resolved": False}]
@@ -45,3 +45,12 @@ def test_an_object_that_sums_up_its_rows_is_not_a_rollout(tmp_path, document):
 def test_a_rollout_with_lists_stays_one(tmp_path, more):
     path = write_json(tmp_path / "one.json", {"task": "t", "score": 0.5} | more)
     assert [rollout.task for rollout in read_with(READER, path)[0]] == ["t"]
+
+
+@pytest.mark.parametrize("reply", ["completion", "messages"])
+def test_the_components_of_a_lone_row_are_not_offered_as_a_table(tmp_path, reply):
+    parts = [{"name": name, "score": at % 2} for at, name in enumerate(["format", "total", "cost"])]
+    said = "7" if reply == "completion" else [{"role": "assistant", "content": "7"}]
+    row = {"task": "a", "score": 0.5, "components": parts, reply: said}
+    printed = invoke("ls", write_lines(tmp_path / "one.jsonl", [row]), "--json")
+    assert [it["score"] for it in printed.json] == [0.5] and "--rows" not in printed.err

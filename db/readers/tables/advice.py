@@ -72,6 +72,7 @@ def rows_not_found(source: Source) -> str:
 def several_tables(read: list[Layout], found: list[Layout]) -> str | None:
     """Which tables were read, where another could be meant."""
     names = [it.table.name for it in read]
+    names += read[0].known.values() if read[0].table.is_whole_json else ()
     others = [
         it.table.path
         for it in found
@@ -90,7 +91,7 @@ def several_tables(read: list[Layout], found: list[Layout]) -> str | None:
             ]
     if len(read) == 1 and not others:
         return None
-    said = f"the rows are those of {few([it.table.path for it in read])}"
+    said = f"the rows are those of {few([it.table.path or 'the whole file' for it in read])}"
     if label := read[0].table.label:
         said += f", each as a {label[0]}"
     if others:

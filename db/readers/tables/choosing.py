@@ -74,7 +74,8 @@ def _tables(source: Source) -> list[Layout]:
         return [Layout(table)]
     if source.is_json:
         whole = Layout(Table(source, Source.records, is_flat=False))
-        is_object = isinstance(source.document, dict) and not whole.is_export
+        is_one = whole.is_native and "messages" in whole.known and not source.scan.options.rows
+        is_object = isinstance(source.document, dict) and not (whole.is_export or is_one)
         return [whole, *(tables_in(source, source.document) if is_object else ())]
     if source.suffix in ("", ".txt", ".tab") and delimited.may_be_delimited(source):
         layout = Layout(delimited.delimited_table(source))
