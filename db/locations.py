@@ -37,13 +37,9 @@ def open_file(path: Path) -> BinaryIO:
     return path.open("rb", buffering=_BUFFER_BYTES)
 
 
-def copy_file(path: Path, local: Path) -> None:
+def download(remote: Path, local: Path) -> None:
     with local.open("wb") as copy:
-        if is_remote(path):
-            shutil.copyfileobj(transfer.local_copy(str(path)), copy)
-        else:
-            with path.open("rb") as stream:
-                shutil.copyfileobj(stream, copy)
+        shutil.copyfileobj(transfer.local_copy(str(remote)), copy)
 
 
 def read_whole(path: Path) -> bytes:

@@ -15,7 +15,7 @@ from ..readers.source import ReadOptions, explain
 from ..remote.urls import is_remote
 from ..store import folders
 from ..store.attach import DamagedError, check_values
-from ..store.folders import StoredPart
+from ..store.folders import LIGHT_COLUMNS, StoredPart
 from . import segments
 from .intake import OnProgress, Progress
 from .manifest import Manifest, Segment
@@ -56,7 +56,8 @@ def copy_store(
         state = SourceState(rollouts=rows, findings=index.findings, keeps_ids=index.may_repeat_ids)
         manifest.sources[file], manifest.segments = state, others + kept
         for parts in _in_growing_groups(missing):
-            yield from [None] if done else []
+            if done:
+                yield
             on_progress(Progress(done / (rows or 1), done))
             segment = _copied(folder, parts, cache)
             segment.files, segment.copied = [name], list(map(repr, parts))
@@ -112,10 +113,9 @@ def _copied(folder: Path, parts: Sequence[StoredPart], cache: Path) -> Segment:
 
 
 def _insert(connection: Connection, path: Path, blocks: str, part: StoredPart) -> int:
-    light = ", ".join(f'"{name}"' for name in folders.LIGHT_COLUMNS)
     [(rows,)] = connection.execute(
-        f"""INSERT INTO draft.rollout_data ({light}, block, block_row)
-            SELECT {light}, ? || block::INTEGER || '.parquet', block_row
+        f"""INSERT INTO draft.rollout_data ({LIGHT_COLUMNS}, block, block_row)
+            SELECT {LIGHT_COLUMNS}, ? || block::INTEGER || '.parquet', block_row
             FROM read_parquet(?, hive_partitioning = false)
             WHERE NOT list_contains(?::VARCHAR[], file)""",
         [blocks, glob.escape(str(path)), part.dropped],

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -70,9 +69,9 @@ def probe(scene: bytes, piece: Piece, size: int) -> Probe | None:
 def line_marks(scene: bytes, piece: Piece, step: int) -> list[Bookmark]:
     """The start of a line for each step, and last the end, with the line ends since the start."""
     assert piece.end is not None
-    jobs.source_of(scene, piece)
+    path = jobs.source_of(scene, piece).path  # which also gives this worker the listings
     marks, lines, at = list[Bookmark](), 0, piece.start.offset
-    with open_file(Path(piece.file)) as stream:
+    with open_file(path) as stream:
         stream.seek(at)
         while at < piece.end and (chunk := stream.read(min(step, piece.end - at))):
             if found := chunk.count(b"\n"):

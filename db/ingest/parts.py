@@ -12,7 +12,7 @@ import duckdb
 from ..engine import connect, is_out_of_memory
 from ..errors import UnreadableError
 from ..jsontext import without_surrogates
-from ..locations import STORE_FILE, copy_file
+from ..locations import STORE_FILE, download
 from ..readers import formats
 from ..readers.repeats import repeats_others
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
@@ -152,7 +152,7 @@ class Reading:
         with TemporaryDirectory(prefix="rollscope-") as folder:
             path = Path(folder, _FETCHED) if is_remote(source.path) else source.path
             if path != source.path:
-                copy_file(source.path, path)
+                download(source.path, path)
             if (about := _about_database(path)) is None:
                 return False
             if (

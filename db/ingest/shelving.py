@@ -37,7 +37,6 @@ class StoreShelf(Struct, frozen=True):
 
     def write(self, rows: Iterator[StoredRow], most: int, bench: Workbench) -> Segment:
         part, folder, rows = Segment(new_name(), None, 0, 0), Path(self.folder), islice(rows, most)
-        light = ", ".join(f'"{name}"' for name in folders.LIGHT_COLUMNS)
         with (
             TemporaryDirectory(dir=bench.folder) as name,
             writing(bench.threads, Path(name)) as connection,
@@ -50,9 +49,8 @@ class StoreShelf(Struct, frozen=True):
                         FROM {batch.staged(Path(name, "staged"))} WHERE {self.where}""",
                     self.parameters,
                 )
-                placed = (
-                    f"SELECT {light}, {number} AS block, rowid::INTEGER AS block_row FROM batch"
-                )
+                placed = f"""SELECT {folders.LIGHT_COLUMNS}, {number} AS block,
+                                    rowid::INTEGER AS block_row FROM batch"""
                 connection.execute(
                     f"{'INSERT INTO light' if number else 'CREATE TABLE light AS'} {placed}"
                 )

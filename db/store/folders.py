@@ -15,9 +15,8 @@ from ..locations import STORE_FILE, STORE_PARTS, read_whole
 from . import schema
 
 FORMAT = 1
-LIGHT_COLUMNS = {
-    n: kind for n, kind in schema.COLUMNS.items() if n not in schema.COMPRESSED_COLUMNS
-}
+LIGHT_COLUMNS = ", ".join(f'"{it}"' for it in schema.COLUMNS if it not in schema.COMPRESSED_COLUMNS)
+"""As SQL lists them."""
 BLOCK_COLUMNS = (*schema.COMPRESSED_COLUMNS, "tools", "label_key")
 """The last two are light as well. Searches and samples need them beside the texts."""
 

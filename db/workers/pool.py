@@ -58,17 +58,16 @@ class Pool:
         with self._lock:
             if self._lifeline.closed:
                 return
+            if not left:
+                killed = f"a worker was killed {_ATTEMPTS} times, perhaps for want of memory"
+                outcome.set_exception(RollscopeError(f"{killed}; try --workers 1"))
+                return
             if self._executor is None or self._executor is broken:
                 self._executor = ProcessPoolExecutor(
                     self.count, self._context, _start_worker, (self._their_end,)
                 )
             executor = self._executor
             try:
-                if not left:
-                    raise RollscopeError(
-                        f"a worker was killed {_ATTEMPTS} times, perhaps for want of memory; "
-                        "try --workers 1"
-                    )
                 executor.submit(call).add_done_callback(ended)
                 return
             except BrokenExecutor:
@@ -77,9 +76,6 @@ class Pool:
                 outcome.set_exception(
                     RollscopeError(f"cannot start a worker: {error.strerror}; try --workers 1")
                 )
-                return
-            except RollscopeError as error:
-                outcome.set_exception(error)
                 return
         self._attempt(call, outcome, left - 1, executor)
 

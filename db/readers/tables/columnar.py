@@ -15,7 +15,7 @@ import duckdb
 from ...engine import Connection, connect, identifier, is_out_of_memory, literal, reason_for, seal
 from ...errors import UnreadableError
 from ...jsontext import decode, without_surrogates
-from ...locations import copy_file
+from ...locations import download
 from ...remote.urls import is_remote
 from ..source import Record, Source
 from .table import Table
@@ -112,7 +112,7 @@ def _under_plain_name(source: Source) -> Iterator[Path]:
             with source.open() as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         elif is_remote(source.path):
-            copy_file(source.path, path)
+            download(source.path, path)
         else:
             path.symlink_to(source.path.absolute())
         yield path
