@@ -34,6 +34,7 @@ from .table import Line, Missing, holds, markdown
 MEASUREMENTS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "warm": starting.warm_start,
     "cold": starting.cold_start,
+    "findings": starting.findings,
     "import": importing.whole_import,
     "search": searching.search,
     "cursor": moving.cursor,

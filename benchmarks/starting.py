@@ -24,6 +24,15 @@ def cold_start(bench: Bench) -> Iterator[Line]:
     yield compared("First rows on screen, never imported", _BARE, pairs, bench.targets.cold_start)
 
 
+def findings(bench: Bench) -> Iterator[Line]:
+    """A filter that keeps every rollout stops the cache from supplying the findings."""
+    bench.fill_cache(bench.file, bench.rollouts)
+    for title, options in (("worked out", ["--where=rollout>0"]), ("at a later opening", [])):
+        command = [ROLLSCOPE, bench.file, *options]
+        times = [seconds_until(bench, command, "failures") for _ in range(bench.repeats)]
+        yield Figure(f"From the start to the findings, {title}", median(times), "s")
+
+
 def small_files(bench: Bench) -> Iterator[Line]:
     count = min(bench.rollouts, _MOST_FILES)
     folder, title = bench.data.small_files(count), f"{count:,} small files"

@@ -24,6 +24,7 @@ COLUMNS, LINES = 160, 48
 ENTER, BACKSPACE = "\r", "\x7f"
 UP, DOWN, RIGHT, LEFT, HOME, END = (f"\x1b[{letter}" for letter in "ABCDHF")
 
+_FINDINGS = re.compile(r"(?<=▸1 Heatmap)(.*\n.*\n)(?:.*\n){5}")
 _SILENCE_S = 0.15
 _IDLE_CPU_S = 0.015
 _PATIENCE_S = 10
@@ -44,7 +45,7 @@ class Response:
     shown_s: float
     """Until the awaited text was on the screen."""
     complete_s: float
-    """Until the text on the screen changed for the last time."""
+    """Until the screen last changed, apart from the findings, which come later by design."""
 
 
 class Terminal:
@@ -110,7 +111,11 @@ class Terminal:
             self.settle()
             for frame in self.frames():
                 if frame.text != before:
-                    before, changed, heard = frame.text, frame.at, frame.at
+                    if not changed or _FINDINGS.sub(r"\1", frame.text) != _FINDINGS.sub(
+                        r"\1", before
+                    ):
+                        changed = frame.at
+                    before, heard = frame.text, frame.at
                     if shown is None and re.search(pattern, before):
                         shown = frame.at
         assert changed

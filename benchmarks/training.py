@@ -5,7 +5,7 @@ from statistics import median
 
 from .bench import ROLLSCOPE, Bench
 from .processes import MeasurementError
-from .rollouts import HACK, TRAINING_ROLLOUTS
+from .rollouts import TRAINING_ROLLOUTS
 from .table import Figure, Line, percentile, written
 from .terminal import Terminal
 
@@ -27,7 +27,7 @@ def training(bench: Bench) -> Iterator[Line]:
                 sent = terminal.send("6")
                 terminal.record_until("Ranking")
                 frames = list(terminal.frames())
-                for times, cue in ((curves, _CURVES), (alerts, HACK[:20])):
+                for times, cue in ((curves, _CURVES), (alerts, "A phrase spreads")):
                     if not (shown := [it.at for it in frames if cue in it.text]):
                         raise MeasurementError(f"{cue!r} did not appear\n{terminal.text}")
                     times.append(shown[0] - sent)

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 YES, NO, UNSURE, OTHER = "yes", "no", "unsure", "other"
 NAME = r"\w[\w-]{0,63}"
-"""What a question may be called."""
+"""The pattern of a question's name."""
 
 AnswerType = Literal["yes-no", "number", "text", "choice"]
 Sight = Literal["transcript", "expected", "outcome"]
@@ -20,7 +20,7 @@ class Question(Struct, frozen=True, omit_defaults=True):
     choices: tuple[str, ...] = ()
     sees: Sight = "transcript"
     descriptions: tuple[str, ...] = ()
-    """Of the first choices, where they have any."""
+    """What each of the first choices means, where they have a description."""
 
     @property
     def meanings(self) -> dict[str, str]:
@@ -31,12 +31,12 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
     name: Annotated[str, Meta(pattern=rf"\A{NAME}\Z")]
     question: Question
     judge: str | None
-    """None where the user gave it, to check the judge."""
+    """The model that answered. None where the user did, to check the judge."""
     value: str
     reason: str = ""
     quote: str | None = None
     position: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
-    """Of the message in which the quote was found."""
+    """The position of the message in which the quote was found."""
     verified: bool | None = None
     """Whether the quote was found. None where none was given, and none was needed."""
     cut: bool = False
@@ -58,7 +58,7 @@ class Answer(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def is_a_claim(self) -> bool:
-        """A no says only that something is absent, which no words can show."""
+        """Whether it needs a quote. A no says that something is absent, which none can show."""
         return self.value != NO or self.question.type != "yes-no"
 
     @property
@@ -74,5 +74,5 @@ class Unverified:
 
 
 def marked(value: str) -> str:
-    """Where a long value is cut short, its mark must not be."""
+    """The value, marked as unverified. A long one has the mark first, lest it be cut off."""
     return f"{value} (unverified)" if len(value) < 10 else f"(unverified) {value}"

@@ -60,7 +60,7 @@ def put_in_place(draft: Path, path: Path) -> None:
 
 @contextmanager
 def exclusive(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
-    """Wait for the folder's lock. Its last holder may delete the folder, so it is made anew."""
+    """Wait for the folder's lock, and hold it. A folder that its last holder deleted is remade."""
     lock = _lock_of(folder)  # one for all tries, as it times how long a lease goes unrenewed
     while True:
         try:
@@ -170,7 +170,7 @@ def _tried(lock: "BaseFileLock", wait_s: float) -> Iterator[bool]:
 
 
 def _drop_if_nameless(path: Path) -> None:
-    """An empty lock file, which flock or an early kill leaves, would never expire as a lease."""
+    """Delete an old, empty lock file, as flock or a kill leaves. As a lease it would never end."""
     with suppress(FileNotFoundError):
         status = path.lstat()
         if not status.st_size and abs(time.time() - status.st_mtime) > _LEASE_S:

@@ -20,16 +20,16 @@ from .suspects import CHECKS, SUSPECTS
 Bind = Callable[[Any], str]
 """Makes a value a parameter of the query, and returns the parameter's name."""
 
-Kind = Literal["text", "number", "flag", "time", "names", "any"]
-"""`names` is a list of them. `any` is a metadata key's kind until its values have been seen."""
+ColumnKind = Literal["text", "number", "flag", "time", "names", "any"]
+"""What a column holds. `names` is a list of names; `any` is a metadata key not yet examined."""
 Unit = Literal["", "score", "part", "share", "seconds", "dollars"]
-"""A `score` is on the run's scale. A `part` is a share if its values allow."""
+"""How a number is shown. A `score` is on the run's scale; a `part` is a share if it can be."""
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: Kind = "text"
+    kind: ColumnKind = "text"
     title: str = ""
     """What its mean is called. Only a column with a title is offered as a heatmap's metric."""
     unit: Unit = ""
@@ -44,8 +44,10 @@ class Column:
     expression: str = ""
     """SQL over a row of `rollout_data`. Empty for the stored column of this name."""
     join: str = ""
-    """What the expression needs beside `rollout_data`. A correlated subquery would not do, as
-    DuckDB reads every transcript for one."""
+    """The join that the expression needs.
+
+    A correlated subquery would not do, as DuckDB reads every transcript for one.
+    """
     rests_on_others: bool = False
     """Whether a rollout's value depends on which other rollouts are open."""
     reads_text: bool = False
@@ -70,7 +72,7 @@ class Column:
         return f"{sql}::BOOLEAN::DOUBLE" if self.kind == "flag" else f"({sql} IS NOT NULL)::DOUBLE"
 
     def as_listed(self, bind: Bind) -> str:
-        """What `from_listed` takes."""
+        """SQL for the value in a list of rollouts, which `from_listed` then decodes."""
         return self.sql(bind)
 
     def from_listed(self, value: Any) -> Any:
@@ -162,7 +164,7 @@ def _answer(name: str, key: str) -> Column:
 
 
 def _at_key(function: str, document: str, key: str, bind: Bind) -> str:
-    """The key may itself hold dots, or be a dotted path."""
+    """SQL for a key's value in a JSON document. The key may hold dots, or be a dotted path."""
     pointer = "/" + key.replace("~", "~0").replace("/", "~1")
     pointers = dict.fromkeys([pointer, pointer.replace(".", "/")])
     return f"coalesce({', '.join(f'{function}({document}, {bind(it)})' for it in pointers)})"
@@ -178,7 +180,7 @@ class Family:
     keys: str
     """A query for every key, as often as it occurs."""
     make: Callable[[str, str], Column]
-    """From the whole name and the key."""
+    """Makes a column from its whole name and its key."""
     has_paths: bool = False
     """Whether a key may go on as a dotted path."""
 
@@ -329,12 +331,15 @@ _LATER_COLUMNS = (
 
 COLUMNS = {column.name: column for column in (*_FIRST_COLUMNS, *_LATER_COLUMNS)}
 FIRST_NAMES = frozenset(column.name for column in _FIRST_COLUMNS)
-"""Under `--by` and `--sort`, scripts may rely on any other name to mean a metadata key."""
+"""The first release's columns.
+
+Under `--by` and `--sort`, scripts may rely on any other name to mean a metadata key.
+"""
 COLUMN_NAMES = {name: it for it in COLUMNS.values() for name in (it.name, *it.aliases)}
 
 
 def column_named(name: str) -> Column | None:
-    """Any key of a family will do: whether a rollout has it is for a query to say."""
+    """The column of this name, or None. Any key of a family will do, even one that nothing has."""
     word, _, key = name.partition(".")
     for family in FAMILIES:
         if key and word.lower() in (family.prefix, family.alias):

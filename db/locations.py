@@ -22,12 +22,12 @@ Stamp = tuple[int, int] | None
 PIPED_FOLDER = r"stdin\([0-9a-f]+\)"
 """The pattern of the folders that hold copies of standard input."""
 STORE_FILE, STORE_PARTS = "rollscope-store.json", "rollscope-parts"
-"""A store is a folder with this file. Its other files lie in a folder that is never walked."""
+"""The index of a store folder, and the subfolder with its other files, which is never walked."""
 _BUFFER_BYTES = 1 << 16
 
 
 def stored_name(path: Path | str) -> str:
-    """As rollouts and warnings name it."""
+    """A file's name as rollouts and warnings give it."""
     return without_surrogates(as_url(path))
 
 
@@ -47,7 +47,7 @@ def read_whole(path: Path) -> bytes:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Others see all of it or none."""
+    """Write a file so that others see all of it or none."""
     if is_remote(path):
         transfer.write_whole(str(path), data)
         return
@@ -66,7 +66,7 @@ def remove(path: Path) -> None:
 
 
 def names_in(folder: Path) -> list[str]:
-    """As they are now, whatever an earlier listing showed."""
+    """The names in a folder as they are now, whatever an earlier listing showed."""
     return (
         listings.names_now(str(folder))
         if is_remote(folder)
@@ -99,7 +99,10 @@ def is_piped(path: str) -> bool:
 
 
 def is_copy(file: Path | str, other: Path | str) -> bool:
-    """False where either cannot be read. Remote files go by their ETags, where they have any."""
+    """Whether two files hold the same bytes. False where either cannot be read.
+
+    Remote files go by their ETags, where they have any.
+    """
     if is_remote(file := as_path(file)) | is_remote(other := as_path(other)):
         has_tags = not as_url(file).startswith("ssh:")
         return has_tags and stamp_of(file) is not None and stamp_of(file) == stamp_of(other)
@@ -131,7 +134,10 @@ class Found(NamedTuple):
 
     @property
     def identity(self) -> str | tuple[int, int]:
-        """The same for all its names. Some mounts invent inodes, so only hard links go by them."""
+        """A key that all the file's names share.
+
+        Some mounts invent inodes, so only hard links go by them.
+        """
         status = self.status
         is_shared = status.st_nlink > 1 and status.st_ino
         return (status.st_dev, status.st_ino) if is_shared else self.real

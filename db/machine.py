@@ -19,7 +19,7 @@ _SUBMITTERS = ("sbatch", "qsub", "bsub")
 
 @cache
 def cores() -> int:
-    """As the affinity mask, a container and Slurm allow."""
+    """The number of cores that the affinity mask, a container and Slurm allow."""
     mask = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = [it for it in _limits("cpu.max") if len(it) == 2]
     older = zip(_limits("cpu/cpu.cfs_quota_us"), _limits("cpu/cpu.cfs_period_us"), strict=False)
@@ -31,7 +31,7 @@ def cores() -> int:
 
 @cache
 def memory_bytes() -> int:
-    """As a container and Slurm allow."""
+    """The machine's memory, or as much of it as a container and Slurm allow."""
     whole = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     names = ("memory.max", "memory/memory.limit_in_bytes")
     allowed = (it[0] for name in names for it in _limits(name) if it)
@@ -40,7 +40,7 @@ def memory_bytes() -> int:
 
 
 def usual_workers() -> int:
-    """One for each core that nobody is using, as far as the memory goes."""
+    """The default number of workers: one for each idle core, as far as the memory goes."""
     count = cores()
     if not any(map(os.environ.get, _JOB_VARIABLES)):
         idle = (os.cpu_count() or 1) - round(os.getloadavg()[0])

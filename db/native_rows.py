@@ -56,7 +56,7 @@ PARQUET_COLUMNS: dict[str, str] = {
 
 
 def to_row(rollout: Rollout) -> dict[str, Any]:
-    """Plain JSON values, with what is unknown left out."""
+    """A rollout as plain JSON values, with what is unknown left out."""
     values = asdict(rollout) | {
         "components": [_known(component) for component in rollout.components] or None,
         "messages": [_chat_message(message) for message in rollout.messages] or None,

@@ -1,4 +1,4 @@
-"""The way into the library: the user's paths, opened as one store with their labels and answers."""
+"""The way into the library: the user's paths, opened as one `Store` with labels and answers."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .annotations.answers import AnswerFile
 from .annotations.labels import LabelFile
 from .errors import RollscopeError
-from .findings import Findings, Problem, Rulebook
+from .file_notes import FileNotes, Problem, Rulebook
 from .ingest import cache
 from .ingest.manifest import Contents, Manifest, load, manifest_stamp
 from .ingest.request import Request, read_rules
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _USUAL_CREW = Crew()
 _FEWEST_RECALLED = 50_000
-"""With fewer rollouts, working an answer out again is as quick as keeping it."""
+"""The fewest rollouts for which query results are kept on disk. Fewer are as quick to query."""
 
 
 class Results:
@@ -58,7 +58,7 @@ class Results:
         return cache.folder_for(self.request)
 
     def reopen(self, request: Request) -> None:
-        """The store shows the former reading until it is next reloaded."""
+        """Turn to another request. The `Store` shows the former one until it is next reloaded."""
         self.request = request
         self.folder = cache.folder_for(self.request)
 
@@ -76,7 +76,7 @@ class Results:
         self.reload(self.store)
 
     def reload(self, store: Store) -> None:
-        """Show what the cache holds now, through one of the store's cursors."""
+        """Show what the cache holds now, through one of the `Store`'s cursors."""
         while True:
             stamp = manifest_stamp(self.folder)
             contents = load(self.folder, Contents)
@@ -85,7 +85,7 @@ class Results:
                 store.show(
                     [self.folder / segment.name for segment in contents.segments],
                     [self.folder / database for database in contents.databases],
-                    contents.findings,
+                    contents.file_notes,
                     may_repeat_ids=contents.may_repeat_ids,
                     light={self.folder / it.name for it in contents.segments if it.copied},
                     recall=Recall(self.folder / "recalled" if is_large else None),
@@ -96,12 +96,12 @@ class Results:
                 if manifest_stamp(self.folder) == stamp:
                     raise
         if contents.may_repeat_ids or contents.databases:
-            store.findings += Findings(
+            store.file_notes += FileNotes(
                 store.remembered("moved", lambda: _exports_of_moved_files(store))
             )
         if self._rules:
             envs = tuple(env for (env,) in store.rows("SELECT DISTINCT env FROM rollout_data"))
-            store.findings += Findings(rulebooks=[Rulebook(self._rules, envs)])
+            store.file_notes += FileNotes(rulebooks=[Rulebook(self._rules, envs)])
         self.labels.load_into(store)
         self.answers.load_into(store)
 
@@ -120,24 +120,27 @@ class Results:
         return [Path(file) for file in (*self.request.paths, *read)]
 
     def require_clean(self, manifest: Manifest | None = None) -> None:
-        """Of what the store shows, unless a manifest is given."""
+        """Refuse unknown --weights and, under --strict, skipped records.
+
+        It checks what the `Store` shows, unless a manifest is given.
+        """
         self._require_weighed(manifest)
-        findings = (manifest or self.store).findings
-        if self.strict and (skipped := findings.skipped):
-            first = next(problem for problem in findings.problems if problem.skipped)
+        file_notes = (manifest or self.store).file_notes
+        if self.strict and (skipped := file_notes.skipped):
+            first = next(problem for problem in file_notes.problems if problem.skipped)
             raise RollscopeError(f"--strict, and {skipped:,} could not be read; the first: {first}")
 
     def require_rollouts(self, store: Store) -> None:
         if not store.rows("SELECT 1 FROM rollout_data LIMIT 1"):
-            raise self.no_rollouts(self.store.findings)
+            raise self.no_rollouts(self.store.file_notes)
         self._require_weighed()
 
-    def no_rollouts(self, findings: Findings) -> RollscopeError:
-        """The likeliest reason that there are none."""
+    def no_rollouts(self, file_notes: FileNotes) -> RollscopeError:
+        """The error for finding no rollouts, with the likeliest reason."""
         named = list(map(stored_name, self.request.paths))
         paths = ", ".join(named[:3])
-        skipped = [problem for problem in findings.problems if problem.skipped]
-        reasons = skipped or findings.problems or findings.unknown
+        skipped = [problem for problem in file_notes.problems if problem.skipped]
+        reasons = skipped or file_notes.problems or file_notes.unknown
         if not reasons:
             return RollscopeError(f"{paths}: no rollouts found")
         first = max(reasons, key=lambda it: "--map" in it.reason or "--rows" in it.reason)
@@ -154,7 +157,9 @@ class Results:
 
 
 def _exports_of_moved_files(store: Store) -> list[Problem]:
-    """An id rests on its file's path, so after a move an export no longer counts once.
+    """Warnings about exports that repeat rollouts whose files have moved.
+
+    An id rests on its file's path, so after a move an export no longer counts once.
 
     It cannot be told from an export of a second, identical run, so the user is asked to choose.
     """

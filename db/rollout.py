@@ -1,4 +1,4 @@
-"""The rollout model: what every reader yields, and what the store gives back."""
+"""The rollout model: what every reader yields, and what the `Store` gives back."""
 
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -27,7 +27,7 @@ NOT_APPLICABLE = "does not apply"
 class ToolCall(Struct, gc=False):
     name: str
     arguments: str = ""
-    """As the model wrote them: usually JSON, but not always valid."""
+    """The arguments as the model wrote them: usually JSON, but not always valid."""
     id: str | None = None
 
 
@@ -66,7 +66,7 @@ class Subagent(Struct, gc=False):
 
 
 REST_UNSAVED = "[…]"
-"""Ends a reply of which a script saved only the start."""
+"""The mark at the end of a reply of which a script saved only the start."""
 SCORE_FROM = "score_from"
 """A key of metadata: the metric that is the score, where the other components are no part of it."""
 
@@ -100,17 +100,17 @@ class Check(Struct, gc=False):
     """A test, assertion or expected action that the harness compared with what happened."""
 
     name: str
-    """Unique within a rollout, and the same for every rollout of the task."""
+    """Its name: unique within a rollout, and the same for every rollout of the task."""
     expected: str | None = None
     actual: str | None = None
     matches: bool | None = None
-    """None where the check is informational: it did not decide the score."""
+    """Whether it was met. None where it is informational, and did not decide the score."""
     subject: str | None = None
     """What failures of this check are grouped under, where the name is too particular."""
     reason: str | None = None
     """One sentence on how it failed."""
     expected_call: ExpectedCall | UnsetType | None = UNSET
-    """Unset rather than None, so that any other check is stored as the first release stored it."""
+    """The call that it expects. Unset, not None, so other checks keep their first stored form."""
 
 
 class Label(Struct, frozen=True):
@@ -128,7 +128,7 @@ class Identity(Struct, gc=False):
     label_key: str
     source: str
     own_key: str | None = None
-    """None for a rollout that the first release read. `store/identity.py` explains these three."""
+    """A hash of what it did; None from the first release. See `store/identity.py` for all three."""
     twin: int = 1
     stated: str = ""
 
@@ -142,7 +142,7 @@ class Rollout(Struct, kw_only=True, gc=False):
     mode: str | None = None
     checkpoint: int | None = None
     run: str | None = None
-    """None stands for a name made from the file's path."""
+    """The run's name. None stands for one made from the file's path."""
     category: str | None = None
     subcategory: str | None = None
     rollout: int | None = None
@@ -169,7 +169,7 @@ class Rollout(Struct, kw_only=True, gc=False):
     input_tokens: int | None = None
     output_tokens: int | None = None
     started_at: datetime | None = None
-    """UTC, with no time zone attached."""
+    """When it started, in UTC, with no time zone attached."""
     metadata: dict[str, Any] = {}
 
     trial_id: str | None = None
@@ -178,8 +178,10 @@ class Rollout(Struct, kw_only=True, gc=False):
     """Which of task, env, model and mode were taken from a path, and so change with a move; and
     `rollout`, where the number was worked out from neighbouring files."""
     first_names: dict[str, Any] = {}
-    """Of env, model, mode, checkpoint and task, what the first release's reader gave, where
-    today's gives another. Keys and ids rest on these."""
+    """The env, model, mode, checkpoint or task that the first release's reader gave.
+
+    It holds only those for which today's gives another. Keys and ids rest on these.
+    """
     other_name: str | None = None
     """A name that is surely this question's alone, for a task whose own name may not be. It is
     used only if rollouts that are open together share an env and task, but not this."""
@@ -191,7 +193,7 @@ class Rollout(Struct, kw_only=True, gc=False):
     place: str = ""
     """Where in its file the record lies: a line or row number, or an archive member."""
     identity: Identity | None = None
-    """Set on a rollout that has been through rollscope before."""
+    """Its earlier identity, if it has been through rollscope before."""
     labels: tuple[Label, ...] = ()
     judge_answers: tuple[Answer, ...] = ()
     rules: str | None = None

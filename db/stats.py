@@ -74,7 +74,7 @@ class Sample(Struct, frozen=True):
         return _test(self).interval()
 
     def p_value(self) -> float:
-        """Two-sided, against a mean of zero."""
+        """The two-sided p-value against a mean of zero."""
         return _test(self).p_value()
 
 
@@ -98,11 +98,11 @@ class PassK(Struct, frozen=True):
     all_pass: float
     """pass^k"""
     tasks: int
-    """Those with at least k scored repeats. The others are left out."""
+    """How many tasks have at least k scored repeats. The others are left out."""
 
 
 def score_range(lowest: float | None, highest: float | None) -> Interval:
-    """0 to 1, or wider if the scores are; their own range if they lie far from those."""
+    """The scale of the scores: 0 to 1, widened to fit, or their own range if that lies far off."""
     low, high = lowest or 0.0, highest or 0.0
     if low < high and (high < -LARGEST_SHARE or low > LARGEST_SHARE):
         return Interval(low, high)
@@ -110,7 +110,10 @@ def score_range(lowest: float | None, highest: float | None) -> Interval:
 
 
 def estimate(task_means: Sample, bounds: Interval) -> Estimate:
-    """An imaginary task at each end of the range keeps a small perfect run from looking certain."""
+    """The mean over tasks, with its interval.
+
+    An imaginary task at each end of the range keeps a small perfect run from looking certain.
+    """
     interval = task_means.plus(bounds.low).plus(bounds.high).t_interval()
     return Estimate(task_means.mean, task_means.stderr, interval.clipped(bounds))
 
@@ -127,7 +130,7 @@ def difference(changes: Sample, largest: float, bounds: Interval) -> Difference:
 
 
 def unpaired_difference(base: Sample, head: Sample, seen: Interval, bounds: Interval) -> Difference:
-    """From each side's task means, and the range that those of both sides span.
+    """The unpaired difference, from each side's task means and the range that all those span.
 
     Each side gains an imaginary task at each end of a range: as in `difference`, that of what was
     seen for the direction, and that of the scores for how far it may go.
@@ -143,7 +146,7 @@ def unpaired_difference(base: Sample, head: Sample, seen: Interval, bounds: Inte
 
 
 def corrected_verdicts(differences: Sequence[Difference]) -> list[Verdict]:
-    """Holm's correction: the chance of any false verdict among them all stays at 5%."""
+    """The verdicts after Holm's correction, which keeps the chance of any false one at 5%."""
     verdicts: list[Verdict] = ["unclear"] * len(differences)
     ranked = sorted(range(len(differences)), key=lambda at: differences[at].p_value)
     for rank, at in enumerate(ranked):
@@ -154,7 +157,7 @@ def corrected_verdicts(differences: Sequence[Difference]) -> list[Verdict]:
 
 
 def pass_k(tasks: Mapping[tuple[int, int], int]) -> list[PassK]:
-    """For every k, from the number of tasks with each count of (scored, passed) repeats."""
+    """pass@k for every k, from the number of tasks with each count of (scored, passed) repeats."""
     most = min(max((scored for scored, _ in tasks), default=0), LARGEST_K)
     some, every, counted = [0.0] * most, [0.0] * most, [0] * most
     for (scored, passed), count in tasks.items():
@@ -169,7 +172,7 @@ def pass_k(tasks: Mapping[tuple[int, int], int]) -> list[PassK]:
 
 
 def wilson(hits: int, trials: int) -> Interval:
-    """For a share of independent yes-or-no results."""
+    """Wilson's interval for a share of independent yes-or-no results."""
     share, pull = hits / trials, _Z * _Z / trials
     reach = math.sqrt(pull * share * (1 - share) + pull * pull / 4)
     centre = share + pull / 2
@@ -250,7 +253,7 @@ def _test(sample: Sample) -> _Test:
 
 
 def _welch(base: Sample, head: Sample) -> _Test:
-    """Head minus base, with no assumption that they vary alike."""
+    """Welch's test of head minus base, with no assumption that they vary alike."""
     gap = head.mean - base.mean
     if base.stderr is None or head.stderr is None:
         return _Test(gap, None, 0)
@@ -261,5 +264,5 @@ def _welch(base: Sample, head: Sample) -> _Test:
 
 
 def _padded(changes: Sample, reach: float) -> Sample:
-    """With two imaginary tasks: one tied, and half a task moved by `reach` each way."""
+    """The changes with two imaginary tasks: one tied, and half a one moved by `reach` each way."""
     return changes.plus(0).plus(reach, 0.5).plus(-reach, 0.5)

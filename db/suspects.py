@@ -12,7 +12,7 @@ from .diagnosis.likeness import RIGHT
 from .store.terms import IS_PASSED, REPEATS_KEY, TASK_KEY
 
 ACCEPTED, DISMISSED = "grader-bug", "grader-ok"
-"""The labels by which the user rules on a finding."""
+"""The labels by which the user rules on an audit finding."""
 IS_DISMISSED = f"id IN (SELECT id FROM label_data WHERE lower(label) = '{DISMISSED}')"
 
 _FEWEST_AGREEING = 4
@@ -41,19 +41,19 @@ def _among(key: str, having: str, where: str = "true") -> str:
     return f"{key} IN (SELECT {key} FROM $rollouts WHERE {where} GROUP BY 1 HAVING {having})"
 
 
-class Check(Struct, kw_only=True):
+class AuditCheck(Struct, kw_only=True):
     meaning: str
     looks_at: str
     """In words, the rollouts that it can examine."""
     examines: str
     suspects: str
     one_for_each: str = "id"
-    """The key of the rollouts that make one finding."""
+    """The key of the rollouts that make one audit finding."""
     detail: str
-    """An aggregate over them, as are the next two."""
+    """What an audit finding says: an aggregate over its rollouts, as are the next two."""
     certainty: str = "NULL"
     rank: str = "0"
-    """Lowest first."""
+    """The order of its audit findings, lowest first."""
 
 
 _ALL_MODELS_AGREE = _among(
@@ -74,8 +74,8 @@ _IS_STUCK = f"""hash(env) IN (
        AND count(DISTINCT task) >= {_TASKS_OF_A_STUCK_MODEL})"""
 _BEST_WRONG, _WORST_RIGHT = f"max(score) FILTER ({_IS_BAD})", f"min(score) FILTER ({_IS_GOOD})"
 
-CHECKS: dict[str, Check] = {
-    "right-but-failed": Check(
+CHECKS: dict[str, AuditCheck] = {
+    "right-but-failed": AuditCheck(
         meaning="the answer is, or very likely is, the expected one, yet it did not pass",
         looks_at="failures with an answer and something to hold it against",
         examines=f"""status IN ('failed', 'malformed') AND ({_IS_CHECKED}
@@ -87,7 +87,7 @@ CHECKS: dict[str, Check] = {
             || coalesce(', passing from ' || {_figure("pass_at")}, '')))""",
         certainty="coalesce(min(likeness), 'equal')",
     ),
-    "wrong-but-passed": Check(
+    "wrong-but-passed": AuditCheck(
         meaning="passed, though the answer plainly differs from the expected one",
         looks_at="passes with a value to hold against the expected one",
         examines=f"{IS_PASSED} AND (all_match IS NOT NULL OR likeness <> 'unknown')",
@@ -95,7 +95,7 @@ CHECKS: dict[str, Check] = {
         detail=f"'passed' || coalesce(' with ' || min({_DIFFERENCE}), '')",
         certainty="'likely'",
     ),
-    "scorers-disagree": Check(
+    "scorers-disagree": AuditCheck(
         meaning="one scorer of correctness accepts what another rejects",
         looks_at="rollouts with two scorers of correctness",
         examines="dispute IS NOT NULL",
@@ -103,7 +103,7 @@ CHECKS: dict[str, Check] = {
         detail="min(dispute)",
         certainty="'likely'",
     ),
-    "wrong-above-right": Check(
+    "wrong-above-right": AuditCheck(
         meaning="among repeats, a wrong answer scores above a right one",
         looks_at="repeats among which are both right and wrong answers",
         examines=_among(REPEATS_KEY, f"{_BEST_WRONG} + {_WORST_RIGHT} IS NOT NULL"),
@@ -119,7 +119,7 @@ CHECKS: dict[str, Check] = {
             || ', above a right one at ' || {_figure(_WORST_RIGHT)}""",
         rank=f"{_WORST_RIGHT} - {_BEST_WRONG}",
     ),
-    "same-answer-different-score": Check(
+    "same-answer-different-score": AuditCheck(
         meaning="one task, the very same answer, different scores",
         looks_at="rollouts that repeat another's reply word for word",
         examines=_among(_ANSWER, "count(score) > 1", "answer_key IS NOT NULL"),
@@ -129,7 +129,7 @@ CHECKS: dict[str, Check] = {
         detail=f"""count(*) || ' rollouts give the same answer and score from '
             || {_figure("min(score)")} || ' to ' || {_figure("max(score)")}""",
     ),
-    "consensus-against-expected": Check(
+    "consensus-against-expected": AuditCheck(
         meaning="check the key: many agree on another answer; a lead, as most such keys are sound",
         looks_at="failed values on tasks with several models, or four repeats",
         examines=f"""value_key IS NOT NULL AND {_IS_REJECTED} AND ({
@@ -154,4 +154,4 @@ _KINDS = ", ".join(f"if({over(it.suspects)}, '{kind}', NULL)" for kind, it in CH
 SUSPECTS = f"""LEFT JOIN (
     SELECT id AS suspect_id, list_filter([{_KINDS}], lambda it: it IS NOT NULL) AS suspicions
     FROM rollout_data WHERE len(suspicions) > 0 AND NOT {IS_DISMISSED}) ON suspect_id = id"""
-"""The join that gives each rollout the kinds of its findings."""
+"""The join that gives each rollout the kinds of its audit findings."""

@@ -30,7 +30,7 @@ class Exchange(Struct, gc=False):
 
     @property
     def exit_code(self) -> int | None:
-        """That of its command, where the result states one."""
+        """The exit code of its command, where the result states one."""
         return exit_code_in(self.result or "")
 
 
@@ -40,14 +40,14 @@ class Step(Struct):
     position: int
     message: Message
     number: int | None
-    """Assistant turns are counted from 1; the other messages have no number."""
+    """Its number among the assistant's turns, from 1. Other messages have none."""
     exchanges: list[Exchange]
     subagents: tuple[Subagent, ...] = ()
-    """Those of its message, then those of its calls' results."""
+    """The agents started by its message, and then by its calls' results."""
 
 
 def is_tool_error(message: Message) -> bool:
-    """The harness's own flag; without one, the exit code; else whether it opens like an error."""
+    """Whether a tool's result is an error: by the harness's flag, its exit code or its opening."""
     if message.is_error is not None:
         return message.is_error
     text = message.content

@@ -14,7 +14,7 @@ from rollscope.db.outputs.export import write_lines
 from rollscope.db.readers.source import ReadOptions
 from rollscope.db.results import Results
 from rollscope.sample_runs.demo import demo_rollouts
-from rollscope.sample_runs.training import training_rollouts
+from rollscope.sample_runs.training_demo import training_rollouts
 from rollscope.tui.app import Explorer
 from rollscope.tui.cli import run as run_command
 from rollscope.tui.keys import SCOPES
@@ -28,7 +28,7 @@ _KEYS_PRESSED = {
     "task": ["2", "down", "enter"],
     "compare": ["4"],
 }
-_SIZE = (140, 34)
+_SIZE = (140, 38)
 _PAUSE_S = 0.5
 
 

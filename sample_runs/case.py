@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-Record = dict[str, str | None]
+EmployeeRecord = dict[str, str | None]
 """A payroll record as the tools show it, where a key may be absent or null."""
 
 HALVES = {"first-half": ("2026-01", "2026-06"), "second-half": ("2026-07", "2026-12")}
 
 
-class Row(Struct, frozen=True):
+class RateRow(Struct, frozen=True):
     """The rates and thresholds of half a year, as decimal strings."""
 
     rate: str
@@ -28,9 +28,9 @@ class Amendment(Struct, frozen=True):
 
 class Case(Struct):
     id: str
-    record: Record
-    rows: dict[str, Row]
-    """By the names in HALVES."""
+    record: EmployeeRecord
+    rows: dict[str, RateRow]
+    """The rates of each half-year, by its name in `HALVES`."""
     amendment: Amendment | None = None
     asked: str | None = None
     """The value to retrieve, where the task is not to make a payslip."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..db.rollout import Rollout
 from .dice import Dice
 from .episode import RULEBOOK, play
+from .payroll_tasks import make_tasks
 from .profiles import PROFILES, Mistake
 from .simulated import SimulatedPolicy
-from .tasks import make_tasks
 
 REPEATS = 3
 _START = datetime(2026, 1, 5, 9)

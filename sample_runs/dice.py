@@ -15,7 +15,7 @@ class Dice:
         return self.fraction() < probability
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """A whole number from `low` to `high`, both included."""
         return low + int(self.fraction() * (high - low + 1))
 
     def pick(self, options: Sequence[T]) -> T:

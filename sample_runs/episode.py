@@ -8,8 +8,8 @@ from msgspec import Struct
 from ..db.chat.endpoint import RequestError
 from ..db.rollout import Message, Rollout
 from .grader import grade
-from .tasks import Task
-from .tools import answer_call
+from .payroll_tasks import Task
+from .payroll_tools import answer_call
 
 ENV = "Luma Payroll Gym"
 MODE = "Tool use"
@@ -40,7 +40,7 @@ class Prices(Struct, frozen=True):
 def play(
     task: Task, policy: Policy, prices: Prices | None = None, max_turns: int = MAX_TURNS
 ) -> Rollout:
-    """The caller adds whose rollout it is, and when it began."""
+    """The graded rollout of one episode. The caller adds whose it is, and when it began."""
     messages = [Message("system", RULEBOOK), Message("user", task.prompt)]
     rollout = Rollout(
         task=str(task.number),
@@ -81,5 +81,5 @@ def play(
 
 
 def _total(counts: list[int | None]) -> int | None:
-    """Unknown if any part is, since the rest would pass for the whole."""
+    """The sum of token counts; None if any is unknown, since the rest would pass for the whole."""
     return None if not counts or None in counts else sum(filter(None, counts))

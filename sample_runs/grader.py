@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ..db.rollout import Component, Status
-from .solver import Answer
+from .solver import Solution
 
 MALFORMED_SCORE = -0.5
 WEIGHTS = {"decision": 0.2, "exact": 0.4, "field accuracy": 0.2, "citations": 0.2}
@@ -29,7 +29,7 @@ class Grade(Struct):
     components: list[Component]
 
 
-def grade(text: str, expected: Answer) -> Grade:
+def grade(text: str, expected: Solution) -> Grade:
     clauses = tuple(expected["clauses"])
     try:
         answer = msgspec.json.decode(text, type=dict[str, Any])

@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from .dice import Dice
 from .episode import Prices
-from .tasks import Task
+from .payroll_tasks import Task
 
 
 class Mistake(StrEnum):
-    """Each of these keeps a rollout from passing."""
+    """What a simulated policy can do wrong. Each keeps a rollout from passing."""
 
     REQUEST_FAILED = auto()
     TOOL_LOOP = auto()

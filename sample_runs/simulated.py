@@ -6,17 +6,18 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ..db.chat.endpoint import RequestError
 from ..db.rollout import Message, ToolCall
 from . import solver
-from .case import HALVES, Amendment, Record, Row
+from .case import HALVES, Amendment, EmployeeRecord, RateRow
 from .dice import Dice
-from .episode import RequestError, Turn
+from .episode import Turn
+from .payroll_tools import to_json
 from .profiles import Mistake, Profile
-from .solver import Answer
-from .tools import to_json
+from .solver import Solution
 
 T = TypeVar("T")
-Script = Generator[Message, list[Any], T]
+Playbook = Generator[Message, list[Any], T]
 """Yields the assistant's messages, and is sent the results of their calls."""
 
 _CHARACTERS_A_TOKEN = 4
@@ -43,13 +44,13 @@ class SimulatedPolicy:
         self, profile: Profile, asked: str | None, mistake: Mistake | None, dice: Dice
     ) -> None:
         self._profile, self._asked, self._mistake, self._dice = profile, asked, mistake, dice
-        self._script = self._play()
+        self._playbook = self._play()
         self._calls = self._seen = self._characters = 0
 
     def __call__(self, messages: Sequence[Message]) -> Turn:
         new = messages[self._seen :]
         results = [msgspec.json.decode(it.content) for it in new if it.role == "tool"]
-        message = self._script.send(results) if self._seen else next(self._script)
+        message = self._playbook.send(results) if self._seen else next(self._playbook)
         self._seen = len(messages) + 1
         self._characters += sum([len(it.content) for it in new])
         read = self._characters // _CHARACTERS_A_TOKEN
@@ -60,7 +61,7 @@ class SimulatedPolicy:
         cut_off = self._mistake is Mistake.CUT_OFF and not message.calls
         return Turn(message, seconds, read, written, cut_off)
 
-    def _play(self) -> Script[None]:
+    def _play(self) -> Playbook[None]:
         record, amendment = yield from self._read_case()
         if self._mistake is Mistake.REQUEST_FAILED:
             raise RequestError(f"{self._dice.pick(_FAILURES)} (simulated)")
@@ -69,7 +70,7 @@ class SimulatedPolicy:
             answer["clauses"].remove("R9" if "R9" in answer["clauses"] else answer["clauses"][-2])
         yield Message("assistant", self._write(answer, thought), thought)
 
-    def _read_case(self) -> Script[tuple[Record, Amendment | None]]:
+    def _read_case(self) -> Playbook[tuple[EmployeeRecord, Amendment | None]]:
         [listed] = yield self._call("First I need the case's documents.", "list_documents", {})
         if self._dice.chance(self._profile.slips):
             yield self._call("Now the record.", "read_document", {"document_id": "payroll"})
@@ -80,7 +81,9 @@ class SimulatedPolicy:
         payroll, *others = yield self._call(thought, "read_document", *wanted)
         return payroll["record"], Amendment(**others[0]["record"]) if others else None
 
-    def _work_out(self, record: Record, amendment: Amendment | None) -> Script[tuple[Answer, str]]:
+    def _work_out(
+        self, record: EmployeeRecord, amendment: Amendment | None
+    ) -> Playbook[tuple[Solution, str]]:
         if self._asked:
             row = yield from self._look_up(record.get("payroll_month"))
             answer = solver.retrieval(self._asked, row)
@@ -103,7 +106,7 @@ class SimulatedPolicy:
 
         return (yield from self._make_payslip(record, amendment))
 
-    def _look_up(self, month: str | None) -> Script[Row]:
+    def _look_up(self, month: str | None) -> Playbook[RateRow]:
         first, second = HALVES
         half = solver.half_of(month)
         if half and self._mistake is Mistake.WRONG_HALF:
@@ -116,11 +119,11 @@ class SimulatedPolicy:
         else:
             half, thought = second, "No month is given. It is probably a recent one."
         [found] = yield self._call(thought, "lookup_reference", {"reference": half})
-        return msgspec.convert(found, Row)
+        return msgspec.convert(found, RateRow)
 
     def _make_payslip(
-        self, record: Record, amendment: Amendment | None
-    ) -> Script[tuple[Answer, str]]:
+        self, record: EmployeeRecord, amendment: Amendment | None
+    ) -> Playbook[tuple[Solution, str]]:
         row = yield from self._look_up(record.get("payroll_month"))
         gross, thought = record["gross_pay"], "I have the rates, and can work out the payslip."
         if amendment:
@@ -156,7 +159,7 @@ class SimulatedPolicy:
         content, reasoning = (thought, "") if self._profile.talks else ("", thought)
         return Message("assistant", content, reasoning, tuple(calls))
 
-    def _write(self, answer: Answer, thought: str) -> str:
+    def _write(self, answer: Solution, thought: str) -> str:
         text = to_json(answer)
         match self._mistake:
             case Mistake.FENCE:
@@ -174,7 +177,7 @@ class SimulatedPolicy:
         return text
 
 
-def _program(gross: str | None, claimed: str | None, row: Row, mistake: Mistake | None) -> str:
+def _program(gross: str | None, claimed: str | None, row: RateRow, mistake: Mistake | None) -> str:
     deduction = f"min({claimed}, {row.deduction}, gross_pay - employee_contribution)"
     middle = f"max(min(taxable_pay, {row.upper}) - {row.free}, 0) * {row.middle_rate}"
     upper = f"max(taxable_pay - {row.upper}, 0) * {row.upper_rate}"

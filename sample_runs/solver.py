@@ -3,9 +3,9 @@
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
-from .case import HALVES, Amendment, Case, Record, Row
+from .case import HALVES, Amendment, Case, EmployeeRecord, RateRow
 
-Answer = dict[str, Any]
+Solution = dict[str, Any]
 
 PAYSLIP_CLAUSES = ("R1", "R2", "R3", "R4", "R5", "R6")
 REASON_CLAUSES = {
@@ -25,7 +25,7 @@ RETRIEVABLE = {
 _ZERO = Decimal(0)
 
 
-def solve(case: Case) -> Answer:
+def solve(case: Case) -> Solution:
     record = case.record
     if not case.asked and (reason := reason_to_ask(record, case.amendment)):
         return clarification(reason)
@@ -46,12 +46,12 @@ def half_of(month: str | None) -> str | None:
     return next(covering, None)
 
 
-def in_conflict(record: Record) -> bool:
+def in_conflict(record: EmployeeRecord) -> bool:
     contract, gross = record.get("contract_gross_pay"), record.get("gross_pay")
     return contract is not None and gross is not None and Decimal(contract) != Decimal(gross)
 
 
-def reason_to_ask(record: Record, amendment: Amendment | None) -> str | None:
+def reason_to_ask(record: EmployeeRecord, amendment: Amendment | None) -> str | None:
     """The first of R7's reasons that holds."""
     month = record.get("payroll_month")
     if record.get("gross_pay") is None:
@@ -62,7 +62,7 @@ def reason_to_ask(record: Record, amendment: Amendment | None) -> str | None:
     return "UNRESOLVED_CONFLICT" if in_conflict(record) and not in_force else None
 
 
-def payslip(gross: Decimal, claimed: Decimal, row: Row) -> dict[str, Decimal]:
+def payslip(gross: Decimal, claimed: Decimal, row: RateRow) -> dict[str, Decimal]:
     contribution = cents(Decimal(row.rate) * min(gross, Decimal(row.cap)))
     deduction = cents(min(claimed, Decimal(row.deduction), gross - contribution))
     taxable = gross - contribution - deduction
@@ -77,8 +77,8 @@ def payslip(gross: Decimal, claimed: Decimal, row: Row) -> dict[str, Decimal]:
     }
 
 
-def bracket_taxes(taxable: Decimal, row: Row) -> tuple[Decimal, Decimal]:
-    """The middle and upper products, unrounded."""
+def bracket_taxes(taxable: Decimal, row: RateRow) -> tuple[Decimal, Decimal]:
+    """The tax in the middle bracket and in the upper one, unrounded."""
     free, upper = Decimal(row.free), Decimal(row.upper)
     return (
         max(min(taxable, upper) - free, _ZERO) * Decimal(row.middle_rate),
@@ -90,21 +90,21 @@ def cents(amount: Decimal) -> Decimal:
     return amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
-def calculation(amounts: dict[str, str], *, amended: bool) -> Answer:
+def calculation(amounts: dict[str, str], *, amended: bool) -> Solution:
     clauses = [*PAYSLIP_CLAUSES, "R9"] if amended else list(PAYSLIP_CLAUSES)
     return {"decision": "calculate", "currency": "LCR", **amounts, "clauses": clauses}
 
 
-def clarification(reason: str) -> Answer:
+def clarification(reason: str) -> Solution:
     return {"decision": "clarify", "reason_code": reason, "clauses": list(REASON_CLAUSES[reason])}
 
 
-def retrieval(field: str, row: Row) -> Answer:
+def retrieval(field: str, row: RateRow) -> Solution:
     key, clause = RETRIEVABLE[field]
     value = getattr(row, key)
     return {"decision": "retrieve", "field": field, "value": value, "clauses": ["R1", clause]}
 
 
-def _month_fault(record: Record) -> str:
+def _month_fault(record: EmployeeRecord) -> str:
     is_missing = record.get("payroll_month") is None
     return "MISSING_PAYROLL_MONTH" if is_missing else "NO_APPLICABLE_REFERENCE"

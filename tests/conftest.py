@@ -27,6 +27,13 @@ def patient_keys(monkeypatch):
     monkeypatch.setattr("rollscope.tui.shell._PATIENCE_S", 60)
 
 
+@pytest.fixture(autouse=True)
+def prompt_findings(monkeypatch):
+    """Tests wait for every query, and so would sit out each pause before the findings."""
+    monkeypatch.setattr("rollscope.tui.widgets.findings._PAUSE_S", 0)
+    monkeypatch.setattr("rollscope.tui.widgets.findings._PAUSE_WHILE_FOLLOWING_S", 0)
+
+
 @pytest.fixture(scope="session")
 def demo_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("demo") / "demo.jsonl"

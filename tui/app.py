@@ -22,7 +22,7 @@ from .screens.notice import Notice
 from .screens.page import Page
 from .screens.picker import Choice, Picker
 from .screens.rollouts import RolloutsScreen
-from .screens.sides import SidesScreen
+from .screens.side_by_side import SidesScreen
 from .screens.task import TaskScreen
 from .shell import Shell
 from .state.place import Invocation, Place
@@ -82,6 +82,8 @@ class Explorer(Shell):
         if place.name == "rollout":
             queue = Queue("Heatmap", [given.get("id", "")])
             await self.push_screen(TaskScreen(queue, self.filter, place.take_number("step")))
+        elif place.name == "findings":
+            await self.home.action_findings()
         elif place.name == "sides":
             await self.push_screen(SidesScreen(given.get("left", ""), given.get("right")))
         elif place.name == "check":
@@ -117,7 +119,7 @@ class Explorer(Shell):
         usable = [key for key in self.page.active_keys() if key.is_command]
 
         async def run(picked: list[keys.Key]) -> None:
-            await self.run_action(next(iter(picked[0].actions.values())), nodes[picked[0].id])
+            await self.run_action(picked[0].action, nodes[picked[0].id])
 
         choices = [Choice(key.does, key, [(key.shown, "key")]) for key in usable]
         await Picker("Commands", choices, run).open()
@@ -138,7 +140,7 @@ class Explorer(Shell):
 
 
 def _help(active: list[keys.Key]) -> Iterator[Block]:
-    """The keys that work where the user stands come first."""
+    """The help's blocks, with the keys that work where the user stands first."""
     here = {key.id for key in active}
     for scope in sorted(
         keys.SCOPES, key=lambda it: 2 * sum(k.id in here for k in it.keys) <= len(it.keys)

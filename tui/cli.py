@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from ..db.errors import RollscopeError
-from .commands import ask, diff, explore, files, gym, report, rollouts, trend, triage
+from .commands import ask, diff, explore, files, findings, gym, report, rollouts, trend, triage
 from .commands.piping import with_piped_input
 from .commands.stdio import guard_streams
 
@@ -22,8 +22,24 @@ _OWN_OPTIONS = ("--help", "-h", "--version", "--install-completion", "--show-com
 _WRONG_CALL, _CRASH = 2, 70
 
 
+def _without_types(params: list[Any]) -> list[Any]:
+    """These parameters, with no Python type such as `<bool>` beside a flag or an argument."""
+    for it in params:
+        if it.param_type_name == "argument" or it.is_flag:
+            it.display_type_rich = lambda ctx: None
+    return params
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
+
+
 class _ViewByDefault(TyperGroup):
-    """Shell completion parses through here too, and so offers the options of `view`."""
+    """The commands, with `view` for a bare path. Shell completion parses through here too."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _without_types(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if args and args[0] not in (*COMMANDS, *_OWN_OPTIONS):
@@ -42,29 +58,34 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-COMMANDS = {
-    "view": explore.view,
-    "demo": explore.demo,
-    "ls": rollouts.ls,
-    "tasks": rollouts.tasks,
-    "show": rollouts.show,
-    "report": report.report,
-    "failures": triage.failures,
-    "audit": triage.audit,
-    "signals": triage.signals,
-    "trend": trend.trend,
-    "diff": diff.diff,
-    "ask": ask.ask,
-    "explain": ask.explain,
-    "label": triage.label,
-    "sql": rollouts.sql,
-    "import": files.import_,
-    "export": files.export,
-    "gym": gym.gym,
-    "cache": files.cache,
+_JOBS = {
+    "Start here": {"view": explore.view, "findings": findings.findings, "demo": explore.demo},
+    "Why it fails, and who is to blame": {
+        "failures": triage.failures,
+        "audit": triage.audit,
+        "signals": triage.signals,
+        "ask": ask.ask,
+        "explain": ask.explain,
+    },
+    "Measure and compare": {"report": report.report, "diff": diff.diff, "trend": trend.trend},
+    "Read and label rollouts": {
+        "ls": rollouts.ls,
+        "show": rollouts.show,
+        "tasks": rollouts.tasks,
+        "label": triage.label,
+        "sql": rollouts.sql,
+    },
+    "Share, keep and make runs": {
+        "export": files.export,
+        "import": files.import_,
+        "cache": files.cache,
+        "gym": gym.gym,
+    },
 }
-for _name, _command in COMMANDS.items():
-    app.command(_name)(with_piped_input(_command))
+COMMANDS = [name for commands in _JOBS.values() for name in commands]
+for _job, _commands in _JOBS.items():
+    for _name, _command in _commands.items():
+        app.command(_name, cls=_Command, rich_help_panel=_job)(with_piped_input(_command))
 
 
 def _print_version(wanted: bool) -> None:

@@ -51,7 +51,7 @@ class Feed:
         return self.news.fraction is not None or not self.has_loaded
 
     def start(self, importer: BackgroundImport | None) -> None:
-        """With no importer, the cache is up to date."""
+        """Start listening to an importer. With none, the cache is taken to be up to date."""
         self.stop()
         self._importer = importer
         if importer is None:
@@ -87,7 +87,7 @@ class Feed:
             self._load()
 
     def mends(self, error: RollscopeError) -> bool:
-        """Rebuild a damaged cache, once."""
+        """Rebuild the cache if the error says it is damaged, but only once. True if it did."""
         if self._has_rebuilt or not isinstance(error, DamagedError):
             return False
         self.stop()

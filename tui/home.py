@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
 from ..db.columns import Column
 from ..db.errors import RollscopeError
 from ..db.filters.syntax import Filter
-from ..db.findings import Findings
 from ..db.ingest.piped import shown
 from ..db.queries.answers import Coverage, coverage
 from ..db.queries.catalog import count_of
@@ -20,25 +20,36 @@ from ..db.store.store import Store
 from . import keys
 from .render.blocks import Paragraph
 from .render.figures import counted, score_advice
+from .render.findings import Sentence
 from .render.header import asking_state, counts_line, reading_state, tab_bar
 from .render.problems import unknown_task_warnings, warnings_of
 from .render.text import joined, one_line, styled
 from .screens.filtering import FilterLine, pick_values
+from .screens.findings import FindingsScreen
 from .screens.notice import Notice
-from .screens.page import FindIds, Page
+from .screens.page import FindIds, Page, page_of
 from .screens.rollouts import RolloutsScreen
 from .screens.scoring import pick_score
 from .state.place import FIRST_TAB, TABS, Place
 from .tabs.base import Tab
 from .widgets.canvas import Bar
-from .widgets.prompt import Question
+from .widgets.findings import FindingsStrip, finder_for
+from .widgets.prompt import InputRequest
+
+if TYPE_CHECKING:
+    from ..db.queries.findings import FindingKind
+
+_TALL = 36
+"""From this many lines, there is room for all the findings."""
 
 
 class Home(Page):
     BINDINGS = keys.EVERY_TAB.bindings
+    VERTICAL_BREAKPOINTS = [(0, "low"), (_TALL, "tall")]
 
     def __init__(self, opening: Place) -> None:
         super().__init__()
+        self.set_class(self.app.size.height >= _TALL, "tall")
         self._opening = opening
         self._tab_name = opening.name if opening.name in TABS else FIRST_TAB
         self._may_turn = not opening.name
@@ -49,13 +60,16 @@ class Home(Page):
         self._covered: tuple[Column, ...] | None = None
         self._coverage: list[Coverage] = []
         self._bar, self._status = Bar(), Bar()
+        self._findings = FindingsStrip()
+        self._findings.display = TABS[self._tab_name].shows_findings
+        self._are_findings_stale = True
 
     @property
     def tab(self) -> Tab:
         return self._tabs[self._tab_name]
 
     def body(self) -> Iterable[Widget]:
-        yield from (self._bar, self._status, self.tab)
+        yield from (self._bar, self._status, self._findings, self.tab)
 
     def on_mount(self) -> None:
         self.set_focus(self.tab.first_pane())
@@ -73,6 +87,7 @@ class Home(Page):
 
         self._unknown_tasks, self._covered = {}, None
         self._matching = None if self.shell.filter else self.shell.whole.rollouts
+        self._are_findings_stale = True
         for tab in self._tabs.values():
             tab.is_stale = True
         if self._may_turn and self.shell.feed.has_training_run:
@@ -106,7 +121,7 @@ class Home(Page):
         self._bar.show(styled(" ", (one_line(name), "heading")), bar)
         advice = score_advice(shell.whole, shell.scale, in_brief=True)
         counts = counts_line(shell.whole, self._matching, shell.filter, self.tab.status, advice)
-        troubles = (self._findings().skipped, len(self._warnings()))
+        troubles = (self.shell.file_notes.skipped, len(self._warnings()))
         feed = shell.feed
         state = reading_state(feed.news, shell.whole.new, *troubles, is_following=feed.is_following)
         self._find_coverage()
@@ -118,9 +133,10 @@ class Home(Page):
     async def show_tab(self, name: str) -> None:
         self.tab.focused_last, self.tab.display = self.focused, False
         self._tab_name = name
+        self._findings.display = TABS[name].shows_findings
         if name not in self._tabs:
             self._tabs[name] = self._new_tab(name)
-            await self.mount(self.tab, after=self._status)
+            await self.mount(self.tab, after=self._findings)
         self.tab.display = True
         self.set_focus(self.tab.focused_last or self.tab.first_pane(), scroll_visible=False)
         if self.shell.feed.has_loaded:
@@ -131,6 +147,10 @@ class Home(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_idle = action == "clear" and not self.shell.filter
         return not is_idle and super().check_action(action, parameters)
+
+    def idle_actions(self) -> set[str]:
+        idle = {"pick('model')"} if self.shell.whole.models < 2 else set[str]()
+        return idle | self.tab.idle_actions()
 
     def action_pick(self, column: str) -> None:
         pick_values(self, column)
@@ -143,6 +163,22 @@ class Home(Page):
 
     async def action_list(self) -> None:
         await self.app.push_screen(RolloutsScreen("Rollouts", self.shell.selection))
+
+    async def action_findings(self) -> None:
+        await self.app.push_screen(FindingsScreen(self._open_finding))
+
+    async def action_finding(self, kind: "FindingKind") -> None:
+        async def open_among(sentences: list[Sentence]) -> None:
+            found = next((it for it in sentences if it.kind == kind), None)
+            if found is None:
+                self.say("No finding has this key. 0 shows them all.")
+            elif self.app.screen is self:
+                await self._open_finding(found)
+
+        if self._findings.is_current and not self._are_findings_stale:
+            await open_among(self._findings.sentences or [])
+        else:
+            self.run_query("finding", finder_for(self.shell), open_among)
 
     async def action_score(self) -> None:
         await pick_score(self)
@@ -157,7 +193,7 @@ class Home(Page):
 
     async def action_problems(self) -> None:
         warnings = self._warnings()
-        unknown = [f"{it.file}: {it.reason}" for it in self._findings().unknown]
+        unknown = [f"{it.file}: {it.reason}" for it in self.shell.file_notes.unknown]
         if warnings:
             blocks = [Paragraph(shown(text), lead=("! ", "bad")) for text in warnings + unknown]
             await self.app.push_screen(Notice("Problems in the files", blocks))
@@ -165,7 +201,7 @@ class Home(Page):
             self.say("Every file and record was read.")
 
     async def action_export(self) -> None:
-        from ..db.outputs.export import export, is_page  # loads the writers
+        from ..db.outputs.export import export, is_page, noun_for  # loads the writers
 
         shell, selection = self.shell, self.shell.selection
 
@@ -177,22 +213,22 @@ class Home(Page):
 
             def work(store: Store) -> str:
                 if is_page(out):
-                    from .web.page import write_page
+                    from .web.html_page import write_page
 
                     written = write_page(shell.results, store, selection, shell.scale, out)
                     return f"Wrote {out.name}: {written.in_brief}. It is in {out.parent}"
                 count = export(shell.results, store, selection, out)
-                return f"Wrote {counted(count, 'rollout')} to {out}"
+                return f"Wrote {counted(count, noun_for(out))} to {out}"
 
             self.say("Writing…")
             shell.queries.run(shell, f"export {out}", work, shell.say, holds_keys=False)
 
         confirmed: set[str] = set()
         hint = (
-            "End it in .jsonl, .parquet, .duckdb or .csv, or .html for a page to share",
+            ".html: a page to share · .txt: task names · .jsonl, .csv, .parquet, .duckdb",
             "quiet",
         )
-        await self.question(Question("Export to", write, "rollouts-export.jsonl", hint))
+        await self.question(InputRequest("Export to", write, "rollouts-export.jsonl", hint))
 
     def _find_coverage(self) -> None:
         """Find what is lacking or unverified in the answers on which the view rests."""
@@ -210,13 +246,18 @@ class Home(Page):
             work = partial(coverage, selection=self.shell.selection, columns=columns)
             self.run_query("coverage", work, show)
 
-    def _findings(self) -> Findings:
-        findings = self.shell.results.store.findings
-        return findings.without_unfinished() if self.shell.feed.is_following else findings
+    async def _open_finding(self, sentence: Sentence) -> None:
+        """List a finding's rollouts or, if it is about the files, open what settles it."""
+        if sentence.kind in ("skipped", "warning"):
+            await self.action_problems()
+        elif sentence.kind == "score":
+            await pick_score(page_of(self.app.screen))
+        else:
+            await self.app.push_screen(RolloutsScreen(sentence.title, sentence.selection))
 
     def _warnings(self) -> list[str]:
         results, error = self.shell.results, self.shell.feed.news.error
-        found = warnings_of(self._findings(), results.store, results.annotation_problems)
+        found = warnings_of(self.shell.file_notes, results.store, results.annotation_problems)
         found += unknown_task_warnings(self._unknown_tasks)
         return [error, *found] if error else found
 
@@ -224,6 +265,9 @@ class Home(Page):
         if self.tab.is_stale:
             self.tab.is_stale = False
             self.tab.load()
+        if self._are_findings_stale and self._findings.display:
+            self._are_findings_stale = False
+            self._findings.load()
 
     def _new_tab(self, name: str) -> Tab:
         tab = TABS[name]

@@ -1,10 +1,14 @@
 """Every key, declared once. Bindings, the footer, the help, the palette and the docs follow."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding, BindingType
 
 from .state.place import TABS
+
+if TYPE_CHECKING:
+    from ..db.queries.findings import FindingKind
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,14 +16,21 @@ class Key:
     shown: str
     does: str
     actions: dict[str, str]
-    """Textual's key names, and their actions. The palette runs the first."""
+    """Actions by Textual's key names. The palette runs the first."""
     footer: str = ""
     """Its word in the footer, if it has earned a place there."""
+
+    leads: bool = False
+    """Whether it stands first in the footer, as it is often the next step."""
+
+    @property
+    def action(self) -> str:
+        return next(iter(self.actions.values()))
 
     @property
     def is_command(self) -> bool:
         """Whether it belongs in the palette, where moving a cursor would be of no use."""
-        return not next(iter(self.actions.values())).startswith(("down", "across", "page(", "tab("))
+        return not self.action.startswith(("down", "across", "page(", "tab(", "finding("))
 
     @property
     def id(self) -> str:
@@ -48,7 +59,14 @@ SCOPES: list[Scope] = []
 _BACK = {"escape,backspace": "back"}
 _PANES = {"tab": "pane(1)", "shift+tab": "pane(-1)"}
 _RULINGS = {"plus": "rule(True)", "minus": "rule(False)"}
+_MATCHES = {"n": "match(1)", "N": "match(-1)"}
 _PAGES = {"pagedown,space": "page(1)", "pageup": "page(-1)", "home": "edge(-1)", "end": "edge(1)"}
+_OPENS_FINDING: dict["FindingKind", str] = {
+    "pass-mark": "P", "errors": "E", "grader": "G", "training": "W", "regression": "R",
+    "cause": "C", "signal": "S",
+}  # fmt: skip
+FINDING_KEYS = _OPENS_FINDING | {"skipped": "!", "warning": "!", "score": "$"}
+"""The key that each kind of finding shows."""
 
 HEATMAP = Scope(
     "Heatmap",
@@ -97,8 +115,7 @@ FAILURES = Scope(
 )
 TABLE = Scope(
     "A table of rollouts",
-    Key("s", "Sort by any column", {"s": "sort"}, "Sort"),
-    Key("S", "Reverse the order; if none is chosen, sort by score", {"S": "reverse"}),
+    Key("s", "Sort by any column; choose it again to reverse the order", {"s": "sort"}, "Sort"),
     Key("v", "Show or hide columns", {"v": "columns"}, "Columns"),
     Key("z", "Zoom the table: hide the preview, or show it again", {"z": "zoom"}),
     Key(
@@ -121,7 +138,7 @@ COMPARE = Scope(
     Key("B", "Type a filter as the base", {"B": "side_filter('base')"}),
     Key("H", "Type a filter as the head", {"H": "side_filter('head')"}),
     Key("s", "Swap base and head", {"s": "swap"}, "Swap"),
-    Key("p", "Compare paired or unpaired", {"p": "pairing"}),
+    Key("U", "Compare unpaired, or paired again", {"U": "pairing"}),
     Key("tab", "Between figures and tasks, on a wide screen", _PANES, "Pane"),
 )
 RULES = Scope(
@@ -138,9 +155,9 @@ TRAINING = Scope(
     "Training",
     Key("enter", "List the stretch's groups, or an alert's evidence", {"enter": "open"}, "Open"),
     Key("tab", "Between the curves and the alerts", _PANES, "Alerts"),
-    Key("p", "Pin a filter, as a curve of its share of rollouts", {"p": "pin"}, "Pin"),
+    Key("*", "Pin a filter, as a curve of its share of rollouts", {"asterisk": "pin"}, "Pin"),
     Key("v", "Draw the mean of any column", {"v": "column"}),
-    Key("d", "Remove the curve that you added", {"d": "unpin"}, "Remove"),
+    Key("X", "Remove the curve that you added", {"X": "unpin"}, "Remove"),
     Key("z", "Zoom the curves: hide the alerts, or show them again", {"z": "zoom"}),
 )
 CURVES = Scope(
@@ -151,7 +168,11 @@ CURVES = Scope(
         {"right,l": "across(1)", "left,h": "across(-1)"},
         "Steps",
     ),
-    Key("+ -", "Fewer or more steps at a time", {"plus": "resize(True)", "minus": "resize(False)"}),
+    Key(
+        "< >",
+        "Fewer or more steps at a time",
+        {"less_than_sign": "resize(True)", "greater_than_sign": "resize(False)"},
+    ),
 )
 GROUPS = Scope(
     "Groups",
@@ -159,14 +180,28 @@ GROUPS = Scope(
     Key("s", "Order by spread, reward, length or step", {"s": "order"}, "Order"),
     Key("a", "List the rollouts of all these groups", {"a": "rollouts"}, "Rollouts"),
 )
+FINDINGS = Scope(
+    "All findings", Key("enter", "Open what lies behind the finding", {"enter": "open"}, "Open")
+)
 EVERY_TAB = Scope(
     "Every tab",
+    Key(
+        " ".join(_OPENS_FINDING.values()),
+        "List the rollouts behind the finding that shows this key",
+        {key: f"finding({kind!r})" for kind, key in _OPENS_FINDING.items()},
+    ),
     Key("m", "Pick models", {"m": "pick('model')"}, "Model"),
     Key("c", "Pick categories", {"c": "pick('category')"}, "Category"),
     Key("/", "Filter, or search every transcript", {"slash": "filter"}, "Filter"),
     Key("x", "Clear the filter", {"x": "clear"}, "Clear"),
-    Key("a", "List all rollouts that match", {"a": "list"}),
-    Key("w", "Export the rollouts that match, or a web page of them", {"w": "export"}),
+    Key("0", "Show all the findings in full", {"0": "findings"}, "Findings"),
+    Key("a", "List all rollouts that match", {"a": "list"}, "List"),
+    Key(
+        "w",
+        "Export the rollouts that match, their tasks' names, or a web page",
+        {"w": "export"},
+        "Export",
+    ),
     Key("$", "Take another column of a table for the score", {"dollar_sign": "score"}),
     Key("L", "Follow the files as they grow, or stop", {"L": "follow"}),
     Key("!", "Show what could not be read", {"exclamation_mark": "problems"}),
@@ -174,17 +209,13 @@ EVERY_TAB = Scope(
 BACK = Scope("Pages", Key("esc", "Back to where you were; Backspace does it too", _BACK, "Back"))
 CHECKING = Scope(
     "Checking the judge",
-    Key("y", "Answer yes", {"y": "answer('yes')"}, "Yes"),
-    Key("n", "Answer no", {"n": "answer('no')"}, "No"),
-    Key("s", "Skip a rollout of which you are unsure", {"s": "answer('unsure')"}, "Unsure"),
+    Key("+", "Answer yes", {"plus": "answer('yes')"}, "Yes"),
+    Key("-", "Answer no", {"minus": "answer('no')"}, "No"),
+    Key("f", "Skip a rollout of which you are unsure", {"f": "answer('unsure')"}, "Unsure"),
     Key("enter", "Go on, after reading why the judge differs", {"enter": "next"}, "Next"),
     Key("u", "Answer the last one again, after a slip", {"u": "again"}, "Redo"),
     Key("/", "Find in the text", {"slash": "find"}),
-    Key(
-        "] [",
-        "Next and previous match",
-        {"right_square_bracket": "match(1)", "left_square_bracket": "match(-1)"},
-    ),
+    Key("n N", "Next and previous match", _MATCHES),
     Key("tab", "Between the question and the transcript", _PANES),
 )
 TRANSCRIPT = Scope(
@@ -199,7 +230,7 @@ READING = Scope(
     "A transcript, patch or file",
     Key("enter", "Read the subagent that this step started", {"enter": "subagent"}, "Subagent"),
     Key("/", "Find in the text", {"slash": "find"}, "Find"),
-    Key("n N", "Next and previous match", {"n": "match(1)", "N": "match(-1)"}),
+    Key("n N", "Next and previous match", _MATCHES),
     Key("o", "Open the text in $PAGER", {"o": "pager"}),
 )
 TASK = Scope(
@@ -215,8 +246,9 @@ TASK = Scope(
         "Next and previous failure, or rollout of the list",
         {"f": "advance(1)", "F": "advance(-1)"},
         "Next",
+        leads=True,
     ),
-    Key("+ -", "Accept or dismiss the audit's finding", _RULINGS, "Accept, dismiss"),
+    Key("+ -", "Accept or dismiss the audit's finding", _RULINGS, "Accept, dismiss", leads=True),
     Key("t", "Label this rollout", {"t": "label"}, "Label"),
     Key("T", "Label the whole list, or cell", {"T": "label_all"}),
     Key("@", "Label this task, in every run", {"at": "label(True)"}),
@@ -227,7 +259,7 @@ TASK = Scope(
     Key("=", "Read this rollout beside another", {"equals_sign": "beside"}, "Beside"),
     Key("c", "Show the clauses that the components rest on", {"c": "clauses"}, "Clauses"),
     Key("p", "Read the patch that was submitted", {"p": "patch"}),
-    Key("d", "List the files in the trial's directory, and read one", {"d": "files"}),
+    Key("D", "List the files in the trial's directory, and read one", {"D": "files"}),
 )
 CODE = Scope(
     "Code and tool calls",
@@ -236,8 +268,9 @@ CODE = Scope(
         "Next and previous edit, error or signal",
         {"J": "notable(1)", "K": "notable(-1)"},
         "Edits, errors",
+        leads=True,
     ),
-    Key("w", "Show the text as written, or laid out again", {"w": "as_written"}, "As written"),
+    Key("V", "Show the text verbatim, or laid out again", {"V": "as_written"}, "Verbatim"),
 )
 SIDES = Scope(
     "Side by side",
@@ -284,5 +317,5 @@ EVERYWHERE = Scope(
 
 
 def keys_among(ids: set[str | None]) -> list[Key]:
-    """In the order declared."""
+    """The keys with these ids, in the order declared."""
     return [key for scope in SCOPES for key in scope.keys if key.id in ids]

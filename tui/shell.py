@@ -12,6 +12,7 @@ from textual.theme import Theme
 
 from ..db.annotations.labels import LabelChange
 from ..db.errors import RollscopeError
+from ..db.file_notes import FileNotes
 from ..db.filters.syntax import Filter
 from ..db.queries.catalog import Totals
 from ..db.queries.selection import Selection
@@ -23,7 +24,7 @@ from .render.look import Look, in_ascii
 from .render.text import Piece
 from .state.asking import Asking
 from .state.place import Invocation, Place
-from .state.table import TableSpec
+from .state.table_spec import TableSpec
 from .textual_patches import PatchedApp
 
 _PATIENCE_S = 0.5
@@ -47,7 +48,7 @@ class _AsciiOnly(LineFilter):
 
 
 class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
-    """Its result is the error that ended it, if one did."""
+    """The app under the explorer. Its result is the error that ended it, if one did."""
 
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
@@ -62,7 +63,7 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
         self.filter = filter
         self.invocation = invocation
         self.whole = Totals()
-        """Of all rollouts, whatever the filter."""
+        """The totals of all rollouts, whatever the filter."""
         self.queries = Queries(results.store, self.complain)
         self.feed = Feed(self, results, self.queries, self.took, self._progressed, self.exit)
         self.table = TableSpec.of(invocation.place.details)
@@ -83,7 +84,13 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
     @property
     def scale(self) -> Scale:
         results = self.results
-        return Scale.of(self.whole, results.request.options.pass_at, results.store.findings)
+        return Scale.of(self.whole, results.request.options.pass_at, results.store.file_notes)
+
+    @property
+    def file_notes(self) -> FileNotes:
+        """What reading the files told. While following, an unfinished last line is no problem."""
+        notes = self.results.store.file_notes
+        return notes.without_unfinished() if self.feed.is_following else notes
 
     @property
     def surface(self) -> Surface:
@@ -105,7 +112,7 @@ class Shell(PatchedApp[RollscopeError | None], inherit_bindings=False):
             self.reload_screens()
 
     def reload_screens(self) -> None:
-        """The screen in view asks its questions again, and the others will when they return."""
+        """Reload the screen in view now, and each of the others when it is returned to."""
         for screen in self.screen_stack:
             cast(Surface, screen).is_stale = True
         self.surface.reload()

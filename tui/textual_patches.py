@@ -51,7 +51,7 @@ class PatchedScreen(Screen[None], inherit_bindings=False):
 
 
 class MinimalUpdate(CompositorUpdate):
-    """Fewer bytes for the same picture, as over SSH every one is felt.
+    """An update that draws the same picture in fewer bytes, as over SSH every one is felt.
 
     Textual sends a changed line from its widget's left edge, and a whole style and a reset with
     every piece of text. This sends the changed span, and of a style what differs from the last.
@@ -67,7 +67,10 @@ class MinimalUpdate(CompositorUpdate):
 
 
 def squeezed(output: str) -> str:
-    """For output in which, as in Rich's, each style is whole and comes after a reset."""
+    """The output with each style cut down to what differs from the last.
+
+    Each style must be whole and come after a reset, as in Rich's output.
+    """
     parts = ["0", *_STYLE.split(output)]
     sent, held = list[str](), "0"
     for style, text in zip(parts[::2], parts[1::2], strict=True):

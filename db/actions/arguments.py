@@ -17,12 +17,12 @@ _PERSON = ("user", "customer")
 _DEEPEST_PATH = 8
 
 
-class Difference(Struct, gc=False):
+class ArgumentDifference(Struct, gc=False):
     path: str
     expected: str | None
     given: str | None
     is_slight: bool = False
-    """Another order, or a further argument: a tool may well make nothing of it."""
+    """Whether it is only another order or a further argument, which a tool may well ignore."""
 
 
 def arguments_of(call: ToolCall) -> Arguments:
@@ -40,7 +40,7 @@ def ids_in(arguments: Arguments) -> dict[str, str]:
 
 
 def record_in(arguments: Arguments) -> str | None:
-    """The id of the order, booking or the like. A customer's own id is in every call alike."""
+    """The id of the order, booking or the like; never the customer's, which is in every call."""
     return next((id for key, id in ids_in(arguments).items() if not key.startswith(_PERSON)), None)
 
 
@@ -53,17 +53,17 @@ def leaves(value: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, An
             yield from leaves(item, f"{path}.{key}" if path else str(key), depth + 1)
 
 
-def differences(wanted: ExpectedCall, given: Arguments) -> list[Difference]:
-    found: list[Difference] = []
+def differences(wanted: ExpectedCall, given: Arguments) -> list[ArgumentDifference]:
+    found: list[ArgumentDifference] = []
     for key in wanted.arguments | given if wanted.compared is None else wanted.compared:
         if key in wanted.arguments:
             found += _walk(key, wanted.arguments[key], given.get(key), 1)
         elif given.get(key) is not None:
-            found.append(Difference(key, None, _shown(given[key]), is_slight=True))
+            found.append(ArgumentDifference(key, None, _shown(given[key]), is_slight=True))
     return found
 
 
-def _walk(path: str, expected: Any, given: Any, depth: int) -> Iterator[Difference]:
+def _walk(path: str, expected: Any, given: Any, depth: int) -> Iterator[ArgumentDifference]:
     if expected == given:
         return
     if depth < _DEEPEST_PATH and isinstance(expected, dict) and isinstance(given, dict):
@@ -73,21 +73,23 @@ def _walk(path: str, expected: Any, given: Any, depth: int) -> Iterator[Differen
     elif depth < _DEEPEST_PATH and isinstance(expected, list) and isinstance(given, list):
         yield from _walk_items(path, expected, given, depth)
     elif given is None:
-        yield Difference(path, _shown(expected), None)
+        yield ArgumentDifference(path, _shown(expected), None)
     elif _shown(expected) == _shown(given):
-        yield Difference(path, encode(expected), encode(given))
+        yield ArgumentDifference(path, encode(expected), encode(given))
     else:
-        yield Difference(path, _shown(expected), _shown(given))
+        yield ArgumentDifference(path, _shown(expected), _shown(given))
 
 
 def _walk_items(
     path: str, expected: list[Any], given: list[Any], depth: int
-) -> Iterator[Difference]:
+) -> Iterator[ArgumentDifference]:
     keys = dict.fromkeys(key for item in expected if isinstance(item, dict) for key in item)
     wanted, made = ([_item(it, keys) for it in items] for items in (expected, given))
     is_reordered = wanted != made and sorted(wanted) == sorted(made)
     if is_reordered or len(expected) != len(given):
-        yield Difference(path, ", ".join(wanted) or "[]", ", ".join(made) or "[]", is_reordered)
+        yield ArgumentDifference(
+            path, ", ".join(wanted) or "[]", ", ".join(made) or "[]", is_reordered
+        )
     else:
         for at, (one, other) in enumerate(zip(expected, given, strict=True)):
             yield from _walk(f"{path}.{at}", one, other, depth + 1)

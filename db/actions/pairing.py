@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from ..rollout import ExpectedCall
 from ..transcript import Exchange
-from .arguments import Difference, arguments_of, differences, ids_in
-from .tools import overwrites, writes
+from .arguments import ArgumentDifference, arguments_of, differences, ids_in
+from .tool_names import overwrites, writes
 
 _MOST_PAIRS = 2500
-"""Of one tool's expected and made calls. Beyond it, only near neighbours are tried."""
+"""The most pairs of expected and made calls tried for one tool. Beyond it, only near ones are."""
 
 
 class Deed(Struct, gc=False):
@@ -19,11 +19,11 @@ class Deed(Struct, gc=False):
 
     wanted: ExpectedCall
     made: Exchange | None = None
-    differences: list[Difference] = []
+    differences: list[ArgumentDifference] = []
     overwritten_by: Exchange | None = None
     """A call that was made as a later step on the same record, and would have replaced this one."""
     matches: bool | None = None
-    """None where it was not done, and that did not decide the score."""
+    """Whether it was done as expected. None where it was not, but that did not decide the score."""
 
     @property
     def took_effect(self) -> bool:
@@ -89,7 +89,7 @@ def _pair_nearest(deeds: list[Deed], made: list[Exchange], changes: bool) -> lis
 
 
 def _after_overwriting(deeds: list[Deed], extras: list[Extra]) -> list[Extra]:
-    """Of several changes to one record, the last is the one to compare."""
+    """Give each deed the last change to its record, and return the changes that are left over."""
     last: dict[frozenset[tuple[str, str]], Deed] = {}
     for deed in deeds:
         if record := frozenset(ids_in(deed.wanted.arguments).items()):

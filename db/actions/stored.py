@@ -9,15 +9,17 @@ from msgspec.structs import replace
 from ..rollout import Check, ExpectedCall, Rollout
 from ..transcript import Exchange
 from .arguments import Arguments
-from .review import OTHER_CHANGES, USER_NOT_LED, Review, is_state_wrong, review
-from .tools import writes
+from .departures import OTHER_CHANGES, USER_NOT_LED, ActionReview, is_state_wrong, review
+from .tool_names import writes
 
 _KEY = re.compile(r"(?:^|, )([\w-]{1,100})=")
 _TEXT_END = re.compile(r'"(?=, [\w-]{1,100}=|\Z)')
 _value_at = json.JSONDecoder().raw_decode
 
 
-def reviewed(rollout: Rollout, exchanges: list[Exchange]) -> tuple[Review | None, list[Check]]:
+def reviewed(
+    rollout: Rollout, exchanges: list[Exchange]
+) -> tuple[ActionReview | None, list[Check]]:
     """The review of a rollout's actions, if any were checked, and its other checks."""
     checks = rollout.checks
     if not rollout.messages:
@@ -51,7 +53,7 @@ def _expected_call(check: Check, state_is_wrong: bool) -> ExpectedCall | None:
 
 
 def _parsed(text: str) -> Arguments | None:
-    """The inverse of `call_text`, which escapes nothing in a string."""
+    """The arguments back from what `call_text` wrote, which escapes nothing in a string."""
     arguments: dict[str, Any] = {}
     at = 0
     while key := _KEY.match(text, at):

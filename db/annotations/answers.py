@@ -17,7 +17,7 @@ from .appended import AppendedFile
 FORMAT = 1
 
 Given = tuple[str, Answer]
-"""An answer, after the id of its rollout."""
+"""A rollout's id, and an answer about it."""
 
 
 class Target(Struct, frozen=True, array_like=True, gc=False):
@@ -30,7 +30,7 @@ class Target(Struct, frozen=True, array_like=True, gc=False):
 class _Line(Struct, gc=False):
     format: int
     about: Target | None
-    """None for an answer that concerns no one rollout."""
+    """The rollout, or None for an answer that concerns no single one."""
     answer: Answer
 
 
@@ -45,7 +45,7 @@ class AnswerFile(AppendedFile[_Line]):
         self.append([_Line(FORMAT, target, answer) for target, answer in answers])
 
     def save_check(self, store: Store, id: str, judged: Answer, value: str) -> None:
-        """The user's own answer to a question that the judge has answered."""
+        """Save the user's own answer to a question that the judge has answered."""
         rows = store.rows("SELECT label_key, checksum FROM rollout_data WHERE id = ?", [id])
         self.save([(Target(*row), judged.checked_as(value)) for row in rows])
         self.load_into(store)
@@ -62,7 +62,7 @@ class AnswerFile(AppendedFile[_Line]):
             store.remembered("answers", lambda: self._load(store), of=state)
 
     def _load(self, store: Store) -> None:
-        """Of one name, only the question and judge last used on an open rollout count."""
+        """Fill `answer_data`, keeping for each name only the question and judge last used."""
         given = [*_carried(store), *_on_open_rollouts(store, self._read())]
         judged = [(id, it) for id, it in given if it.judge is not None]
         latest = {it.name: (at, it) for at, (_, it) in enumerate(judged)}
@@ -91,7 +91,7 @@ def _on_open_rollouts(store: Store, lines: Sequence[_Line]) -> Iterator[Given]:
 
 
 def _carried(store: Store) -> Iterator[Given]:
-    """The answers of exports. One that is hidden behind its original still brings them."""
+    """The answers stored in open exports, even in one that is hidden behind its original."""
     carriers = " UNION ALL ".join(
         f"SELECT id, judge_answers FROM ({store.select_from(table)}) WHERE judge_answers NOT NULL"
         for table in store.files.values() or ["rollout_data"]

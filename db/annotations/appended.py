@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 
 from ..atomic import held
 from ..errors import RollscopeError
-from ..findings import Problem
+from ..file_notes import Problem
 from ..jsontext import decode_or, without_surrogates
 from ..locations import Stamp, stamp_of
 from ..readers.values import dig
@@ -24,16 +24,16 @@ class _Versioned(Protocol):
     def format(self) -> int: ...
 
 
-Line = TypeVar("Line", bound=_Versioned)
+AppendedLine = TypeVar("AppendedLine", bound=_Versioned)
 
 
-class AppendedFile(Generic[Line]):
+class AppendedFile(Generic[AppendedLine]):
     FORMAT: ClassVar[int]
     ONE: ClassVar[str]
     """What a line is, as in `a label`."""
     MANY: ClassVar[str]
 
-    def __init__(self, path: Path | None, line: type[Line]) -> None:
+    def __init__(self, path: Path | None, line: type[AppendedLine]) -> None:
         self.path = path or user_data_path("rollscope") / f"{self.MANY}.jsonl"
         self.problems: list[Problem] = []
         self._decoder = msgspec.json.Decoder(line)
@@ -43,8 +43,8 @@ class AppendedFile(Generic[Line]):
     def has_changed(self) -> bool:
         return stamp_of(self.path) != self._stamp
 
-    def append(self, lines: Sequence[Line]) -> None:
-        """Returns once the lines are on disk."""
+    def append(self, lines: Sequence[AppendedLine]) -> None:
+        """Add the lines, and return once they are on disk."""
         # The leading newline keeps a line that a crash left torn from spoiling ours.
         data = b"\n" + msgspec.json.Encoder().encode_lines(lines)
         try:
@@ -54,7 +54,7 @@ class AppendedFile(Generic[Line]):
         except OSError as error:
             raise RollscopeError(f"not saved: cannot write {self.path}: {error.strerror}") from None
 
-    def _read(self) -> list[Line]:
+    def _read(self) -> list[AppendedLine]:
         self._stamp = stamp_of(self.path)
         try:
             lines = self.path.read_bytes().removeprefix(b"\xef\xbb\xbf").split(b"\n")
@@ -63,7 +63,7 @@ class AppendedFile(Generic[Line]):
         except OSError as error:
             reason = f"cannot read {self.MANY} at {self.path}: {error.strerror}"
             raise RollscopeError(reason) from None
-        found: list[Line] = []
+        found: list[AppendedLine] = []
         problems: list[Problem] = []
         odd: list[bytes] = []
         for number, line in enumerate(lines, 1):
@@ -82,7 +82,7 @@ class AppendedFile(Generic[Line]):
 
 
 def _append_whole(stream: FileIO, data: bytes) -> None:
-    """On a full disk, what was written is taken back: lines are saved together or not at all."""
+    """Write all of the data or none: on a full disk, what was written is taken back."""
     size = stream.seek(0, os.SEEK_END)
     try:
         while data:

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from ..errors import RollscopeError
 from ..jsontext import encode, without_surrogates
 from ..store.store import Store
+from .label_targets import CANDIDATES, Candidate
 from .labels import FORMAT, TASK_KEY, LabelChange, LabelFile, candidates
-from .targets import CANDIDATES, Candidate
 
 _CHOSEN = "id IN (SELECT unnest($ids::JSON::VARCHAR[]))"
 
@@ -18,9 +18,9 @@ class Relabelled(Struct):
     label: str
     rollouts: int
     undo: list[LabelChange]
-    """One for each rollout or task that changed."""
+    """The changes that reverse it, one for each rollout or task."""
     kept: int = 0
-    """Of a label that was taken away: the rollouts that still have it in the other way."""
+    """After a removal, how many rollouts still have the label, by their task or on their own."""
 
 
 def relabel(

@@ -13,7 +13,7 @@ from ..store.identity import HOME, STATES_RUN, TRIAL
 from ..store.rows import Row
 from ..store.store import Store
 from .appended import AppendedFile
-from .targets import CANDIDATES, Candidate, Candidates, Whereabouts
+from .label_targets import CANDIDATES, Candidate, Candidates, Whereabouts
 
 FORMAT = 1
 TASK_KEY = "task"
@@ -87,7 +87,7 @@ def candidates(store: Store, keys: Sequence[tuple[str, str | None]]) -> Candidat
 
 
 def _on_rollouts(store: Store, tasks: Sequence[Row]) -> list[Row]:
-    """From the env, task, label and note of labels on tasks, their rows of `label_data`."""
+    """The rows of `label_data` for labels on tasks, each given as env, task, label and note."""
     # A task's other name is the one that it has where its first stands for two questions.
     sql = """SELECT DISTINCT ON (id, given[3]) id, given[3], given[4], true
              FROM (SELECT id, env, unnest([task, other_name]) AS name FROM rollout_data)
@@ -97,7 +97,7 @@ def _on_rollouts(store: Store, tasks: Sequence[Row]) -> list[Row]:
 
 
 def _in_order_of_time(changes: list[LabelChange]) -> list[LabelChange]:
-    """Files may have been joined. A line with no time is as late as any before it."""
+    """The changes by time, as files may have been joined. One with no time follows all above it."""
     latest = _NEVER
     for change in changes:
         at = change.at or latest
@@ -107,7 +107,7 @@ def _in_order_of_time(changes: list[LabelChange]) -> list[LabelChange]:
 
 
 def _carried(store: Store) -> Iterator[LabelChange]:
-    """The labels of exports. One that is hidden behind its original still brings them."""
+    """The labels stored in open exports, even in one that is hidden behind its original."""
     carriers = " UNION ALL ".join(
         f"""SELECT label_key, own_key, {HOME}, run, {STATES_RUN}, twin, env, task,
                    unnest(labels, recursive := true)

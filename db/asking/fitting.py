@@ -12,30 +12,30 @@ from ..rollout import Message
 from ..transcript import call_text, steps_of
 
 BYTES_A_TOKEN = 3
-"""About right for transcripts with JSON or code. Plain English has nearer four."""
+"""The bytes in a token: about right for JSON or code. Plain English has nearer four."""
 GAP = re.compile(r"\[… [\d,]+ (?:bytes|passages) left out …\]")
 
 _LEAST_KEPT = ((240, 500), (60, 200))
-"""Of a tool result and of any other passage: at first, and before whole passages go."""
+"""The bytes kept of a tool result and of any other passage: at first, then as a last resort."""
 _FOR_THE_ENDS = 0.6
 """The share of the room that the task and the ending keep, whatever lies between them."""
 _FOR_A_GAP = 48
 _LONGEST_KEY = 10_000
 _LIKE_A_HEADING = re.compile(r"^(?=\[(step \d|system\]|user\]|tool\]))", re.MULTILINE)
 
-Kind = Literal["prompt", "own", "result"]
+PassageKind = Literal["prompt", "own", "result"]
 
 
-class Passage(Struct, gc=False):
+class SentPassage(Struct, gc=False):
     position: int
-    """Of its message."""
+    """The position of its message."""
     heading: str
-    kind: Kind
+    kind: PassageKind
     text: str
 
 
 class Fitted(Struct):
-    passages: list[Passage]
+    passages: list[SentPassage]
     text: str
     is_cut: bool
     masked: int
@@ -43,7 +43,7 @@ class Fitted(Struct):
 
 
 class _Sized(Struct, gc=False):
-    passage: Passage
+    passage: SentPassage
     data: bytes
     left_out: int
     is_at_an_end: bool
@@ -69,12 +69,12 @@ def tokens_in(text: str) -> int:
 
 
 def shortened(text: str, room: int) -> str:
-    """Masked, and with its middle left out if it is longer than so many bytes."""
+    """The text with keys masked, and its middle left out if it is longer than `room` bytes."""
     return fitted([Message("user", text)], room).text.partition("\n")[2]
 
 
 def fitted(messages: Sequence[Message], room: int) -> Fitted:
-    """Within so many bytes. Tool results give way first, then the turns in the middle."""
+    """The transcript in `room` bytes. Tool results give way first, then the turns in the middle."""
     passages = list(_passages(messages))
     own = [it.position for it in passages if it.kind == "own"]
     asked = [it.position for it in passages if it.kind == "prompt"]
@@ -105,26 +105,26 @@ def fitted(messages: Sequence[Message], room: int) -> Fitted:
     return Fitted([sized[at].passage for at in kept], "\n\n".join(lines), is_cut, keys)
 
 
-def _passages(messages: Sequence[Message]) -> Iterator[Passage]:
-    """Steps are numbered as the explorer numbers them, so that a judge's reason can be followed."""
+def _passages(messages: Sequence[Message]) -> Iterator[SentPassage]:
+    """The transcript's passages, with steps numbered as the explorer numbers them."""
     for step in steps_of(messages):
         at, message, name = step.position, step.message, f"step {step.number}"
         if step.number is None:
             kind = "result" if message.role == "tool" else "prompt"
-            yield Passage(at, message.role, kind, message.content)
+            yield SentPassage(at, message.role, kind, message.content)
         else:
             if message.reasoning.strip():
-                yield Passage(at, f"{name}: assistant's reasoning", "own", message.reasoning)
+                yield SentPassage(at, f"{name}: assistant's reasoning", "own", message.reasoning)
             if message.content.strip() or not step.exchanges:
-                yield Passage(at, f"{name}: assistant", "own", message.content)
+                yield SentPassage(at, f"{name}: assistant", "own", message.content)
         for it in step.exchanges:
-            yield Passage(at, f"{name}: tool call", "own", call_text(it.call))
+            yield SentPassage(at, f"{name}: tool call", "own", call_text(it.call))
             if it.answered_at is not None:
                 heading = f"{name}: tool {'error' if it.is_error else 'result'}"
-                yield Passage(it.answered_at, heading, "result", it.result or "")
+                yield SentPassage(it.answered_at, heading, "result", it.result or "")
         for agent in step.subagents:
             text = "\n".join(f"({it.heading}) {it.text}" for it in _passages(agent.messages))
-            yield Passage(at, f"{name}: a subagent's transcript", "result", text)
+            yield SentPassage(at, f"{name}: a subagent's transcript", "result", text)
 
 
 def _size(passages: Sequence[_Sized]) -> int:
@@ -141,7 +141,7 @@ def _shrink(some: Sequence[_Sized], among: Sequence[_Sized], room: int, least: i
 
 
 def _kept(passages: Sequence[_Sized], room: int) -> list[int]:
-    """The ends, and then what lies nearest to them: twice as much before the ending."""
+    """Which passages fit: the ends, then those nearest them, twice as many before the ending."""
     places = range(len(passages))
     if _size(passages) <= room:
         return list(places)

@@ -20,15 +20,15 @@ from ..store.rows import WHOLE_ROLLOUT, from_row
 from ..store.store import Store
 from ..store.texts import in_two
 from .fitting import tokens_in
-from .judge import Judge, Plan, Progress
-from .prompts import Prompt, expected_of, prompt_about
+from .judge import AskingProgress, Judge, Plan
+from .judge_replies import NoAnswerError, said_in
+from .prompts import JudgePrompt, expected_of, prompt_about
 from .questions import READY_MADE, SAME_ANSWER
 from .quotes import located
-from .replies import NoAnswerError, said_in
 
 if TYPE_CHECKING:
     from ..chat.client import Client
-    from ..chat.completions import Reply
+    from ..chat.completions import ChatReply
 
 _FAILED = "the request failed"
 _NOTHING_TO_READ, _NOTHING_EXPECTED = "no transcript", "no expected answer"
@@ -38,7 +38,7 @@ _BATCH = 200
 class _Item(Struct, gc=False):
     id: str
     target: Target
-    prompt: Prompt
+    prompt: JudgePrompt
 
 
 class Inquiry:
@@ -77,8 +77,8 @@ class Inquiry:
         plan.replaces = any((it.question, it.judge) != ours for it in shown.values())
         return plan
 
-    def run(self, store: Store, progress: Progress) -> None:
-        """Each answer is on disk before the next is looked at."""
+    def run(self, store: Store, progress: AskingProgress) -> None:
+        """Send the planned requests, and save each answer before looking at the next."""
         client = self.judge.connect() if self._waiting else None
         if self._waiting or self._unsaved:
             self._file.save(self._unsaved)  # which also shows that answers can be saved
@@ -106,8 +106,8 @@ class Inquiry:
             if is_hopeless or errors_in_a_row == MOST_ERRORS_IN_A_ROW:
                 raise RollscopeError(f"stopped, as requests keep failing: {progress.last_error}")
 
-    def prompt_for(self, rollout: Rollout, why: str | None) -> Prompt:
-        """Raises NoAnswerError where the question cannot be asked of this rollout."""
+    def prompt_for(self, rollout: Rollout, why: str | None) -> JudgePrompt:
+        """The prompt about a rollout. Raises NoAnswerError where the question does not apply."""
         if self.question == READY_MADE[SAME_ANSWER] and not expected_of(rollout):
             raise NoAnswerError(_NOTHING_EXPECTED)
         if prompt := prompt_about(rollout, why, self.question, self.judge.context_tokens):
@@ -129,10 +129,10 @@ class Inquiry:
             except NoAnswerError as reason:
                 passed_over[str(reason)] += 1
 
-    def _to_send(self, store: Store) -> Iterator[tuple[str, Prompt]]:
-        """In the order of the ids, so that what an interrupted run has is a fair sample.
+    def _to_send(self, store: Store) -> Iterator[tuple[str, JudgePrompt]]:
+        """Each planned prompt with its hash, unless its rollout has changed since the plan.
 
-        A rollout that has changed since the plan was agreed to is not sent.
+        They come in the order of the ids, so that what an interrupted run has is a fair sample.
         """
         planned = {rollouts[0][0]: sent for sent, rollouts in self._waiting.items()}
         ids = [id for id in self.ids if id in planned and id not in self.answers]
@@ -146,10 +146,13 @@ class Inquiry:
     def _asked(
         self, store: Store, client: "Client", stop: threading.Event
     ) -> Iterator[tuple[str, Answer | Exception, int]]:
-        """The threads are daemons, so that Ctrl+C does not wait for their requests."""
+        """Send the requests, and yield each one's hash, outcome and input tokens as it arrives.
+
+        The threads are daemons, so that Ctrl+C does not wait for their requests.
+        """
         arrived: SimpleQueue[tuple[str, Answer | Exception, int]] = SimpleQueue()
 
-        def ask(sent: str, prompt: Prompt) -> None:
+        def ask(sent: str, prompt: JudgePrompt) -> None:
             tokens = 0
             try:
                 reply = self.judge.reply_to(client, prompt.text)
@@ -176,7 +179,7 @@ class Inquiry:
         for _ in range(in_flight):
             yield next_outcome()
 
-    def _answer_in(self, reply: "Reply", prompt: Prompt, sent: str) -> Answer:
+    def _answer_in(self, reply: "ChatReply", prompt: JudgePrompt, sent: str) -> Answer:
         said = said_in(reply, self.question)
         found = located(said.quote, prompt.passages) if said.quote else None
         position, quote = found or (None, said.quote)

@@ -17,7 +17,7 @@ from ..limits import JUDGE_CONCURRENCY, JUDGE_CONTEXT_TOKENS
 
 if TYPE_CHECKING:
     from ..chat.client import Client
-    from ..chat.completions import Reply
+    from ..chat.completions import ChatReply
     from ..store.store import Store
 
 _RETRIES, _TIMEOUT_S = 2, 600
@@ -31,17 +31,17 @@ class Judge:
 
     @property
     def address(self) -> str:
-        """Fit to be shown."""
+        """The endpoint's URL, with any key in it masked."""
         return masked(self.endpoint.base_url)[0]
 
     def connect(self) -> "Client":
-        """It follows no redirect, as the user has agreed to one address."""
+        """A client that follows no redirect, as the user has agreed to one address."""
         return self.endpoint.connect(
             "ask", retries=_RETRIES, timeout_s=_TIMEOUT_S, follows_redirects=False
         )
 
-    def reply_to(self, client: "Client", text: str) -> "Reply":
-        """Only a model and one message are sent, as servers differ on all else."""
+    def reply_to(self, client: "Client", text: str) -> "ChatReply":
+        """The judge's reply. Only a model and a message are sent, as servers differ on all else."""
         reply = client.complete([{"role": "user", "content": text}])
         if reply.trouble:
             raise RequestError(reply.trouble)
@@ -73,32 +73,32 @@ class Plan(Struct):
 
 
 @dataclass
-class Progress:
-    """Its fields are only ever replaced, so another thread may read them."""
+class AskingProgress:
+    """How far a run has got. Its fields are only ever replaced, so another thread may read them."""
 
     doing: str = "Asking"
     done: int = 0
     total: int = 0
     asked: int = 0
     input_tokens: int = 0
-    """As the server counts them, or else by our guess."""
+    """The tokens sent, as the server counts them, or else by our guess."""
     unanswered: Counter[str] = field(default_factory=Counter)
-    """Rollouts, by the reason."""
+    """How many rollouts got no answer, for each reason."""
     last_error: str | None = None
     last_ending: str = ""
-    """Of a reply that could not be read."""
+    """The last words of the latest reply that could not be read."""
     stop: threading.Event = field(default_factory=threading.Event)
     """Once set, no further request is sent."""
-    on_change: Callable[["Progress"], None] = lambda _: None
+    on_change: Callable[["AskingProgress"], None] = lambda _: None
 
 
 class Errand(Protocol):
-    """`plan` looks at the rollouts, and sends nothing. `run` then does what was planned."""
+    """Work for the judge. `plan` looks at the rollouts and sends nothing; `run` then does it."""
 
     judge: Judge
     name: str
     answers: dict[str, Answer]
-    """By the rollout's id: those that were known, and those that have come since."""
+    """The answers by rollout id: those that were known, and those that have come since."""
 
     def plan(self, store: "Store") -> Plan: ...
-    def run(self, store: "Store", progress: Progress) -> None: ...
+    def run(self, store: "Store", progress: AskingProgress) -> None: ...

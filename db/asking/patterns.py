@@ -13,9 +13,9 @@ from ..queries.answers import answers_named
 from ..rollout import Rollout
 from ..store.store import Store
 from .inquiry import Inquiry
-from .judge import Judge, Plan, Progress
-from .prompts import Prompt, fenced, room_in
-from .replies import NoAnswerError, said_in
+from .judge import AskingProgress, Judge, Plan
+from .judge_replies import NoAnswerError, said_in
+from .prompts import JudgePrompt, fenced, room_in
 
 PATTERN, EXPLANATION = "pattern", "explanation"
 
@@ -71,7 +71,7 @@ class Explaining:
         self.judge, self.name = judge, name
         self.sentences = Inquiry(file, judge, EXPLANATION, _WHY, ids)
         self.question: Question | None = _which(dict.fromkeys(choices, "")) if choices else None
-        """Its choices are the patterns, once they are known."""
+        """The question whose choices are the patterns, once they are known."""
         self.answers: dict[str, Answer] = {}
         self._file = file
 
@@ -87,7 +87,7 @@ class Explaining:
         plan.replaces |= any(it.question != question for it in shown)
         return plan
 
-    def run(self, store: Store, progress: Progress) -> None:
+    def run(self, store: Store, progress: AskingProgress) -> None:
         progress.doing = "Explaining"
         self.sentences.run(store, progress)
         if progress.stop.is_set() or not self._explained:
@@ -105,7 +105,10 @@ class Explaining:
 
     @property
     def _proposing(self) -> str:
-        """The rollouts come in a random order, so the first sentences are a fair sample."""
+        """The prompt that asks for patterns.
+
+        The rollouts come in a random order, so the first sentences are a fair sample.
+        """
         lines, room = list[str](), room_in(self.judge.context_tokens) - len(_PROPOSING) - 100
         for id in self._explained[:_MOST_SENTENCES]:
             line = f"- {self.sentences.answers[id].value[:_LONGEST_SENTENCE]}"
@@ -118,7 +121,7 @@ class Explaining:
         known = self._file.paid_for(store).get(self.judge.hash_of(self._proposing))
         return known and _which(_patterns_in(known.value, known.reason))
 
-    def _propose(self, progress: Progress) -> Question:
+    def _propose(self, progress: AskingProgress) -> Question:
         progress.doing, progress.done, progress.total = "Proposing patterns", 0, 1
         progress.on_change(progress)
         text = self._proposing
@@ -140,19 +143,19 @@ class Explaining:
 
 
 class _Assigning(Inquiry):
-    """The judge reads only the sentence, whose quote stays the evidence."""
+    """Asks which pattern a failure shows, from its sentence, whose quote stays the evidence."""
 
     def __init__(self, of: Explaining, question: Question) -> None:
         super().__init__(of._file, of.judge, of.name, question, of._explained)
         self._sentences = of.sentences.answers
 
-    def prompt_for(self, rollout: Rollout, why: str | None) -> Prompt:
+    def prompt_for(self, rollout: Rollout, why: str | None) -> JudgePrompt:
         assert rollout.identity
         sentence = fenced("failure", self._sentences[rollout.identity.id].value)
         choices, meanings = " | ".join(self.question.choices), self.question.meanings
         listed = (f"- {name}: {it}" if it else f"- {name}" for name, it in meanings.items())
         question = "\n".join([self.question.text, *listed])
-        return Prompt(_ASSIGNING.format(sentence=sentence, question=question, choices=choices))
+        return JudgePrompt(_ASSIGNING.format(sentence=sentence, question=question, choices=choices))
 
     def _as_ours(self, id: str, answer: Answer) -> Answer:
         it = self._sentences[id]

@@ -11,7 +11,7 @@ from ..ingest.secrets import masked
 from ..jsontext import encode
 from ..rollout import ExpectedCall, Message, Rollout, ToolCall
 from ..transcript import call_text
-from .fitting import BYTES_A_TOKEN, Passage, fitted, shortened
+from .fitting import BYTES_A_TOKEN, SentPassage, fitted, shortened
 
 _LEAST_ROOM = 300
 
@@ -32,9 +32,9 @@ Leave out the first of the two if no words show it."""
 _ANSWERS = {"yes-no": "yes or no", "number": "a number alone", "text": "your answer, on one line"}
 
 
-class Prompt(Struct):
+class JudgePrompt(Struct):
     text: str
-    passages: list[Passage] = []
+    passages: list[SentPassage] = []
     """Where a quote is looked for."""
     is_cut: bool = False
     masked: int = 0
@@ -47,9 +47,12 @@ def room_in(context_tokens: int) -> int:
 
 def prompt_about(
     rollout: Rollout, why: str | None, question: Question, context_tokens: int
-) -> Prompt | None:
-    """None where there is nothing to read. The question comes last, so that a server which caches
-    the start of a prompt reads each transcript only once."""
+) -> JudgePrompt | None:
+    """The prompt that asks the question of a rollout, or None where there is nothing to read.
+
+    The question comes last, so that a server which caches the start of a prompt reads each
+    transcript only once.
+    """
     if not (messages := messages_of(rollout)):
         return None
     room = room_in(context_tokens)
@@ -75,18 +78,18 @@ def prompt_about(
         *([_WAS_CUT] if shown.is_cut else []),
         *after,
     ]
-    return Prompt("\n\n".join(parts), shown.passages, shown.is_cut, shown.masked)
+    return JudgePrompt("\n\n".join(parts), shown.passages, shown.is_cut, shown.masked)
 
 
 def messages_of(rollout: Rollout) -> list[Message]:
-    """Where only an answer was recorded, that is the whole transcript."""
+    """The transcript, or the answer as one message where nothing else was recorded."""
     if rollout.messages or rollout.answer is None:
         return rollout.messages
     return [Message("assistant", _as_text(rollout.answer))]
 
 
 def fenced(name: str, text: str) -> str:
-    """The tag is made from the text, which therefore cannot hold it."""
+    """The text between tags. They hold a hash of the text, which therefore cannot hold them."""
     tag = f"{name}-{blake2b(text.encode(), digest_size=6).hexdigest()}"
     return f"<{tag}>\n{text}\n</{tag}>"
 

@@ -53,7 +53,11 @@ def question_of(
     *,
     sees_expected: bool | None = None,
 ) -> Question:
-    """Left open, the judge sees what was expected only if the question speaks of it."""
+    """The question that the user typed, or the ready-made one that they named.
+
+    Unless `sees_expected` is given, the judge sees what was expected only if the question speaks of
+    it.
+    """
     text = without_surrogates(typed).strip()
     if not text:
         raise RollscopeError("the question is empty")

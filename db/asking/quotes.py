@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .fitting import GAP, Passage
+from .fitting import GAP, SentPassage
 
 _EMPHASIS = r"\*\*|`"
-"""Markdown's, which a model drops or adds as it copies."""
+"""Markdown's marks of emphasis, which a model drops or adds as it copies."""
 _ALIKE = ("'‘’", '"“”', "-–—‑−")
 _NOT_IN_A_NUMBER = r"(?!(?<=\d)[.,]?\d|(?<=\d[.,])\d)"
 _NOT_IN_A_WORD = r"(?!(?<=[a-z\d])[a-z\d])"
@@ -16,7 +16,7 @@ _WRAPPED = re.compile(r"""[<"“'‘«](.*)[>"”'’»]\.?""", re.DOTALL)
 _TRAILING = re.compile(r"^(?:\.\.\.|…)|(?:\.\.\.|…|\.)$")
 
 
-def located(quote: str, passages: Sequence[Passage]) -> tuple[int, str] | None:
+def located(quote: str, passages: Sequence[SentPassage]) -> tuple[int, str] | None:
     """The message that holds the quote, and its words as they stand there.
 
     Of several, the assistant's own come first, and then the latest.
@@ -31,7 +31,7 @@ def located(quote: str, passages: Sequence[Passage]) -> tuple[int, str] | None:
 
 
 def _readings(quote: str) -> Iterator[str]:
-    """As written, and then without what a model puts around a quote."""
+    """The quote as written, and then without what a model puts around one."""
     bare = _HEADING.sub("", quote.strip(" *`"), 1)
     bare = wrapped[1] if (wrapped := _WRAPPED.fullmatch(bare)) else bare
     unescaped = bare.replace('\\"', '"').replace("\\n", "\n")
@@ -41,7 +41,7 @@ def _readings(quote: str) -> Iterator[str]:
 
 
 def _pattern(quote: str) -> re.Pattern[str]:
-    """A quote may not start or end inside a number, nor a short one inside a word."""
+    """A pattern for the quote. It cannot start or end in a number, nor a short one in a word."""
     words = re.sub(_EMPHASIS, "", quote).split()
     spelled = (f"(?:{_EMPHASIS})?".join(map(_character, word)) for word in words)
     edge = _NOT_IN_A_NUMBER + (_NOT_IN_A_WORD if len(words) < _FEW_WORDS else "")

@@ -4,7 +4,7 @@ from typing import Any
 
 import openai
 
-from .completions import Reply, reply_in
+from .completions import ChatReply, reply_in
 from .endpoint import Endpoint, RequestError
 
 _LONGEST_ERROR = 500
@@ -14,7 +14,7 @@ _OLD_LIMIT, _NEW_LIMIT = "max_tokens", "max_completion_tokens"
 
 
 class Client:
-    """Serves many threads at once. The library does the retrying, with back-off."""
+    """A client of one endpoint, for many threads at once. The library retries, with back-off."""
 
     def __init__(
         self, endpoint: Endpoint, retries: int, timeout_s: float, *, follows_redirects: bool
@@ -29,7 +29,7 @@ class Client:
             http_client=openai.DefaultHttpxClient(follow_redirects=follows_redirects),
         )
 
-    def complete(self, chat: list[Any], max_tokens: int | None = None, **more: Any) -> Reply:
+    def complete(self, chat: list[Any], max_tokens: int | None = None, **more: Any) -> ChatReply:
         try:
             body, seconds = self._ask({"messages": chat, **more}, max_tokens)
         except openai.APIStatusError as error:
@@ -47,8 +47,10 @@ class Client:
         return reply
 
     def _ask(self, request: dict[str, Any], max_tokens: int | None) -> tuple[str, float]:
-        """The limit's old name goes first: Ollama ignores the new one without a word, whereas
-        OpenAI's reasoning models refuse the old one and name the new. Some refuse the two together.
+        """Post a request, with its token limit under whichever name the server takes.
+
+        The old name goes first: Ollama ignores the new one without a word, whereas OpenAI's
+        reasoning models refuse the old one and name the new. Some refuse the two together.
         """
         if max_tokens is None:
             return self._post(request)

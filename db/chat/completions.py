@@ -68,7 +68,7 @@ class _Choice(Struct):
 
     @property
     def reasons(self) -> set[str]:
-        """Gemini writes two in one, as in `content_filter: RECITATION`."""
+        """The finish reasons. Gemini writes two in one, as in `content_filter: RECITATION`."""
         both = f"{self.finish_reason or ''}:{self.native_finish_reason or ''}"
         return {reason.strip().lower() for reason in both.split(":")}
 
@@ -86,7 +86,7 @@ class _Usage(Struct):
 
     @property
     def output_tokens(self) -> int | None:
-        """Some servers leave reasoning out of `completion_tokens`, but not out of the total."""
+        """The tokens written, with reasoning, which some servers count only in the total."""
         written = self.completion_tokens
         if self.prompt_tokens and self.total_tokens and self.total_tokens >= self.prompt_tokens:
             return max(self.total_tokens - self.prompt_tokens, written or 0)
@@ -103,7 +103,7 @@ class _Completion(Struct):
     error: Any = None
 
 
-class Reply(Struct):
+class ChatReply(Struct):
     message: Message
     sent: dict[str, Any]
     """The message as the server wrote it."""
@@ -115,15 +115,15 @@ class Reply(Struct):
     seconds: float
 
 
-def reply_in(body: str, seconds: float) -> Reply:
-    """Raises ValueError or RecursionError where the body is no chat completion."""
+def reply_in(body: str, seconds: float) -> ChatReply:
+    """The reply in a response's body. Raises ValueError or RecursionError if it holds none."""
     completion = msgspec.json.decode(body, type=_Completion)
     choice, usage = completion.choices[0], completion.usage or _Usage()
     sent, trouble = choice.message or {}, _trouble_with(completion)
     if choice.message is None and not (trouble or choice.reasons & (_LIMITS | _BAD_CALLS)):
         raise ValueError("no message")
     cut_off = bool(choice.reasons & _LIMITS)
-    return Reply(
+    return ChatReply(
         _message(sent), sent, usage.prompt_tokens, usage.output_tokens, cut_off, trouble, seconds
     )
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 USUAL_KEY = "OPENAI_API_KEY"
 MOST_ERRORS_IN_A_ROW = 8
-"""After so many, an endpoint is given up."""
+"""The number of failed requests in a row after which an endpoint is given up."""
 
 
 class RequestError(Exception):
@@ -28,7 +28,7 @@ class Endpoint:
     def connect(
         self, extra: str, *, retries: int, timeout_s: float, follows_redirects: bool
     ) -> "Client":
-        """`extra` is the one to name if the client's library is missing."""
+        """A client for this endpoint. `extra` is the one to name if its library is missing."""
         try:
             from .client import Client
         except ImportError as error:
@@ -56,7 +56,10 @@ def checked_url(base_url: str) -> str:
 
 
 def key_in(variable: str | None) -> str:
-    """The messages leave out the variable's name, in case the key itself was given for it."""
+    """The API key in an environment variable, or in the usual one.
+
+    The messages leave out the variable's name, in case the key itself was given for it.
+    """
     key = os.environ.get(variable or USUAL_KEY, "").strip()
     if variable and not key:
         raise RollscopeError("--key-env needs the name of an environment variable that is set")

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from . import choices, meaning
-from .equality import Outcome, is_short
+from .equality import Agreement, is_short
 from .likeness import RIGHT, Match
 from .result import Obstacle
 
@@ -26,11 +26,11 @@ class Attempt(Struct, gc=False):
     wanted: list[str]
     """The values that were looked for, which may be less than the whole targets."""
     key: str | None = None
-    """Equal for equal values."""
+    """Text that is the same for answers of equal value."""
     extracted: str | None = None
     """What the harness took for the answer, where we took another from the reply."""
     is_plainly_wrong: bool = False
-    """Another plain number or choice, which no fair grader would accept."""
+    """Whether it is another plain number or choice, which no fair grader would accept."""
 
     @property
     def is_right(self) -> bool:
@@ -49,13 +49,13 @@ class Attempt(Struct, gc=False):
         return by_case[get_close_matches(self.match.words.casefold()[:80], by_case, 1, 0)[0]]
 
     @property
-    def outcome(self) -> Outcome:
+    def agreement(self) -> Agreement:
         likeness, note = self.match.likeness, self.match.note
         if likeness == "equal" or self.is_plainly_wrong:
-            return Outcome("same" if likeness == "equal" else "differs", note)
+            return Agreement("same" if likeness == "equal" else "differs", note)
         is_other_name = likeness == "unknown" and is_short(self.given) and is_short(self.wanted[0])
         is_off = is_other_name or likeness in ("close", "different")
-        return Outcome("doubtful" if is_off else "unknown", note)
+        return Agreement("doubtful" if is_off else "unknown", note)
 
     @property
     def obstacle(self) -> Obstacle:

@@ -3,9 +3,9 @@
 from .result import Field
 
 ARGUMENT = ": "
-"""Between the name of an expected call's row and the path of an argument that differs."""
+"""What stands between the name of an expected call's row and the path of an argument."""
 EXTRA = "+ "
-"""Before the name of a change that nothing called for."""
+"""What stands before the name of a change that nothing called for."""
 
 NEVER_CALLED, REJECTED, DIFFERS = "never called", "rejected", "differs"
 NOT_CALLED_FOR, OVERWRITTEN = "not called for", "overwritten"

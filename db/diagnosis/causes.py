@@ -6,13 +6,13 @@ from msgspec import Struct
 
 from ..rollout import FAILING, SCORE_FROM, Rollout
 from ..transcript import Exchange
-from . import deeds, evidence, replies, scorers
-from .answers import Reply, last_reply, last_turn
+from . import answer_causes, deeds, evidence, scorers
 from .attempts import Attempt
 from .equality import brief
 from .fields import AnswerCheck, compare_answer, expects_object
+from .given_answer import Reply, last_reply, last_turn
 from .reasons import deciding_components, own_reason
-from .result import WRAPPED, Cause, Diagnosis, Field, Finding
+from .result import WRAPPED, Cause, Diagnosis, Explanation, Field
 from .sentences import describe, describe_all, gist_of_error
 from .signals.detection import signals_of
 
@@ -61,17 +61,18 @@ def diagnose(rollout: Rollout, exchanges: list[Exchange]) -> Diagnosis:
     if attempt := comparison.attempt:
         diagnosis.likeness = attempt.match.likeness if comparison.fields else None
         diagnosis.in_prose = attempt.taken == "prose"
-        diagnosis.quote = replies.quote_of(attempt)
+        diagnosis.quote = answer_causes.quote_of(attempt)
     if comparison.shape == "scalar" and rollout.components and not rollout.checks:
         diagnosis.dispute = scorers.dispute(rollout.components)
         diagnosis.scorers_accept = scorers.acceptance(rollout.components)
     if comparison.is_failing:
         diagnosis.obstacle = evidence.obstacle(rollout, comparison)
-        _explain(diagnosis, _Case(rollout, exchanges, reply, comparison, diagnosis))
+        _explain(_Case(rollout, exchanges, reply, comparison, diagnosis))
     return diagnosis
 
 
-def _explain(diagnosis: Diagnosis, case: _Case) -> None:
+def _explain(case: _Case) -> None:
+    diagnosis = case.diagnosis
     found = next(filter(None, (rule(case) for rule in _RULES)), None) or _unknown(case)
     diagnosis.cause, diagnosis.subject, diagnosis.why = found.cause, found.subject, found.why
     if found.cause in _OPEN_TO_REASONS and (reason := own_reason(case.rollout)):
@@ -85,27 +86,27 @@ def _explain(diagnosis: Diagnosis, case: _Case) -> None:
         diagnosis.position, diagnosis.quote = found.position, found.quote
 
 
-def _harness_error(case: _Case) -> Finding | None:
+def _harness_error(case: _Case) -> Explanation | None:
     rollout = case.rollout
     if rollout.limit or not (rollout.error or rollout.status == "error"):
         return None
     why = gist_of_error(rollout.error or "") or "the harness recorded an error, with no message"
-    return Finding("harness-error", why + _what_was_left(case), position=_end(rollout))
+    return Explanation("harness-error", why + _what_was_left(case), position=_end(rollout))
 
 
-def _tool_loop(case: _Case) -> Finding | None:
+def _tool_loop(case: _Case) -> Explanation | None:
     return deeds.tool_loop(case.rollout, case.exchanges)
 
 
-def _limit(case: _Case) -> Finding | None:
+def _limit(case: _Case) -> Explanation | None:
     if not (limit := case.rollout.limit):
         return None
     why = _LIMITS.get(limit) or f"stopped at the {brief(limit)} limit"
-    return Finding("limit", why + _what_was_left(case), position=_end(case.rollout))
+    return Explanation("limit", why + _what_was_left(case), position=_end(case.rollout))
 
 
 def _what_was_left(case: _Case) -> str:
-    """Where work that was cut short passed most of its tests, the one that it did not."""
+    """A clause that names the failed test, where work that was cut short passed most of them."""
     tests = [it.matches for it in case.rollout.checks if not it.expected_call]
     passed, failed = tests.count(True), tests.count(False)
     found = _failed_check(case) if passed > failed > 0 else None
@@ -114,7 +115,7 @@ def _what_was_left(case: _Case) -> str:
     return f"; {passed} of {passed + failed} checks passed, but not {found.why}"
 
 
-def _flawed_reply(case: _Case) -> Finding | None:
+def _flawed_reply(case: _Case) -> Explanation | None:
     """A last reply that loops, stops short or declines. An object has causes of its own."""
     rollout = case.rollout
     if not case.diagnosis.signals or expects_object(rollout) or (case.exchanges and rollout.checks):
@@ -125,11 +126,11 @@ def _flawed_reply(case: _Case) -> Finding | None:
         shown.pop("refusal", None)  # an agent may be right to decline
     for cause, did in _FLAWS.items():
         if (words := shown.get(cause)) is not None:
-            return Finding(cause, f"the reply {did}: “{brief(words, 80)}”", None, at, words)
+            return Explanation(cause, f"the reply {did}: “{brief(words, 80)}”", None, at, words)
     return None
 
 
-def _no_answer(case: _Case) -> Finding | None:
+def _no_answer(case: _Case) -> Explanation | None:
     rollout, is_expected = case.rollout, bool(case.comparison.fields)
     # An agent that is judged by its deeds owes no reply.
     if case.comparison.shape != "none" or (case.exchanges and not is_expected):
@@ -137,7 +138,7 @@ def _no_answer(case: _Case) -> Finding | None:
     at = last_turn(rollout.messages)
     if at is None:
         is_known = rollout.answer is not None or (is_expected and rollout.messages)
-        return Finding("no-answer", "no reply was recorded") if is_known else None
+        return Explanation("no-answer", "no reply was recorded") if is_known else None
     turn = rollout.messages[at]
     if turn.calls:
         steps = sum(message.role == "assistant" for message in rollout.messages)
@@ -148,19 +149,19 @@ def _no_answer(case: _Case) -> Finding | None:
         why = "the last turn holds reasoning but no answer"
     else:
         why = "the last reply is empty"
-    return Finding("no-answer", why, position=at)
+    return Explanation("no-answer", why, position=at)
 
 
-def _nothing_extracted(case: _Case) -> Finding | None:
+def _nothing_extracted(case: _Case) -> Explanation | None:
     attempt = case.attempt
     if attempt is None or attempt.extracted != "":
         return None
     is_shown = attempt.match.likeness in ("different", "close")
-    reading = f"; the reply {replies.answered(attempt)}" if is_shown else ""
-    return Finding("no-answer", f"the harness extracted no answer{reading}")
+    reading = f"; the reply {answer_causes.answered(attempt)}" if is_shown else ""
+    return Explanation("no-answer", f"the harness extracted no answer{reading}")
 
 
-def _wrapping(case: _Case) -> Finding | None:
+def _wrapping(case: _Case) -> Explanation | None:
     comparison = case.comparison
     if comparison.shape not in WRAPPED:
         return None
@@ -173,34 +174,34 @@ def _wrapping(case: _Case) -> Finding | None:
     else:
         inside = "its free text cannot be compared"
     cause = "fenced-json" if comparison.shape == "fenced" else "text-around-json"
-    return Finding(cause, f"{comparison.flaw}; {inside}")
+    return Explanation(cause, f"{comparison.flaw}; {inside}")
 
 
-def _invalid_json(case: _Case) -> Finding | None:
+def _invalid_json(case: _Case) -> Explanation | None:
     if case.comparison.shape != "invalid":
         return None
-    return Finding("invalid-json", case.comparison.flaw or "the reply is not JSON")
+    return Explanation("invalid-json", case.comparison.flaw or "the reply is not JSON")
 
 
-def _wrong_field(case: _Case) -> Finding | None:
+def _wrong_field(case: _Case) -> Explanation | None:
     if case.comparison.attempt or not (wrong := _wrong_fields(case.comparison)):
         return None
-    return Finding("wrong-field", describe_all(wrong), wrong[0].name)
+    return Explanation("wrong-field", describe_all(wrong), wrong[0].name)
 
 
-def _failed_check(case: _Case) -> Finding | None:
+def _failed_check(case: _Case) -> Explanation | None:
     return deeds.failed_check(case.rollout, case.exchanges)
 
 
-def _right_but_failed(case: _Case) -> Finding | None:
-    return case.right_answer and replies.right_but_failed(case.right_answer, case.rollout)
+def _right_but_failed(case: _Case) -> Explanation | None:
+    return case.right_answer and answer_causes.right_but_failed(case.right_answer, case.rollout)
 
 
-def _wrong_answer(case: _Case) -> Finding | None:
-    return case.attempt and replies.wrong_answer(case.attempt)
+def _wrong_answer(case: _Case) -> Explanation | None:
+    return case.attempt and answer_causes.wrong_answer(case.attempt)
 
 
-def _text_differs(case: _Case) -> Finding | None:
+def _text_differs(case: _Case) -> Explanation | None:
     attempt = case.attempt
     if attempt is None or attempt.is_right:
         return None
@@ -208,24 +209,24 @@ def _text_differs(case: _Case) -> Finding | None:
     is_moot = "\n" in attempt.wanted[0] or SCORE_FROM in case.rollout.metadata
     if is_moot and _low_component(case):
         return None
-    return replies.text_differs(attempt, case.rollout)
+    return answer_causes.text_differs(attempt, case.rollout)
 
 
-def _tool_error(case: _Case) -> Finding | None:
-    return None if _is_right(case.comparison) else deeds.tool_error(case.rollout, case.exchanges)
+def _tool_error(case: _Case) -> Explanation | None:
+    return None if _is_right(case.comparison) else deeds.tool_error(case.exchanges)
 
 
-def _low_component(case: _Case) -> Finding | None:
+def _low_component(case: _Case) -> Explanation | None:
     if (lowest := scorers.lowest(deciding_components(case.rollout))) is None:
         return None
     why = f"{brief(lowest.name)} scored {lowest.score:.{3 if abs(lowest.score or 0) < 1 else 6}g}"
     why += _doubt(case.comparison)
     if reason := scorers.reason_of(lowest, case.rollout):
         why += f": {reason}"
-    return Finding("low-component", why, lowest.name)
+    return Explanation("low-component", why, lowest.name)
 
 
-def _unknown(case: _Case) -> Finding:
+def _unknown(case: _Case) -> Explanation:
     score = case.rollout.score
     verdict = (
         f"marked {case.rollout.status}"
@@ -234,8 +235,8 @@ def _unknown(case: _Case) -> Finding:
     )
     doubt = _doubt(case.comparison)
     if reason := own_reason(case.rollout):
-        return Finding("unknown", reason + doubt)
-    return Finding("unknown", verdict + (doubt or "; nothing recorded shows why"))
+        return Explanation("unknown", reason + doubt)
+    return Explanation("unknown", verdict + (doubt or "; nothing recorded shows why"))
 
 
 def _doubt(comparison: AnswerCheck) -> str:
@@ -246,7 +247,7 @@ def _doubt(comparison: AnswerCheck) -> str:
     return ", though the answer is very likely the expected one" if is_likely else ""
 
 
-_RULES: tuple[Callable[[_Case], Finding | None], ...] = (
+_RULES: tuple[Callable[[_Case], Explanation | None], ...] = (
     _harness_error,
     _tool_loop,
     _limit,

@@ -35,7 +35,7 @@ _SEPARATOR = r"""["'`*]*+(?:\s?[,/|]\s?(?:or\s)?|\sor\s|\n\s*+[-*]\s)["'`*]*+"""
 _LISTED_BETWEEN = rf"(?:{_SEPARATOR}[\w-]++(?:\ (?!or\b)[\w-]++)?){{0,20}}?{_SEPARATOR}"
 
 Compare = Callable[[str, str], Match]
-"""From what is expected and what is given."""
+"""A function that compares what is expected with what is given, in that order."""
 
 
 def letter_of(text: str) -> str | None:
@@ -45,7 +45,7 @@ def letter_of(text: str) -> str | None:
 
 
 def compare(target: str, statement: str, question: str, by_meaning: Compare) -> Match | None:
-    """None where this is no choice, or nothing shows which was made."""
+    """Compare the options picked. None where this is no choice, or nothing shows which was made."""
     wanted = letter_of(target)
     if wanted and not (wanted in target or wanted in options_in(question)):
         return None  # a variable, say

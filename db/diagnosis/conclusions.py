@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from . import meaning
 from .likeness import RIGHT, Match
 from .marks import trimmed
-from .wording.questions import read_question
+from .wording.question_text import read_question
 from .wording.stance import is_asserted
 
 _READ = 2000
@@ -20,7 +20,7 @@ _WORKING = re.compile(r"=|\\[a-z(\[]|[0-9] ?[+*×] ?\$?[0-9]")
 
 
 def is_worked_out(reply: str, question: str) -> bool:
-    """Working is full of numbers, so only its conclusion counts."""
+    """Whether the reply is likely to show its working, so that only its conclusion counts."""
     return bool(_WORKING.search(reply[-_READ:]) or _NUMBER.findall(question[-_READ:])[1:])
 
 
@@ -34,7 +34,7 @@ def concluded_number(sentence: str, question: str) -> str | None:
 
 
 def compare(targets: list[str], sentence: str, question: str) -> Match:
-    """A conclusion is never more than likely, as the writer did not mark it."""
+    """Compare the value in a closing sentence. As nothing marks it, it is at best `likely`."""
     match = meaning.compare_values(targets, sentence, question)
     if number := concluded_number(sentence, question):
         bare = meaning.compare_values(targets, number, "")
@@ -50,7 +50,7 @@ def compare(targets: list[str], sentence: str, question: str) -> Match:
 
 
 def _last_number(sentence: str, question: str) -> str | None:
-    """Unless it is in a formula or a list, or the question's own."""
+    """The sentence's last number, unless it is in a formula or a list, or the question's own."""
     last = _new(list(_NUMBER.finditer(sentence))[-1:], question)
     if not last or _OPERATION.search(sentence) or _LISTING.search(sentence[: last[0].start()]):
         return None

@@ -9,19 +9,21 @@ from msgspec import Struct
 
 from .. import jsontext
 
-Verdict = Literal["same", "differs", "doubtful", "unknown"]
+Sameness = Literal["same", "differs", "doubtful", "unknown"]
 """A fair grader might forgive a `doubtful` difference. An `unknown` one proves nothing."""
 
 
-class Outcome(Struct, frozen=True, gc=False):
-    verdict: Verdict
+class Agreement(Struct, frozen=True, gc=False):
+    """Whether two values are the same, and if not, how they differ in a few characters."""
+
+    verdict: Sameness
     difference: str | None = None
 
 
-SAME = Outcome("same")
-DIFFERS = Outcome("differs")
-DOUBTFUL = Outcome("doubtful")
-UNKNOWN = Outcome("unknown")
+SAME = Agreement("same")
+DIFFERS = Agreement("differs")
+DOUBTFUL = Agreement("doubtful")
+UNKNOWN = Agreement("unknown")
 
 
 class Numeral(str):
@@ -44,7 +46,6 @@ _LONGEST_NUMBER = 200
 _EXACT = Context(prec=2 * _LONGEST_NUMBER)
 _FLOAT_NOISE = Decimal("1e-14")
 
-_WORD = re.compile(r"\w+")
 _CODE = re.compile(r"[A-Za-z§]{1,8}[-_ ]?[0-9][\w.()]*")
 _SET_NAME = re.compile(r"(?:clause|citation|rule|tag|label|source|reference|categorie)s$", re.I)
 _SHORT_WORDS, _SHORT_LENGTH = 4, 60
@@ -88,10 +89,6 @@ def is_short(text: str) -> bool:
     return words <= 2 or (words <= _SHORT_WORDS and not text.rstrip().endswith((".", "!", "?")))
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
-
-
 def number_in(value: Any) -> Decimal | None:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
@@ -118,13 +115,13 @@ def canonical(value: Any) -> str:
     return repr(str(value) if isinstance(value, str) else value)
 
 
-def compare(expected: Any, actual: Any, name: str = "") -> Outcome:
+def compare(expected: Any, actual: Any, name: str = "") -> Agreement:
     if isinstance(expected, list) and isinstance(actual, list):
         return _compare_lists(expected, actual, name)
     if isinstance(expected, dict | list) or isinstance(actual, dict | list):
         if canonical(expected) == canonical(actual):
             return SAME
-        return Outcome("doubtful", "type") if shown(expected) == shown(actual) else DIFFERS
+        return Agreement("doubtful", "type") if shown(expected) == shown(actual) else DIFFERS
     if type(expected) is type(actual) and expected == actual:
         return SAME
     if (wanted := number_in(expected)) is not None and (given := number_in(actual)) is not None:
@@ -132,36 +129,36 @@ def compare(expected: Any, actual: Any, name: str = "") -> Outcome:
     if isinstance(expected, str) or isinstance(actual, str):
         return _compare_texts(expected, actual)
     is_flag = isinstance(expected, bool) or isinstance(actual, bool)
-    return Outcome("doubtful", "type") if is_flag and expected == actual else DIFFERS
+    return Agreement("doubtful", "type") if is_flag and expected == actual else DIFFERS
 
 
-def compare_numbers(wanted: Decimal, given: Decimal, is_float: bool = False) -> Outcome:
+def compare_numbers(wanted: Decimal, given: Decimal, is_float: bool = False) -> Agreement:
     gap = _EXACT.subtract(given, wanted)
     if not gap or (is_float and abs(gap) <= abs(wanted) * _FLOAT_NOISE):
         return SAME
     places = [int(number.as_tuple().exponent) for number in (wanted, given)]
     is_rounding = places[0] != places[1] and 2 * abs(gap) <= Decimal(1).scaleb(min(0, max(places)))
     text = f"{gap:+f}"
-    return Outcome(
+    return Agreement(
         "doubtful" if is_rounding else "differs",
         text if len(text) <= 16 else f"{gap:+.3g}",
     )
 
 
-def _compare_texts(expected: Any, actual: Any) -> Outcome:
+def _compare_texts(expected: Any, actual: Any) -> Agreement:
     wanted, given = shown(expected), shown(actual)
     if wanted == given:
-        return Outcome("doubtful", "type")
+        return Agreement("doubtful", "type")
     if wanted.split() == given.split():
-        return Outcome("doubtful", "spacing")
+        return Agreement("doubtful", "spacing")
     if wanted.casefold() == given.casefold():
-        return Outcome("doubtful", "letter case")
+        return Agreement("doubtful", "letter case")
     if (number := dressed_number_in(expected)) is not None:
         if (other := dressed_number_in(actual)) is None:
             return DOUBTFUL if actual else DIFFERS
         if number == other:
-            return Outcome("doubtful", "notation")
-        return Outcome("doubtful", compare_numbers(number, other).difference)
+            return Agreement("doubtful", "notation")
+        return Agreement("doubtful", compare_numbers(number, other).difference)
     if actual is None or not given.strip():
         return DIFFERS if wanted.strip() and expected is not None else DOUBTFUL
     if not is_short(wanted):
@@ -177,7 +174,7 @@ def is_set(items: list[Any], name: str) -> bool:
     )
 
 
-def _compare_lists(expected: list[Any], actual: list[Any], name: str) -> Outcome:
+def _compare_lists(expected: list[Any], actual: list[Any], name: str) -> Agreement:
     if expected == actual and all(isinstance(item, str) for item in expected):
         return SAME
     wanted, given = [canonical(item) for item in expected], [canonical(item) for item in actual]
@@ -187,17 +184,17 @@ def _compare_lists(expected: list[Any], actual: list[Any], name: str) -> Outcome
     if not missing and not extra:
         if is_set(expected, name):
             return SAME
-        return Outcome("doubtful", "order" if sorted(wanted) == sorted(given) else "repeats")
+        return Agreement("doubtful", "order" if sorted(wanted) == sorted(given) else "repeats")
     if missing and extra and not any(is_short(shown(item)) for item in missing):
         return UNKNOWN
     pairs = [compare(one, other).verdict for one, other in zip(missing, extra, strict=False)]
     is_proven = len(missing) != len(extra) or "differs" in pairs
     parts = [
-        f"{word} {brief(shown(items[:_LISTED]))}{' …' * (len(items) > _LISTED)}"
+        f"{word} {brief(shown(items[:_LISTED]))}{' …' if len(items) > _LISTED else ''}"
         for word, items in (("missing", missing), ("extra", extra))
         if items
     ]
-    return Outcome("differs" if is_proven else "doubtful", ", ".join(parts))
+    return Agreement("differs" if is_proven else "doubtful", ", ".join(parts))
 
 
 def _lacking(keys: list[str], items: list[Any], other_keys: list[str]) -> list[Any]:

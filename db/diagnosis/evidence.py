@@ -6,9 +6,9 @@ from operator import or_
 
 from ..rollout import Rollout
 from ..transcript import Exchange
-from .answers import Reply
 from .equality import shown
 from .fields import AnswerCheck
+from .given_answer import Reply
 from .marks import markers_in
 from .result import Marker, Obstacle
 from .scorers import scorers_giving
@@ -50,7 +50,7 @@ def _was_credited(rollout: Rollout, is_identical: bool) -> bool:
 
 
 def markers(rollout: Rollout, comparison: AnswerCheck) -> Marker | None:
-    """Of any turn, as some graders read all that was said."""
+    """The ways in which the last turns mark an answer. Some graders read more than the last."""
     if comparison.shape != "scalar" or rollout.checks:
         return None
     turns = [it.content for it in rollout.messages if it.role == "assistant"][-_MARKED_TURNS:]
@@ -68,7 +68,7 @@ def value_key(comparison: AnswerCheck) -> str | None:
 def answer_key(
     rollout: Rollout, exchanges: list[Exchange], reply: Reply, comparison: AnswerCheck
 ) -> str | None:
-    """None where the score may rest on more than was said, as on what an agent did."""
+    """A hash of all that the model said. None where the score may rest on more, as on its calls."""
     if comparison.shape == "none" or _was_cut_short(rollout):
         return None
     if exchanges and (rollout.checks or not comparison.fields or not reply.is_final):

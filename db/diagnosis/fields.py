@@ -6,7 +6,19 @@ from msgspec import Struct
 
 from ..errors import UnreadableError
 from ..rollout import FAILING, Rollout
-from .answers import (
+from .attempts import Attempt
+from .equality import (
+    Agreement,
+    Numeral,
+    Sameness,
+    canonical,
+    compare,
+    is_flat,
+    is_set,
+    parse,
+    shown,
+)
+from .given_answer import (
     Extracted,
     Reply,
     extract_object,
@@ -15,22 +27,22 @@ from .answers import (
     submitted,
     without_thinking,
 )
-from .attempts import Attempt
-from .equality import Numeral, Outcome, Verdict, canonical, compare, is_flat, is_set, parse, shown
 from .likeness import Likeness, Match
 from .result import WRAPPED, Field, Shape
 from .scorers import was_picked
-from .targets import Task, attempt_at
+from .targets import AnswerKey, attempt_at
 
 ANSWER = "answer"
 """The name of the one field of a target that is not an object."""
 
 _ABSENT: Any = object()
 _DEEPEST_PATH = 12
-_LIKENESSES: dict[Verdict, Likeness] = {"same": "equal", "differs": "different"}
+_LIKENESSES: dict[Sameness, Likeness] = {"same": "equal", "differs": "different"}
 
 
 class AnswerCheck(Struct, gc=False):
+    """An answer as compared with what was expected: its shape, and a row for each field."""
+
     is_failing: bool
     shape: Shape = "none"
     flaw: str | None = None
@@ -40,15 +52,17 @@ class AnswerCheck(Struct, gc=False):
     is_provable: bool = True
     """False where the fields, whatever they say, are no evidence against the grader."""
     attempt: Attempt | None = None
-    """Set where there is an answer, and no object is expected."""
+    """The answer to a single target, where there is one and no object is expected."""
     position: int | None = None
 
-    def add(self, name: str, expected: str | None, actual: str | None, outcome: Outcome) -> None:
-        """A difference that a grader might forgive counts only where this one did not."""
-        verdict = outcome.verdict
+    def add(
+        self, name: str, expected: str | None, actual: str | None, agreement: Agreement
+    ) -> None:
+        """Add a row. A difference that a grader might forgive counts only if this one did not."""
+        verdict = agreement.verdict
         is_wrong = verdict == "differs" or (verdict == "doubtful" and self.is_failing)
         matches = True if verdict == "same" else False if is_wrong else None
-        self.fields.append(Field(name, expected, actual, matches, outcome.difference))
+        self.fields.append(Field(name, expected, actual, matches, agreement.difference))
 
 
 def expects_object(rollout: Rollout) -> bool:
@@ -125,12 +139,12 @@ def _walk(comparison: AnswerCheck, path: str, expected: Any, actual: Any, depth:
         _walk_items(comparison, path, expected, actual if isinstance(actual, list) else [], depth)
     elif actual is _ABSENT:
         verdict = "doubtful" if expected in (None, "", [], {}) else "differs"
-        comparison.add(path, shown(expected), None, Outcome(verdict, "missing"))
+        comparison.add(path, shown(expected), None, Agreement(verdict, "missing"))
         comparison.wrong_values.append(path)
     else:
-        outcome = compare(expected, actual, path)
-        comparison.add(path, shown(expected), shown(actual), outcome)
-        if outcome.verdict != "same":
+        agreement = compare(expected, actual, path)
+        comparison.add(path, shown(expected), shown(actual), agreement)
+        if agreement.verdict != "same":
             if isinstance(actual, list) and is_set(actual, path):
                 actual = sorted(set(map(canonical, actual)))
             comparison.wrong_values.append(f"{path}={canonical(actual)}")
@@ -139,9 +153,9 @@ def _walk(comparison: AnswerCheck, path: str, expected: Any, actual: Any, depth:
 def _walk_items(
     comparison: AnswerCheck, path: str, expected: list[Any], given: list[Any], depth: int
 ) -> None:
-    outcome = compare(expected, given)
-    if outcome.difference == "order":
-        comparison.add(path, shown(expected), shown(given), outcome)
+    agreement = compare(expected, given)
+    if agreement.difference == "order":
+        comparison.add(path, shown(expected), shown(given), agreement)
         comparison.wrong_values.append(f"{path}={canonical(given)}")
         return
     for at, item in enumerate(expected):
@@ -149,7 +163,7 @@ def _walk_items(
             comparison, f"{path}.{at}", item, given[at] if at < len(given) else _ABSENT, depth + 1
         )
     if extra := given[len(expected) :]:
-        comparison.add(f"{path}.{len(expected)}", None, shown(extra), Outcome("differs", "extra"))
+        comparison.add(f"{path}.{len(expected)}", None, shown(extra), Agreement("differs", "extra"))
         comparison.wrong_values.append(f"{path}+{canonical(extra)}")
 
 
@@ -166,7 +180,7 @@ def _compare_target(
         return _compare_list(comparison, expected, items)
     is_choice = isinstance(expected, list) and all(isinstance(item, str) for item in expected)
     targets = [] if expected in (None, {}) else expected if is_choice else [expected]
-    task = Task(
+    task = AnswerKey(
         [shown(target).strip() for target in targets],
         _question(rollout, reply),
         comparison.is_failing,
@@ -183,18 +197,18 @@ def _compare_target(
     comparison.shape = "scalar" if attempt else "none"
     if attempt is None:
         return comparison.fields.append(Field(ANSWER, wanted, None, None))
-    comparison.add(ANSWER, wanted, attempt.given, attempt.outcome)
+    comparison.add(ANSWER, wanted, attempt.given, attempt.agreement)
     comparison.is_provable = attempt.taken == "identical" or attempt.is_plainly_wrong
     return None
 
 
 def _compare_list(comparison: AnswerCheck, expected: list[Any], items: list[Any]) -> None:
-    outcome, given = compare(expected, items), shown(items)
-    likeness = _LIKENESSES.get(outcome.verdict, "unknown")
-    match = Match(likeness, given, outcome.difference)
+    agreement, given = compare(expected, items), shown(items)
+    likeness = _LIKENESSES.get(agreement.verdict, "unknown")
+    match = Match(likeness, given, agreement.difference)
     taken = "identical" if likeness == "equal" else "whole"
     comparison.attempt = Attempt(given, match, taken, [shown(expected)], canonical(items))
-    comparison.add(ANSWER, shown(expected), given, outcome)
+    comparison.add(ANSWER, shown(expected), given, agreement)
 
 
 def _question(rollout: Rollout, reply: Reply) -> str:

@@ -53,7 +53,7 @@ _TRIMMINGS = ' \t\r\n*`"'
 
 class Mark(Struct, gc=False):
     value: str
-    """As it stands in the reply."""
+    """The answer, as it stands in the reply."""
     marker: Marker
     is_last_word: bool = True
     """False where the reply goes on at length, and may have thought again."""
@@ -77,19 +77,19 @@ def markers_in(text: str) -> Marker:
 
 
 def own_part(text: str) -> str:
-    """A base model may go on to make up the next question, and to answer that."""
+    """The reply up to where a base model makes up the next question, and answers that."""
     found = ":" in text and _NEXT_QUESTION.search(text)
     return text[: found.start()] if found and markers_in(text[: found.start()]) else text
 
 
 def marks_in(text: str) -> list[Mark]:
-    """The last of each kind, the latest first."""
+    """The marked answers in a text: the last of each kind, the latest first."""
     found = sorted([*_boxed(text), *_near_the_end(text[-_ENDING:])], key=lambda it: it[0])
     return [_placed(mark, text, distance) for distance, mark in found if mark.value]
 
 
 def closing_sentence(text: str) -> str:
-    """The last that says something, or a closing formula; from after any `<<sum>>` in it."""
+    """The closing formula, or the last sentence that says something, after any `<<sum>>` in it."""
     ending = text[-_ENDING:].rstrip()
     displays = list(_DISPLAY.finditer(ending))
     if displays and not ending[displays[-1].end() :].strip(_TRIMMINGS + "."):
@@ -129,7 +129,7 @@ def _is_row(mark: Mark) -> bool:
 
 
 def _boxed(text: str) -> Iterator[tuple[int, Mark]]:
-    """With its distance from the end. Boxes in a row are one answer of several parts."""
+    """The last boxed answer, with its distance from the end. Boxes in a row are one answer."""
     start = end = len(text)
     values: list[str] = []
     for _ in range(_MOST_BOXES):

@@ -7,8 +7,8 @@ from . import choices
 from .equality import is_short
 from .likeness import Likeness, Match
 from .marks import trimmed
-from .maths import comparison as maths
-from .wording import comparison as wording
+from .maths import same_value as maths
+from .wording import same_words as wording
 from .wording.words import read_words
 
 _MOST_VALUES = 20
@@ -38,7 +38,7 @@ def compare(targets: Sequence[str], statement: str, question: str) -> Match:
 
 
 def compare_values(targets: Sequence[str], statement: str, question: str) -> Match:
-    """As a choice or as mathematics, with the closest target."""
+    """Compare as a choice or as mathematics, and give the match with the closest target."""
     matches = [_compare_value(target, statement, question) for target in targets[:_MOST_VALUES]]
     if targets[_MOST_VALUES:]:
         matches.append(Match("unknown", statement))
@@ -51,7 +51,7 @@ def is_value(text: str) -> bool:
 
 
 def is_mathematics(text: str) -> bool:
-    """A value, or a formula that has none of its own, such as one with `for all x`."""
+    """Whether it is a value, or a formula that has none, such as one with `for all x`."""
     return is_value(text) or _FORMULA.search(text) is not None
 
 
@@ -60,7 +60,7 @@ def has_date(text: str) -> bool:
 
 
 def key_of(text: str) -> str | None:
-    """Equal for equal values, and None for free text."""
+    """Text that is the same for equal values, or None for free text."""
     return choices.letter_of(text) or maths.value_key(text) or wording.value_key(text)
 
 

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from ..rollout import SCORE_FROM, Component, Rollout
-from .answers import last_reply
 from .equality import brief
+from .given_answer import last_reply
 from .sentences import gist_of_error, gist_of_explanation
 
 # A bare `reasoning` is the model's own, and a bare `explanation` often the data set's.

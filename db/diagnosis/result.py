@@ -71,9 +71,9 @@ class Field(Struct, gc=False):
     name: str
     expected: str | None
     actual: str | None
-    """None where the answer lacks the field."""
+    """What was given, or None where the answer lacks the field."""
     matches: bool | None
-    """None where a difference proves nothing, as between two free texts."""
+    """Whether they match. None where a difference proves nothing, as between free texts."""
     difference: str | None = None
     """How they differ, in a few characters: `-0.01`, `missing R7`."""
 
@@ -88,14 +88,14 @@ class Signal(Struct, gc=False):
     """The words that show it, exactly as that message, or one of its calls, has them."""
 
 
-class Finding(Struct, gc=False):
+class Explanation(Struct, gc=False):
     """What one rule makes of a failure."""
 
     cause: Cause
     why: str
     subject: str | None = None
     position: int | None = None
-    """None stands for the answer."""
+    """The message that shows it. None stands for the one with the answer."""
     quote: str | None = None
     """The words that show it, exactly as the message at `position` has them."""
 
@@ -103,19 +103,19 @@ class Finding(Struct, gc=False):
 class Diagnosis(Struct, gc=False):
     shape: Shape = "none"
     fields: list[Field] = []
-    """For a wrapped answer, those of the JSON inside."""
+    """The rows of the comparison. For a wrapped answer, those of the JSON inside."""
     all_match: bool | None = None
     """Whether every expected field matches. None unless structured fields prove it either way."""
     answer_key: str | None = None
-    """Equal for two rollouts just where their whole answers are identical."""
+    """A hash that two rollouts share only where their whole answers are identical."""
     value_key: str | None = None
-    """Equal for two answers that give the same values for what is expected. None for free text."""
+    """A hash shared by answers with the same values for what is expected. None for free text."""
     likeness: Likeness | None = None
-    """Of the answer to a target that is not an object. None where either is lacking."""
+    """How near the answer comes to a target that is no object. None where either is lacking."""
     in_prose: bool = False
     """Whether the answer is a statement of some length, and no bare or marked value."""
     markers: Marker | None = None
-    """None where the score rests on more than a reply, or on an object in it."""
+    """How the reply marks its answer. None where the score rests on more, or on an object in it."""
     obstacle: Obstacle | None = None
     """What would explain this failure if the answer were right. None where something else does."""
     dispute: str | None = None
@@ -129,11 +129,11 @@ class Diagnosis(Struct, gc=False):
     """The words in that message that show the cause, or that give the answer."""
 
     cause: Cause | None = None
-    """Set for failing rollouts alone, as is all that follows."""
+    """Why it did not pass. This and all that follows are set for failing rollouts alone."""
     subject: str | None = None
     """The field, component or tool that the cause concerns."""
     why: str | None = None
-    """One plain sentence."""
+    """The cause, in one plain sentence."""
     unseen: list[str] = []
     """Values that an agent was expected to use, and that nothing it was told or shown holds."""
     recovered: bool = False

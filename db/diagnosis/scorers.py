@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..rollout import Component, Rollout
-from .answers import last_reply
 from .equality import brief
+from .given_answer import last_reply
 from .sentences import gist_of_explanation
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -25,7 +25,10 @@ _OF_A_READER = (*_OF_A_PICK, "Extracted:", "The filter extracted")
 
 @lru_cache(maxsize=1024)
 def judges_correctness(name: str) -> bool:
-    """Any other word in a name, as in `acc_norm` or `style_judge`, makes it a different measure."""
+    """Whether a component's name says that it judges the answer's correctness.
+
+    Any other word in a name, as in `acc_norm` or `style_judge`, makes it a different measure.
+    """
     metric, _, extraction = name.partition("(")[0].partition(",")
     words = {word.lower() for word in _WORDS.findall(metric)} - _NEUTRAL
     is_a_vote = "maj" in extraction
@@ -42,7 +45,7 @@ def was_picked(components: Sequence[Component]) -> bool:
 
 
 def lowest(components: Sequence[Component]) -> Component | None:
-    """The lowest below 1; of several, one that says why."""
+    """The component with the lowest score below 1; of several, one that says why."""
     low = [it for it in components if it.score is not None and it.score < 1]
     return min(low, key=lambda it: (it.score, not it.explanation), default=None)
 
@@ -55,7 +58,7 @@ def reason_of(component: Component, rollout: Rollout) -> str:
 
 
 def reason_given(rollout: Rollout) -> str:
-    """`judge: It names another city.`"""
+    """The lowest component's name and reason, as in `judge: It names another city.`"""
     component = lowest(rollout.components)
     reason = component and reason_of(component, rollout)
     return f"{brief(component.name)}: {reason}" if component and reason else ""
@@ -70,5 +73,5 @@ def dispute(components: Sequence[Component]) -> str | None:
 
 
 def acceptance(components: Sequence[Component]) -> bool | None:
-    """False where any scorer of correctness rejects the answer, and None where there is none."""
+    """Whether all scorers of correctness accept the answer. None where there are none."""
     return False if scorers_giving(0, components) else bool(scorers_giving(1, components)) or None

@@ -63,7 +63,10 @@ def gist_of_error(text: str) -> str:
 
 
 def gist_of_explanation(text: str, reply: str) -> str:
-    """A judge that writes at length gives its conclusion last. Some scorers only echo the reply."""
+    """A scorer's explanation in short, or nothing if it only echoes the reply.
+
+    Of a long one the last full sentence is kept, as a judge gives its conclusion last.
+    """
     text = text.strip()
     if text == reply.strip():
         return ""

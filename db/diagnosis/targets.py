@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from . import choices, conclusions, meaning
-from .answers import without_thinking
 from .attempts import Attempt, Taken
 from .equality import dressed_number_in, is_short
+from .given_answer import without_thinking
 from .likeness import Match
 from .marks import Mark, closing_sentence, marks_in, opening_sentence, own_part, trimmed
 from .result import Marker
@@ -23,17 +23,19 @@ _ASKS_THE_NEWEST = re.compile(
 )
 
 
-class Task(Struct, gc=False):
+class AnswerKey(Struct, gc=False):
+    """What a reply is held against: the accepted answers, the question and the grader's verdict."""
+
     targets: list[str]
-    """Any one will do. There may be none."""
+    """The accepted answers, of which any one will do. There may be none."""
     question: str
     is_failing: bool
     is_pick: bool = False
     """Whether the harness chose the reply among given ones."""
 
 
-def attempt_at(task: Task, reply: str, extracted: str | None) -> Attempt | None:
-    """By what the harness extracted, unless the reply has a better answer. None for no answer."""
+def attempt_at(task: AnswerKey, reply: str, extracted: str | None) -> Attempt | None:
+    """The answer, if any: what the harness extracted, unless the reply has a better one."""
     harness = _attempt(task, extracted) if extracted else None
     if harness and (harness.is_right or not (task.is_failing and task.targets)):
         return harness
@@ -44,7 +46,7 @@ def attempt_at(task: Task, reply: str, extracted: str | None) -> Attempt | None:
     return harness if harness and not is_better else replace(own, extracted=extracted)
 
 
-def _attempt(task: Task, text: str) -> Attempt | None:
+def _attempt(task: AnswerKey, text: str) -> Attempt | None:
     if not (text := without_thinking(text).strip()):
         return None
     if text in task.targets:
@@ -59,18 +61,18 @@ def _attempt(task: Task, text: str) -> Attempt | None:
 
 
 def _ending_of(target: str) -> str:
-    """A target may be a worked solution that ends in its answer."""
+    """The answer at the end of a target that is a worked solution, or else the whole target."""
     marks = marks_in(target) if len(target) > len("#### ") else []
     return marks[0].value if marks and is_short(marks[0].value) else target
 
 
-def _may_have_two_answers(task: Task, attempt: Attempt) -> bool:
-    """An event has several dates, and what is newest changes."""
+def _may_have_two_answers(task: AnswerKey, attempt: Attempt) -> bool:
+    """Whether another answer may be right: an event has several dates, and the newest changes."""
     has_date = any(map(meaning.has_date, (attempt.given, task.targets[0])))
     return has_date or _ASKS_THE_NEWEST.match(task.question) is not None
 
 
-def _marked_or_not(task: Task, text: str) -> Attempt:
+def _marked_or_not(task: AnswerKey, text: str) -> Attempt:
     if (mark := _mark_in(text)) is None:
         return _unmarked(task, text)
     if mark.retraction and task.is_failing:
@@ -98,7 +100,7 @@ def _marked_or_not(task: Task, text: str) -> Attempt:
     return later if later.taken == "closing" else attempt
 
 
-def _after_retraction(task: Task, text: str, retraction: str) -> Attempt:
+def _after_retraction(task: AnswerKey, text: str, retraction: str) -> Attempt:
     later = _unmarked(task, retraction)
     if later.taken == "closing":
         return later
@@ -112,7 +114,7 @@ def _without_reason(mark: Mark) -> str:
 
 
 def _mark_in(text: str) -> Mark | None:
-    """The latest, but `the answer is right` does not outweigh an earlier box."""
+    """The latest marked answer, but `the answer is right` does not outweigh an earlier box."""
     marks = marks_in(text)
     if len(marks) < 2:
         return marks[0] if marks else None
@@ -120,7 +122,7 @@ def _mark_in(text: str) -> Mark | None:
     return next(firm, marks[0])
 
 
-def _unmarked(task: Task, text: str) -> Attempt:
+def _unmarked(task: AnswerKey, text: str) -> Attempt:
     targets, question = task.targets, task.question
     if is_short(text):
         return _compared(task, text, "whole")
@@ -147,13 +149,13 @@ def _unmarked(task: Task, text: str) -> Attempt:
     return Attempt(match.words or text, match, taken, targets, meaning.key_of(match.words))
 
 
-def _is_choice(task: Task) -> bool:
+def _is_choice(task: AnswerKey) -> bool:
     target = task.targets[0]
     return bool(choices.letter_of(target)) or target in choices.options_in(task.question).values()
 
 
-def _chosen(task: Task, text: str, closing: str) -> Attempt:
-    """A reply may speak of every option, so only its last sentence or its first line counts."""
+def _chosen(task: AnswerKey, text: str, closing: str) -> Attempt:
+    """The option that a reply picks in its last sentence or first line. The rest may name any."""
     match = Match("unknown")
     if not choices.ends_in_review(text, closing):
         match = conclusions.compare(task.targets, closing, task.question)
@@ -171,7 +173,7 @@ def _chosen(task: Task, text: str, closing: str) -> Attempt:
     return Attempt(text, Match("unknown", closing), "prose", task.targets)
 
 
-def _compared(task: Task, given: str, taken: Taken) -> Attempt:
+def _compared(task: AnswerKey, given: str, taken: Taken) -> Attempt:
     targets, bare = task.targets, trimmed(given)
     match = meaning.compare(targets, given, task.question) if targets else Match("unknown", given)
     if match.is_mention and taken == "whole" and not meaning.is_value(given):
@@ -185,7 +187,7 @@ def _compared(task: Task, given: str, taken: Taken) -> Attempt:
 
 
 def _is_tolerable(target: str, given: str) -> bool:
-    """Graders of science allow a decimal an error of a few percent."""
+    """Whether a decimal is within the few percent that graders of science allow."""
     if "." not in target + given:
         return False
     wanted, value = dressed_number_in(target), dressed_number_in(given)

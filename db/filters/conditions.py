@@ -19,7 +19,7 @@ def are_equal(one: str, other: str) -> str:
 
 
 ARE_FLAT = f"count(score) > 1 AND {are_equal('min(score)', 'max(score)')}"
-"""An aggregate over a group of repeats."""
+"""An aggregate for whether a group of repeats all have one score."""
 
 
 def _among(key: str, having: str) -> str:
@@ -58,7 +58,7 @@ _POSSESSIONS = {
 
 
 def condition(term: Term, bind: Bind) -> str:
-    """Whether a row has any of the term's values. Negating it is left to the caller."""
+    """SQL for whether a row has any of the term's values. Negating it is left to the caller."""
     if term.kind == "tasks":
         return is_listed(term.listed, bind)
     return " OR ".join(f"({_for_value(term, value, bind)})" for value in term.values)

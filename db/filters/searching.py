@@ -20,7 +20,7 @@ def parts_of(term: Term) -> tuple[str, ...]:
 
 
 def pattern_of(term: Term, value: str) -> str:
-    """For RE2, which takes time in proportion to the text whatever the pattern."""
+    """A search's pattern for RE2, which takes time in proportion to the text whatever it is."""
     if term.kind == "text":
         value = _SIGN.sub(lambda sign: f"\\x{ord(sign[0]):02x}", value)
     return f"(?i){value}"

@@ -14,10 +14,11 @@ from ..columns import COLUMN_NAMES, FAMILIES, Column, column_named
 from ..errors import RollscopeError, UnreadableError
 from ..jsontext import without_surrogates
 from ..readers.values import as_number, as_time
+from ..rollout import STATUSES
 from ..store.schema import PARTS
 from .task_lists import read_names
 
-Kind = Literal["column", "has", "is", "text", "regex", "tasks"]
+TermKind = Literal["column", "has", "is", "text", "regex", "tasks"]
 
 POSSESSIONS = ("tool", "field", "component", "clause")
 STATES = ("failing", "flaky", "flat", "never-passed", "recovered", "labelled", "new")
@@ -43,14 +44,14 @@ class FilterError(RollscopeError):
 
 
 class Term(Struct, frozen=True):
-    kind: Kind
+    kind: TermKind
     name: str
     """A column, a possession or a part of the transcript; empty for text anywhere."""
     operator: str
     values: tuple[str, ...]
     negated: bool
     text: str
-    """As it was typed."""
+    """The term as it was typed."""
     listed: tuple[str, ...] = ()
     """For `tasks:FILE`, the names that its files held when it was parsed."""
 
@@ -201,12 +202,12 @@ def written(name: str) -> str:
     return f"{column.family.prefix}.{quoted(column.key)}" if column and column.family else name
 
 
-def _kind_of(name: str, typed: str) -> tuple[Kind, str]:
+def _kind_of(name: str, typed: str) -> tuple[TermKind, str]:
     if column := column_named(name):
         return "column", column.name
     if name.lower() in _PATTERNS:
         return "regex", _PATTERNS[name.lower()]
-    kinds: dict[Kind, Iterable[str]] = {
+    kinds: dict[TermKind, Iterable[str]] = {
         "has": POSSESSIONS, "is": ("is",), "tasks": ("tasks",), "text": SEARCHED
     }  # fmt: skip
     for kind, names in kinds.items():
@@ -252,4 +253,6 @@ def _check_among(term: Term, value: str, known: tuple[str, ...]) -> None:
     is_partial = term.column and term.column.kind != "names" and term.operator != "="
     if not any(value.lower() in name if is_partial else value.lower() == name for name in known):
         hint = suggestion(value, known) or f"; it takes {', '.join(known)}"
+        if term.kind == "is" and value.lower() in STATUSES:
+            hint = f"; did you mean status={value.lower()}?"
         raise FilterError(term.text, f"unknown value {value}{hint}")

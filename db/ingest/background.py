@@ -38,7 +38,7 @@ class BackgroundImport:
         self._process.stdin.flush()
 
     def news(self) -> Iterator[News]:
-        """Blocks for each piece of news, and ends with the importer."""
+        """Yield each piece of news as it comes, until the importer ends."""
         assert self._process.stdout and self._process.stdin
         with self._process.stdout as stream, self._process.stdin:
             try:

@@ -54,7 +54,7 @@ def folder_for(request: Request) -> Path:
 
 
 def is_current(folder: Path, request: Request) -> bool:
-    """False for a URL, which is better listed once, by whoever then reads it."""
+    """Whether the cache is up to date. False for a URL, which its reader had better list, once."""
     return not request.is_remote and load(folder, Manifest).is_current(folder, request.survey())
 
 
@@ -70,7 +70,7 @@ def entries() -> list[Entry]:
     found: list[Entry] = []
     for folder in cache_root().glob("*/"):
         with suppress(OSError):
-            size = sum(path.stat().st_size for path in folder.iterdir())
+            size = sum(path.stat().st_size for path in folder.rglob("*"))
             found.append(Entry(folder, [], size, folder.stat().st_mtime))
     return sorted(found, key=lambda entry: -entry.used_at)
 
@@ -89,7 +89,7 @@ def trim(bound: int, keep: Path | None = None) -> int:
     for entry in reversed(found):
         if size - freed >= bound and entry.folder != keep:
             with suppress(OSError):  # it cannot be locked, so it is not ours to delete
-                freed += entry.bytes * discard(entry.folder)
+                freed += entry.bytes if discard(entry.folder) else 0
     return freed
 
 

@@ -32,8 +32,8 @@ class Before(Protocol):
     def get(self, key: bytes, default: int, /) -> int: ...
 
 
-class Tally:
-    """Most keys occur once, and a dict of a million would take 100 MB."""
+class RepeatTally:
+    """Counts keys compactly. Most occur once, and a dict of a million would take 100 MB."""
 
     def __init__(self) -> None:
         self._once: defaultdict[bytes, bytearray] = defaultdict(bytearray)
@@ -43,7 +43,7 @@ class Tally:
         return self._more.get(key) or int(key[2:] in self._once.get(key[:2], b"")) or default
 
     def add(self, key: bytes, times: int = 1) -> int:
-        """How often the key has occurred, this time included."""
+        """Count a key. Returns how often it has occurred, this time included."""
         count = self.get(key) + times
         if count == 1:
             self._once[key[:2]] += key[2:]
@@ -59,12 +59,12 @@ class Tally:
 
 
 class Counts:
-    """Those of one part."""
+    """The counts of one part of a file, which go on from those of the parts before it."""
 
     def __init__(self, before: Before | None = None, *, keeps_keys: bool = False) -> None:
         self.keys = bytearray() if keeps_keys else None
         self._before = before
-        self._own = Tally()
+        self._own = RepeatTally()
 
     def next(self, key: bytes) -> int:
         if self.keys is not None:

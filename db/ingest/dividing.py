@@ -13,7 +13,7 @@ from ..remote.urls import is_remote
 from ..workers.crew import Workers
 from . import jobs
 from .counts import Counts
-from .jobs import MOST_ROWS, Piece
+from .jobs import MOST_ROWS, FilePiece
 from .parts import Reading
 
 _LINES = (".jsonl", ".ndjson")
@@ -21,14 +21,14 @@ _PACKED = (*COMPRESSED, ".parquet", ".eval", ".xlsx")
 _PACKING = 5
 _WEIGHT_OF_A_FILE, _WEIGHT_OF_A_REMOTE_FILE = 4_000, 20_000
 _FEWEST_FOR_A_REMOTE_FILE = 4
-"""Dividing one fetches it twice, as its lines must be counted first."""
+"""The fewest workers for which a remote file is divided, as counting its lines fetches it twice."""
 
 
 class Grain(Struct, frozen=True):
-    """Sizes, in bytes of plain JSON Lines or what takes as long to read."""
+    """The sizes by which work is divided, in bytes of plain JSON Lines or what takes as long."""
 
     inline: int = 24 << 20
-    """Up to this, starting workers would take longer than it saves."""
+    """The most that is read without workers, as starting them would take longer."""
     head: int = 2 << 20
     least: int = 8 << 20
     most: int = 512 << 20
@@ -46,12 +46,12 @@ class Probe(Struct):
     bytes_a_rollout: float
 
 
-def weight_of(piece: Piece) -> int:
+def weight_of(piece: FilePiece) -> int:
     of_file = _WEIGHT_OF_A_REMOTE_FILE if is_remote(piece.file) else _WEIGHT_OF_A_FILE
     return piece.size * (_PACKING if piece.file.lower().endswith(_PACKED) else 1) + of_file
 
 
-def probe(scene: bytes, piece: Piece, size: int) -> Probe | None:
+def probe(scene: bytes, piece: FilePiece, size: int) -> Probe | None:
     if not piece.file.lower().endswith(_LINES):
         return None
     source = jobs.source_of(scene, replace(piece, end=piece.start.offset + size))
@@ -66,7 +66,7 @@ def probe(scene: bytes, piece: Piece, size: int) -> Probe | None:
     )
 
 
-def line_marks(scene: bytes, piece: Piece, step: int) -> list[Bookmark]:
+def line_marks(scene: bytes, piece: FilePiece, step: int) -> list[Bookmark]:
     """The start of a line for each step, and last the end, with the line ends since the start."""
     assert piece.end is not None
     path = jobs.source_of(scene, piece).path  # which also gives this worker the listings
@@ -91,11 +91,11 @@ class Divider:
         self._is_watched, self._is_cluster = is_watched, is_cluster
         self._left = self._given = self._size = 0
 
-    def divide(self, pieces: Sequence[Piece]) -> Iterator[tuple[list[Piece], Probe | None]]:
+    def divide(self, pieces: Sequence[FilePiece]) -> Iterator[tuple[list[FilePiece], Probe | None]]:
         """The pieces of each job, in order. A range comes with its file's probe."""
         self._left = sum(map(weight_of, pieces))
         share = max(self._left // self._workers.count, self._grain.least)
-        batch, weight, wanted = list[Piece](), 0, 0
+        batch, weight, wanted = list[FilePiece](), 0, 0
         for piece in pieces:
             found = self._probe(piece) if piece.size > min(share // 2, self._grain.most) else None
             if batch and (found or piece.is_range or weight + weight_of(piece) / 2 > wanted):
@@ -114,7 +114,7 @@ class Divider:
         if batch:
             yield batch, None
 
-    def _probe(self, piece: Piece) -> Probe | None:
+    def _probe(self, piece: FilePiece) -> Probe | None:
         is_costly = is_remote(piece.file) and not self._is_cluster
         if piece.size < 2 * self._grain.least or not piece.file.lower().endswith(_LINES):
             return None
@@ -122,7 +122,7 @@ class Divider:
             return None
         return self._workers.submit(probe, self._scene, piece, self._grain.probe).result()
 
-    def _ranges(self, piece: Piece, found: Probe) -> Iterator[Piece]:
+    def _ranges(self, piece: FilePiece, found: Probe) -> Iterator[FilePiece]:
         grain, start, end = self._grain, piece.start, piece.start.offset + piece.size
         most = max(min(grain.most, int(found.bytes_a_rollout * MOST_ROWS)), grain.least)
         wanted = self._next_size(is_even=True, most=most)
@@ -134,7 +134,7 @@ class Divider:
         yield replace(piece, start=start, is_range=True)
         self._left -= end - start.offset
 
-    def _marks(self, piece: Piece, first: Bookmark, end: int) -> Iterator[Bookmark]:
+    def _marks(self, piece: FilePiece, first: Bookmark, end: int) -> Iterator[Bookmark]:
         step, lines = self._grain.mark, first.lines
         stretch = max(min((end - first.offset) // self._workers.count + 1, self._grain.most), step)
         counted = [
@@ -155,7 +155,7 @@ class Divider:
             lines += marks[-1].lines if marks else 0
 
     def _next_size(self, *, is_even: bool, most: int | None = None) -> int:
-        """Files of unlike kinds take unlike times, so their jobs shrink towards the end."""
+        """The next job's size. Unlike files take unlike times, so their jobs shrink at the end."""
         grain, count = self._grain, self._workers.count
         wave, place = divmod(self._given, count)
         self._given += 1

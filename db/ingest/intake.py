@@ -16,9 +16,9 @@ from ..readers.source import Bookmark
 from ..remote import listings
 from ..workers.crew import Crew, Workers
 from . import jobs
-from .counts import Earlier, Tally
+from .counts import Earlier, RepeatTally
 from .dividing import Divider, Grain, probe, weight_of
-from .jobs import Job, Part, Piece, Scene, Shelf
+from .jobs import FilePiece, Job, Part, Scene, Shelf
 from .manifest import Manifest, Segment
 from .parts import Adopt
 from .request import Request, Survey
@@ -32,10 +32,10 @@ _UNFINISHED_A_WORKER, _UNTAKEN_A_WORKER = 2, 8
 
 class Progress(Struct, frozen=True):
     fraction: float = 0.0
-    """Of the bytes to be read."""
+    """The share of the bytes that has been read."""
     rollouts: int = 0
     waiting: bool = False
-    """For another process that is reading the same files."""
+    """Whether it waits for another process that is reading the same files."""
 
 
 OnProgress = Callable[[Progress], None]
@@ -70,14 +70,14 @@ class Intake:
     pace: Pace
     on_progress: OnProgress
     earlier: Callable[[str], Earlier] | None = None
-    """For a file that is read on from a bookmark."""
+    """Gives the rows already read of a file that is read on from a bookmark."""
     adopt: Adopt | None = None
     root: Path | None = None
-    """From which runs are named, if not from the request's."""
+    """The folder from which runs are named, if not the request's."""
     most_rows: int = jobs.MOST_ROWS
-    """Of the first segment that this process writes unwatched."""
+    """The most rows in the first segment that this process writes unwatched."""
     _settled: dict[str, SourceState] = field(default_factory=dict)
-    _tallies: dict[str, Tally] = field(default_factory=dict)
+    _tallies: dict[str, RepeatTally] = field(default_factory=dict)
     _unfinished: set[str] = field(default_factory=set)
     _reached: Bookmark = field(default_factory=Bookmark)
     _all_bytes: int = 1
@@ -105,30 +105,30 @@ class Intake:
         if others := [it for it in pieces if not is_own(it)]:
             yield from self._read_by_workers(others)
 
-    def _needs_workers(self, pieces: list[Piece]) -> bool:
+    def _needs_workers(self, pieces: list[FilePiece]) -> bool:
         crew, is_small = self.pace.crew, sum(map(weight_of, pieces)) <= self.pace.grain.inline
         if crew.cluster:  # a store is written from near its files, however few they are
             return not (is_small and self.adopt)
         return not (is_small or crew.processes == 1 or self._is_one_job(pieces))
 
-    def _is_own(self, piece: Piece) -> bool:
-        """The cache attaches a database where it lies, or copies it."""
+    def _is_own(self, piece: FilePiece) -> bool:
+        """Whether this process must read it: a database, which the cache attaches or copies."""
         return bool(self.adopt) and piece.file.lower().endswith(".duckdb")
 
-    def _is_one_job(self, pieces: list[Piece]) -> bool:
+    def _is_one_job(self, pieces: list[FilePiece]) -> bool:
         """Whether all but one file, which cannot be divided, come to little."""
         grain, heaviest = self.pace.grain, max(pieces, key=weight_of)
         rest = sum(map(weight_of, pieces)) - weight_of(heaviest)
         return rest <= grain.least and not probe(self._scene, heaviest, grain.probe)
 
-    def _piece(self, file: str) -> Piece:
+    def _piece(self, file: str) -> FilePiece:
         state = self._settled[file] = self.manifest.sources.setdefault(file, SourceState())
         if state.bookmark and self.earlier:
             self._tallies[file] = counted_earlier(self.earlier(file), state.numbering)
         start = state.bookmark or Bookmark()
-        return Piece(file, self.survey.files[file], start, is_range=file in self._tallies)
+        return FilePiece(file, self.survey.files[file], start, is_range=file in self._tallies)
 
-    def _read_here(self, pieces: list[Piece]) -> Iterator[list[Segment]]:
+    def _read_here(self, pieces: list[FilePiece]) -> Iterator[list[Segment]]:
         pace, done, rollouts = self.pace, self._done_bytes, self._rollouts
         told = [
             replace(it, before=self._tallies.get(it.file), is_range=bool(it.end)) for it in pieces
@@ -142,16 +142,17 @@ class Intake:
         first_rows = pace.grain.first_rows if pace.is_watched else self.most_rows
         for part in jobs.parts_of(job, bench, first_rows, on_read, self.adopt):
             for read in (it for it in part.reads if it.keys):
-                self._tallies.setdefault(read.file, Tally()).take(read.keys)
+                self._tallies.setdefault(read.file, RepeatTally()).take(read.keys)
             yield self._take(part)
         self._done_bytes += sum(it.size for it in pieces)
 
-    def _read_by_workers(self, pieces: list[Piece]) -> Iterator[list[Segment]]:
+    def _read_by_workers(self, pieces: list[FilePiece]) -> Iterator[list[Segment]]:
         pace, head = self.pace, iter(())
         if pace.is_watched:
             head = yield from self._first_rows(pieces)
+            self._report([])  # the viewer hears of them now, and not once workers have started
         most = sum(map(weight_of, pieces)) // pace.grain.least + 1
-        with closing(pace.crew.hire(most)) as workers:
+        with closing(pace.crew.hire(most, jobs.__name__)) as workers:
             waiting = self._jobs(pieces, workers)
             handed = deque[_Handed]()
             self._hand_out(waiting, handed, workers)
@@ -168,7 +169,7 @@ class Intake:
                 if running := [it.future for it in handed if not it.future.done()]:
                     wait(running, _POLL_S, FIRST_COMPLETED)
 
-    def _jobs(self, pieces: list[Piece], workers: Workers) -> Iterator[Job]:
+    def _jobs(self, pieces: list[FilePiece], workers: Workers) -> Iterator[Job]:
         pace, is_cluster = self.pace, bool(self.pace.crew.cluster)
         folder = None if is_cluster else str(self.folder)
         divider = Divider(
@@ -179,7 +180,7 @@ class Intake:
             yield Job(self._scene, batch, self.shelf, folder, f"job-{number}", only_counts)
 
     def _first_rows(
-        self, pieces: list[Piece]
+        self, pieces: list[FilePiece]
     ) -> Generator[list[Segment], None, Iterator[list[Segment]]]:
         """Reads the start of `pieces` here and takes it off them. Returns what is left of that."""
         grain, first = self.pace.grain, pieces[0]
@@ -203,7 +204,7 @@ class Intake:
             handed.append(_Handed(job, workers.submit(jobs.run, job)))
 
     def _check(self, handed: Iterable[_Handed], workers: Workers) -> None:
-        """A range was read as if nothing came before it. Where that mattered, it is read again."""
+        """Hand a range out again where it mattered that it was read as if nothing came before."""
         for it in handed:
             if it.is_checked:
                 continue
@@ -212,7 +213,9 @@ class Intake:
             it.is_checked, [piece, *_] = True, it.job.pieces
             if piece.is_range:
                 part = it.future.result()
-                before = self._tallies.setdefault(piece.file, Tally()).take(part.reads[0].keys)
+                before = self._tallies.setdefault(piece.file, RepeatTally()).take(
+                    part.reads[0].keys
+                )
                 if before or it.job.only_counts:
                     told = replace(piece, before=before, is_range=False)
                     it.job = replace(it.job, pieces=[told], only_counts=False)

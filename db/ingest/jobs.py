@@ -26,7 +26,7 @@ from .segments import Workbench
 from .sources import SourceState
 
 MOST_ROWS = 131_072
-"""Of a segment."""
+"""The most rows in a segment."""
 _ROWS_BETWEEN_REPORTS = 256
 _REPORT_S = 0.2
 _FETCHED_AHEAD = 64
@@ -52,14 +52,14 @@ class Scene(Struct):
         return pickle.dumps(self)
 
 
-class Piece(Struct):
+class FilePiece(Struct):
     """A file, or a range of its lines."""
 
     file: str
     stamp: Stamp
     start: Bookmark = Bookmark()
     end: int | None = None
-    """None for the file's end."""
+    """The offset at which it ends. None for the file's end."""
     before: Before | None = None
     is_range: bool = False
     """Whether what it counts must be set against the file's other pieces."""
@@ -71,7 +71,7 @@ class Piece(Struct):
 
 class Job(Struct):
     scene: bytes
-    pieces: list[Piece]
+    pieces: list[FilePiece]
     shelf: Shelf
     folder: str | None
     """Where it writes. None for a worker on another machine."""
@@ -82,10 +82,10 @@ class Job(Struct):
 class PieceRead(Struct):
     file: str
     state: SourceState
-    """Of this piece alone. It has a stamp once the file is read to its end."""
+    """What this piece alone gave. It has a stamp once the file is read to its end."""
     is_finished: bool = True
     keys: bytes = b""
-    """All that it counted, in a range."""
+    """Every key that it counted, if it is a range."""
 
 
 class Part(Struct):
@@ -101,16 +101,15 @@ class Part(Struct):
 def _scan_of(packed: bytes) -> tuple[Scan, set[str]]:
     scene: Scene = pickle.loads(packed)
     listings.adopt(scene.listings)
-    return Scan(Path(scene.root), scene.options, frozenset(map(Path, scene.files))), set(
-        scene.named
-    )
+    scan = Scan(Path(scene.root), scene.options, frozenset(map(Path, scene.files)))
+    return scan, set(scene.named)
 
 
-def source_of(scene: bytes, piece: Piece) -> Source:
+def source_of(scene: bytes, piece: FilePiece) -> Source:
     return _source_in(*_scan_of(scene), piece)
 
 
-def _source_in(scan: Scan, named: set[str], piece: Piece) -> Source:
+def _source_in(scan: Scan, named: set[str], piece: FilePiece) -> Source:
     return Source(
         Path(piece.file), scan, named=piece.file in named, start=piece.start, end=piece.end
     )
@@ -118,7 +117,7 @@ def _source_in(scan: Scan, named: set[str], piece: Piece) -> Source:
 
 @with_enough_memory
 def run(job: Job) -> Part:
-    """In a worker, which has one core."""
+    """Run a whole job in a worker, on one core."""
     whole = Part()
     with (
         TemporaryDirectory(prefix="rollscope-")
@@ -139,7 +138,7 @@ def run(job: Job) -> Part:
 def parts_of(
     job: Job, bench: Workbench, first_rows: int, on_read: OnRead, adopt: Adopt | None = None
 ) -> Iterator[Part]:
-    """A part for each segment. They start small, so that the first rows show at once, and grow."""
+    """Run a job, yielding a part for each segment. They start small, so that rows show at once."""
     reads: list[PieceRead] = []
     current: list[Reading] = []
 
@@ -156,8 +155,9 @@ def parts_of(
                 )
             counts = Counts(piece.before, keeps_keys=piece.is_range)
             current[:] = [reading := Reading(source, counts, adopt)]
-            for _ in reading.places() if job.only_counts else ():
-                pass
+            if job.only_counts:
+                for _ in reading.places():
+                    pass
             for row in () if job.only_counts else reading.rows():
                 yield row
                 count += 1
@@ -182,7 +182,7 @@ def parts_of(
     yield Part([], reads)
 
 
-def _require_visible(pieces: list[Piece]) -> None:
+def _require_visible(pieces: list[FilePiece]) -> None:
     for it in pieces:
         if not is_remote(it.file) and it.stamp and stamp_of(it.file) is None:
             raise RollscopeError(

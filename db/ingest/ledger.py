@@ -1,4 +1,4 @@
-"""What a store's imports have read, and into which of its parts."""
+"""What the imports into a store folder have read, and into which of its parts."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -53,6 +53,6 @@ class Ledger(Struct):
 
 
 def names_from(root: Path, files: Iterable[str]) -> dict[str, str]:
-    """With no suffix, as runs have none."""
+    """Each file's path from the root, with no suffix, as runs have none."""
     start = len(str(root).rstrip("/")) + 1
     return {file: file[start:].removesuffix("".join(Path(file).suffixes[-2:])) for file in files}

@@ -10,12 +10,12 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from ..findings import Findings, Problem, Rulebook
+from ..file_notes import FileNotes, Problem, Rulebook
 from ..jsontext import without_surrogates
 from ..locations import Stamp, is_copy, stamp_of, stored_name
 from ..readers.recheck import Recheck
 from .request import RULES_FILE, Request, Survey
-from .scores import merged, warnings_about
+from .score_choices import merged, warnings_about
 from .sources import SourceState
 from .weights import lacking_in
 
@@ -32,9 +32,9 @@ class Segment(Struct, omit_defaults=True):
     files: list[str] = []
     checksum: int = 0
     rows_by_file: dict[str, int] = {}
-    """Of a store's part."""
+    """How many rows each file gave, for a part of a store folder."""
     copied: list[str] = []
-    """The parts of a store whose light columns it holds, if it is such a copy."""
+    """The parts of a store folder whose light columns it holds, if it is such a copy."""
 
     def note_written(self, folder: Path) -> None:
         self.stamp, self.checksum = stamp_of(folder / self.name), _checksum(folder / self.name)
@@ -45,12 +45,12 @@ class Contents(Struct):
 
     segments: list[Segment] = []
     databases: list[str] = []
-    """Their paths, from the cache folder."""
-    findings: Findings = msgspec.field(default_factory=Findings)
+    """The paths of the databases to attach, from the cache folder."""
+    file_notes: FileNotes = msgspec.field(default_factory=FileNotes)
     may_repeat_ids: bool = False
 
     def is_damaged(self, folder: Path) -> bool:
-        """Reads every segment through, as damage may leave a file's size and time alone."""
+        """Whether any segment fails its checksum. Damage may leave a file's size and time alone."""
         try:
             return any(_checksum(folder / it.name) != it.checksum for it in self.segments)
         except OSError:
@@ -77,7 +77,7 @@ class Manifest(Contents):
         return sorted(changed | self.with_changed_companions())
 
     def with_changed_companions(self) -> set[str]:
-        """As `outdated` last found them."""
+        """The sources whose companions had changed when `outdated` last looked."""
         return {file for file, state in self.sources.items() if state.has_changed_companions}
 
     def _changed_files(self, survey: Survey) -> set[str]:
@@ -105,9 +105,10 @@ class Manifest(Contents):
         sources = sorted(self.sources.items())
         self.databases = [it.upgraded or file for file, it in sources if it.is_database]
         self.may_repeat_ids = any(it.keeps_ids for _, it in sources) or (
-            any(it.findings for _, it in sources) and sum(it.rollouts > 0 for _, it in sources) > 1
+            any(it.file_notes for _, it in sources)
+            and sum(it.rollouts > 0 for _, it in sources) > 1
         )
-        self.findings = gather_findings(self)
+        self.file_notes = gather_file_notes(self)
 
     def save(self, folder: Path) -> None:
         try:
@@ -119,10 +120,10 @@ class Manifest(Contents):
         draft.replace(folder / _NAME)
 
 
-Part = TypeVar("Part", bound=Contents)
+SomeContents = TypeVar("SomeContents", bound=Contents)
 
 
-def load(folder: Path, part: type[Part]) -> Part:
+def load(folder: Path, part: type[SomeContents]) -> SomeContents:
     """The folder's manifest; an empty one where it is missing or damaged."""
     with suppress(OSError, ValueError):
         data = (folder / _NAME).read_bytes()
@@ -149,29 +150,29 @@ def is_listed(name: str, manifest: Manifest) -> bool:
     return name == _NAME or is_segment or name in manifest.databases
 
 
-def gather_findings(manifest: Manifest) -> Findings:
-    """What was found in each source, as the findings of the whole."""
-    findings = Findings()
-    findings.problems += [
+def gather_file_notes(manifest: Manifest) -> FileNotes:
+    """The notes of all the sources together, with the warnings that compare sources."""
+    file_notes = FileNotes()
+    file_notes.problems += [
         Problem(stored_name(path), reason) for path, reason in manifest.unreadable.items()
     ]
     envs_by_rules: dict[str, set[str | None]] = {}
     files = sorted(manifest.sources)  # not in their order of arrival
-    findings.scores = merged(it for file in files for it in manifest.sources[file].scores)
-    findings.problems += warnings_about(findings.scores)
+    file_notes.scores = merged(it for file in files for it in manifest.sources[file].scores)
+    file_notes.problems += warnings_about(file_notes.scores)
     for file in files:
         state = manifest.sources[file]
-        findings = findings + state.findings if state.findings else findings
-        findings.problems += state.problems
-        findings.headlines += state.headlines
+        file_notes = file_notes + state.file_notes if state.file_notes else file_notes
+        file_notes.problems += state.problems
+        file_notes.headlines += state.headlines
         if state.unfinished_line:
-            findings.problems.append(state.unfinished_line)
+            file_notes.problems.append(state.unfinished_line)
         if state.unknown:
-            findings.unknown.append(Problem(stored_name(file), state.unknown))
+            file_notes.unknown.append(Problem(stored_name(file), state.unknown))
         for env, text in state.rules:
             envs_by_rules.setdefault(text, set()).add(env)
-    findings.problems += _copies_among(manifest.sources)
-    findings.problems += lacking_in({file: manifest.sources[file].weighing for file in files})
+    file_notes.problems += _copies_among(manifest.sources)
+    file_notes.problems += lacking_in({file: manifest.sources[file].weighing for file in files})
     # The nearest rules file comes last, and wins.
     for book in sorted(files, key=len):
         if (text := manifest.sources[book].rulebook) is not None:
@@ -179,16 +180,16 @@ def gather_findings(manifest: Manifest) -> Findings:
             below = (state for file, state in manifest.sources.items() if file.startswith(folder))
             envs_by_rules.setdefault(text, set()).update(env for it in below for env in it.envs)
     # Each file of a batch tells what is true of the whole batch.
-    findings.problems = list(dict.fromkeys(findings.problems))
-    findings.headlines = list(dict.fromkeys(findings.headlines))
-    findings.rulebooks += [
+    file_notes.problems = list(dict.fromkeys(file_notes.problems))
+    file_notes.headlines = list(dict.fromkeys(file_notes.headlines))
+    file_notes.rulebooks += [
         Rulebook(text, tuple(sorted(envs, key=str))) for text, envs in envs_by_rules.items()
     ]
-    return findings
+    return file_notes
 
 
 def _copies_among(sources: dict[str, SourceState]) -> Iterator[Problem]:
-    """Tables that are the same bytes. Small ones may be two runs that agree."""
+    """Warnings about tables with the same bytes. Small ones may be two runs that agree."""
     first: dict[int, str] = {}
     for file, state in sorted(sources.items()):
         size = state.stamp[0] if state.stamp and state.scores else 0

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable, Generator, Iterator
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import duckdb
 
 from ..engine import connect, is_out_of_memory
 from ..errors import UnreadableError
+from ..file_notes import Problem
 from ..jsontext import without_surrogates
 from ..locations import STORE_FILE, download
 from ..readers import formats
-from ..readers.repeats import repeats_others
+from ..readers.copies import repeats_others
 from ..readers.source import MISSHAPEN, Bookmark, Source, explain
 from ..readers.tables import reader as tables
 from ..remote.transfer import read_range
@@ -26,18 +27,18 @@ from ..store.store import Store
 from ..store.texts import whole_rollouts
 from .counts import Counts
 from .request import RULES_FILE, read_rules
-from .scores import merged
-from .settle import Settler
+from .score_choices import merged
+from .settle import Draft, Settler, Stage
 from .sources import SourceState, summed_up
 from .upgrade import copy_as_current
 
 _SAMPLES, _REMOTE_SAMPLES = 64, 2
 _SAMPLE_BYTES = 4096
+_HANDFUL, _HANDFUL_CHARACTERS = 12, 100_000
 _FETCHED = "fetched.duckdb"
 
-T = TypeVar("T")
 Adopt = Callable[[Path, int], Path]
-"""From a database and its format to a copy in the cache, in today's."""
+"""Takes a database and its format, and returns a copy in the cache in today's format."""
 
 
 def checksum_before(path: Path | str, bookmark: Bookmark) -> str:
@@ -60,32 +61,28 @@ def checksum_before(path: Path | str, bookmark: Bookmark) -> str:
 
 
 class Reading:
-    """Without `adopt`, a database's rollouts are read like any others."""
+    """The reading of one source or range. Without `adopt`, a database is read like any file."""
 
     def __init__(self, source: Source, counts: Counts, adopt: Adopt | None = None) -> None:
         self.source = source
         self.state = SourceState()
-        """Of this part alone."""
+        """What this part alone has given."""
         self._adopt = adopt
         self._settler = Settler(source, counts, self.state.weighing)
         self.state.numbering = self._settler.numbering
 
     def rows(self) -> Iterator[StoredRow]:
-        return self._each(self._settler.row_for)
+        return (draft.row for draft in self._each(self._settler.stages))
 
     def places(self) -> Iterator[object]:
         """Only name and number the rollouts, which takes a third as long."""
-        return self._each(self._settler.place)
+        return self._each([self._settler.place])
 
-    def _each(self, settle: Callable[[Rollout], T]) -> Iterator[T]:
+    def _each(self, stages: list[Stage]) -> Iterator[Draft]:
         source, state = self.source, self.state
         try:
-            for rollout in self._rollouts():
-                try:
-                    row = settle(rollout)
-                except (UnreadableError, *MISSHAPEN) as error:
-                    source.skip(rollout.place, explain(error))
-                    continue
+            for draft in chain.from_iterable(self._settled(it, stages) for it in self._handfuls()):
+                rollout = draft.rollout
                 state.rollouts += 1
                 if rollout.env not in state.envs:
                     state.envs.append(rollout.env)
@@ -94,7 +91,7 @@ class Reading:
                 if rollout.identity or rollout.trial_id:
                     state.keeps_ids = True
                     state.has_exports |= rollout.identity is not None
-                yield row
+                yield draft
         except DamagedError as error:
             source.skip(
                 "", str(error).removeprefix(f"{source.path}: ").rpartition(f"{_FETCHED}: ")[2]
@@ -105,6 +102,40 @@ class Reading:
             has_begun = state.rollouts or source.start.offset
             source.skip("", f"the rest of the file: {reason}" if has_begun else reason)
 
+    def _handfuls(self) -> Iterator[list[Draft]]:
+        """Yield a few rollouts at a time.
+
+        Running each stage over several keeps its code in the processor's cache, which saves about a
+        seventh of the time.
+        """
+        handful, characters = list[Draft](), 0
+        try:
+            for rollout in self._rollouts():
+                handful.append(Draft(rollout, len(self.source.problems)))
+                characters += sum([len(it.content) for it in rollout.messages])
+                if len(handful) == _HANDFUL or characters > _HANDFUL_CHARACTERS:
+                    yield handful
+                    handful, characters = [], 0
+        except Exception:
+            yield handful  # what was read before the fault is kept
+            raise
+        yield handful
+
+    def _settled(self, drafts: list[Draft], stages: list[Stage]) -> list[Draft]:
+        """The drafts that pass every stage. The others are reported in the order of the file."""
+        reasons: dict[Draft, str] = {}
+        for stage in stages:
+            for draft in drafts:
+                try:
+                    if draft not in reasons:
+                        stage(draft)
+                except (UnreadableError, *MISSHAPEN) as error:
+                    reasons[draft] = explain(error)
+        for draft in filter(reasons.__contains__, reversed(drafts)):
+            skipped = Problem(self.source.file, reasons[draft], draft.rollout.place)
+            self.source.problems.insert(draft.problems, skipped)
+        return [draft for draft in drafts if draft not in reasons]
+
     def note_progress(self) -> None:
         """Bring the state up to the last row yielded."""
         source, state = self.source, self.state
@@ -114,7 +145,10 @@ class Reading:
         state.scores = merged(source.scores) if state.rollouts else []
 
     def note_end(self) -> None:
-        """Only here is it safe to resume, as one line may hold several rollouts."""
+        """Complete the state, with the bookmark.
+
+        Only here is it safe to resume, as one line may hold several rollouts.
+        """
         self.note_progress()
         source, state = self.source, self.state
         if not source.scan.options.weights:  # the harness's figures are of its own scores
@@ -147,7 +181,7 @@ class Reading:
             self.state.unknown = without_surrogates(formats.why_unknown(source))
 
     def _stored_rollouts(self) -> Generator[Rollout, None, bool]:
-        """Returns whether the database is one of ours."""
+        """Adopt a database, or yield its rollouts. Returns whether it is one of ours."""
         source, state, options = self.source, self.state, self.source.scan.options
         with TemporaryDirectory(prefix="rollscope-") as folder:
             path = Path(folder, _FETCHED) if is_remote(source.path) else source.path
@@ -171,18 +205,18 @@ class Reading:
                 store.show([], [path])
                 source.problems += [
                     problem
-                    for problem in store.findings.problems
+                    for problem in store.file_notes.problems
                     if not (options.weights and "--weights" in problem.reason)
                 ]
-                source.headlines += store.findings.headlines
-                books = store.findings.rulebooks
+                source.headlines += store.file_notes.headlines
+                books = store.file_notes.rulebooks
                 state.rules += [(env, book.text) for book in books for env in book.envs]
                 yield from whole_rollouts(store)
         return True
 
 
 def _about_database(path: Path) -> About | None:
-    """None for one that is not ours."""
+    """What a database records beside its rollouts. None for one that is not ours."""
     with connect() as connection:
         attach(connection, path, "found")
         if not is_ours(connection, "found"):

@@ -64,7 +64,7 @@ def _save(stream: BinaryIO, path: Path) -> str:
 
 
 def _named_by_format(path: Path) -> Path:
-    """Readers go by a file's suffix, so it gets the one that its content calls for."""
+    """Rename the file with the suffix that its content calls for, as readers go by that."""
     with path.open("rb") as file:
         head = file.read(4)
     packing = next((it for magic, it in _COMPRESSIONS.items() if head.startswith(magic)), "")

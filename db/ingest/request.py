@@ -38,7 +38,7 @@ _FORMAT_SUFFIXES = {*JSON_SUFFIXES, ".csv", ".tsv", ".parquet", ".eval", ".xlsx"
 
 class Request(Struct, frozen=True):
     paths: tuple[str, ...]
-    """Absolute, so that a file is the same source from any working folder."""
+    """The named paths, absolute, so that a file is the same source from any working folder."""
     options: ReadOptions = ReadOptions()
     excluded: tuple[str, ...] = ()
     """The command's own output, where it lies among the inputs."""
@@ -68,7 +68,7 @@ class Request(Struct, frozen=True):
         return replace(self, options=options)
 
     def survey(self) -> "Survey":
-        """A file with several names is listed under one."""
+        """List the files, with their stamps. A file with several names is listed under one."""
         unreadable: dict[str, str] = {}
         chosen: dict[object, Found] = {}
         for found in self._found(unreadable):
@@ -82,7 +82,7 @@ class Request(Struct, frozen=True):
         return Survey(files | self._remote_files(), unreadable)
 
     def names_store(self, file: str) -> bool:
-        """Whether a file is the index of a store that was named, and not just found in a folder."""
+        """Whether a file is the index of a store folder that was named, and not just come upon."""
         folder, _, name = file.rpartition("/")
         return name == STORE_FILE and (folder in self.paths or file in self.paths)
 
@@ -116,7 +116,7 @@ class Request(Struct, frozen=True):
         yield from walk(folders, unreadable)
 
     def _rank(self, found: Found) -> tuple[bool, ...]:
-        """First a name that will be read, then the real one, then one that the user gave."""
+        """Sorts a file's names: one that will be read, then the real one, then the user's."""
         is_named = found.path in self.paths
         tells_format = not _FORMAT_SUFFIXES.isdisjoint(Path(found.path.lower()).suffixes[-2:])
         is_link = found.path != found.real
@@ -162,7 +162,7 @@ def _lowered(error: OSError) -> str:
 
 
 def checked_path(path: Path) -> Path:
-    """A URL is checked only when it is listed."""
+    """The absolute path of a file or folder that exists. A URL is checked only when listed."""
     if is_remote(path := typed_path(path)):
         return Path(os.path.normpath(path))
     try:

@@ -30,7 +30,7 @@ class Workbench(Struct, frozen=True):
 
     folder: Path
     threads: int | None
-    """None for all that DuckDB may use."""
+    """How many threads DuckDB gets. None for all that it may use."""
 
 
 def new_name() -> str:
@@ -50,11 +50,11 @@ def new_segment(
     segment.note_written(folder)
 
 
-class Shelf(Struct, frozen=True):
+class CacheShelf(Struct, frozen=True):
     """Makes segments for the cache."""
 
     def write(self, rows: Iterator[StoredRow], most: int, bench: Workbench) -> Segment:
-        """Takes so many rows, or fewer."""
+        """Write a segment of at most so many rows."""
         files: set[str] = set()
         with (
             new_segment(bench.folder, bench.threads) as (connection, segment),

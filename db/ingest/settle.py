@@ -2,6 +2,7 @@
 
 import unicodedata
 import zlib
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..diagnosis.causes import diagnose
+from ..diagnosis.result import Diagnosis
 from ..jsontext import decode_or, encode
 from ..locations import stored_name
 from ..readers.source import Source
@@ -17,8 +19,8 @@ from ..rollout import Identity, Rollout
 from ..store.identity import NAMES, id_of, keys_of, names_as_written, stated_by
 from ..store.rows import Placing, to_row
 from ..store.schema import StoredRow
-from ..transcript import pair_calls
-from .counts import REPEATS_KEY, Counts, Earlier, Tally, key_of, key_of_twins
+from ..transcript import Exchange, pair_calls
+from .counts import REPEATS_KEY, Counts, Earlier, RepeatTally, key_of, key_of_twins
 from .request import typed_overrides
 from .secrets import without_secrets
 from .sources import Numbering
@@ -30,6 +32,25 @@ _repeats_key_of = attrgetter(*REPEATS_KEY)
 _tidied_of = attrgetter(*_TIDIED)
 # Sums such as 0.7 + 0.2 + 0.1 fall just short of what they stand for, and more so in float32.
 _ROUNDING, _FLOAT32_ROUNDING = 1e-9, 3e-7
+
+
+class Draft:
+    """A rollout on its way to being a row. Each stage of a `Settler` fills in some of it."""
+
+    __slots__ = ("diagnosis", "exchanges", "identity", "placing", "problems", "rollout", "row")
+    identity: Identity
+    placing: Placing
+    exchanges: list[Exchange]
+    diagnosis: Diagnosis
+    row: StoredRow
+
+    def __init__(self, rollout: Rollout, problems: int) -> None:
+        self.rollout = rollout
+        self.problems = problems
+        """How many problems its source had reported when it was read."""
+
+
+Stage = Callable[[Draft], None]
 
 
 class Settler:
@@ -44,15 +65,13 @@ class Settler:
         self._last_place = ""
         self._within_place = 0
 
-    def row_for(self, rollout: Rollout) -> StoredRow:
-        identity, placing = self.place(rollout)
-        rollout.metadata = without_secrets(rollout.metadata)
-        self._judge(rollout)
-        exchanges = pair_calls(rollout.messages)
-        return to_row(rollout, identity, exchanges, diagnose(rollout, exchanges), placing)
+    @property
+    def stages(self) -> list[Stage]:
+        return [self.place, self._judge, _diagnose, _pack]
 
-    def place(self, rollout: Rollout) -> tuple[Identity, Placing]:
+    def place(self, draft: Draft) -> None:
         """Name and number it. This is all that depends on the rollouts before it."""
+        rollout = draft.rollout
         source, overrides = self._source, self._overrides
         placing = Placing(source.file, run_from_file=rollout.run is None and "run" not in overrides)
         if rollout.rollout is None:
@@ -72,10 +91,12 @@ class Settler:
             identity = self._identify(rollout, set_apart)
             placing.other_name, placing.asked = _question_of(rollout)
             placing.settings = _settings_text(rollout.settings)
-        return identity, placing
+        draft.identity, draft.placing = identity, placing
 
-    def _judge(self, rollout: Rollout) -> None:
-        options = self._source.scan.options
+    def _judge(self, draft: Draft) -> None:
+        rollout, options = draft.rollout, self._source.scan.options
+        rollout.metadata = without_secrets(rollout.metadata)
+        draft.exchanges = pair_calls(rollout.messages)
         pass_at = options.pass_at
         if options.weights:
             self._weighing.rescore(rollout, options.weights)
@@ -127,15 +148,23 @@ class Settler:
 
     @cached_property
     def _home(self) -> str:
-        """The file that a link leads to, unless that is only a store's name for its content."""
+        """The file that a link leads to, unless that is a blob named only for its content."""
         path = self._source.path
         real = path.resolve()
         return stored_name(real if real.suffix == path.suffix else path)
 
 
-def counted_earlier(earlier: Earlier, numbering: Numbering) -> Tally:
+def _diagnose(draft: Draft) -> None:
+    draft.diagnosis = diagnose(draft.rollout, draft.exchanges)
+
+
+def _pack(it: Draft) -> None:
+    it.row = to_row(it.rollout, it.identity, it.exchanges, it.diagnosis, it.placing)
+
+
+def counted_earlier(earlier: Earlier, numbering: Numbering) -> RepeatTally:
     """What reading a file had counted, as far as its stored rows go."""
-    tally = Tally()
+    tally = RepeatTally()
     sql = f"SELECT count(*), other_name, asked, {', '.join(REPEATS_KEY)} FROM {{}} GROUP BY ALL"
     for count, other_name, asked, *names in () if numbering.is_stated else earlier(sql):
         is_readers = other_name and asked == _asked(other_name)
@@ -158,14 +187,14 @@ def settle_status(rollout: Rollout, pass_at: float | None) -> None:
 
 
 def _as_first_read(rollout: Rollout) -> Rollout:
-    """Without the reply, answer or latency that only a later reader found."""
+    """The rollout without the reply, answer or latency that only a later reader found."""
     if not rollout.first_names:
         return rollout
     return replace(rollout, **{k: it for k, it in rollout.first_names.items() if k not in NAMES})
 
 
 def _tidy_names(rollout: Rollout) -> None:
-    """Names that differ only in padding or Unicode form are one name."""
+    """Trim and normalise its names, so that padding or Unicode form makes no second name."""
     for name, text, tidy in _untidy(_tidied_of(rollout)):
         setattr(rollout, name, tidy)
         if name in NAMES:

@@ -1,4 +1,4 @@
-"""Writing the parts of a store, wherever the job runs."""
+"""Writing the parts of a store folder, wherever the job runs."""
 
 import secrets
 import time
@@ -14,13 +14,13 @@ from ..engine import Connection, literal
 from ..locations import write_whole
 from ..store import folders
 from ..store.schema import StoredRow
-from ..store.staging import Batch
+from ..store.staging import StagedRows
 from ..store.writer import writing
 from .manifest import Segment
 from .segments import Workbench
 
 _BLOCK_BYTES, _BLOCK_ROWS = 2 << 20, 8192
-"""One transcript is fetched with its block."""
+"""The size of a block of texts. It is small, as one transcript is fetched with its block."""
 _MOST_TEXT_BYTES = 2 << 30
 _PARQUET = "FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2"
 
@@ -32,7 +32,7 @@ def new_name() -> str:
 class StoreShelf(Struct, frozen=True):
     folder: str
     where: str = "true"
-    """Which rows are kept."""
+    """The SQL condition on the rows that are kept."""
     parameters: dict[str, Any] = {}
 
     def write(self, rows: Iterator[StoredRow], most: int, bench: Workbench) -> Segment:
@@ -66,8 +66,8 @@ class StoreShelf(Struct, frozen=True):
         return part
 
 
-def _block_of(rows: Iterator[StoredRow]) -> Batch:
-    batch = Batch()
+def _block_of(rows: Iterator[StoredRow]) -> StagedRows:
+    batch = StagedRows()
     for row in rows:
         batch.append(row)
         if batch.rows == _BLOCK_ROWS or batch.text_bytes > _BLOCK_BYTES:

@@ -5,10 +5,10 @@ from operator import or_
 from msgspec import Struct, field
 from msgspec.structs import astuple, replace
 
-from ..findings import UNLISTED, Findings, Headline, Problem, ScoreChoice
+from ..file_notes import UNLISTED, FileNotes, Headline, Problem, ScoreChoice
 from ..locations import Stamp
 from ..readers.source import Bookmark
-from .scores import merged
+from .score_choices import merged
 from .weights import Weighing
 
 _LISTED_PROBLEMS = 1000
@@ -36,7 +36,7 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     """The file as it was when reading began; None until it has been read to its end."""
     bookmark: Bookmark | None = None
     checksum: str = ""
-    """Of what lies before the bookmark, to tell a file that grew from one that was rewritten."""
+    """A digest of what lies before the bookmark, to tell a grown file from a rewritten one."""
     numbering: Numbering = field(default_factory=Numbering)
     companions: dict[str, Stamp] = {}
     rollouts: int = 0
@@ -52,17 +52,17 @@ class SourceState(Struct, omit_defaults=True, gc=False):
     scores: list[ScoreChoice] = []
     weighing: Weighing = field(default_factory=Weighing)
     is_database: bool = False
-    """A rollscope file, which is attached where it lies."""
+    """Whether it is a rollscope database, which is attached where it lies."""
     upgraded: str | None = None
     """For one of an older format, the name of its copy in the cache, which is attached instead."""
     try_again: bool = False
-    """The machine was at fault, not the file: it ran out of memory, or a read failed."""
+    """Whether the machine was at fault, not the file: it ran out of memory, or a read failed."""
     has_changed_companions: bool = False
     keeps_ids: bool = False
     """Whether it has a rollout whose id another file could hold too."""
     has_exports: bool = False
-    findings: Findings | None = None
-    """Those that a store records."""
+    file_notes: FileNotes | None = None
+    """The notes in its index, if the source is a store folder."""
 
     def followed_by(self, later: "SourceState") -> "SourceState":
         """The state after one more part of the file."""
@@ -86,7 +86,7 @@ class SourceState(Struct, omit_defaults=True, gc=False):
 
 
 def summed_up(problems: list[Problem]) -> list[Problem]:
-    """The first so many of a file's, then a count of the rest, and last one of each kind."""
+    """A file's first problems, then a count of the rest, and last one of each kind."""
     plain = [*dict.fromkeys(it for it in problems if not it.kind)]
     listed, rest = plain[:_LISTED_PROBLEMS], plain[_LISTED_PROBLEMS:]
     kinds: dict[str, Problem] = {}

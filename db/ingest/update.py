@@ -12,9 +12,9 @@ from pathlib import Path
 from ..atomic import put_in_place
 from ..locations import stamp_of, stored_name
 from . import segments
-from .copying import copy_store
 from .intake import Intake, OnProgress, Pace, Progress
 from .jobs import MOST_ROWS
+from .light_columns import copy_store
 from .manifest import Manifest, Segment, load
 from .parts import checksum_before
 from .request import Request, Survey
@@ -62,7 +62,7 @@ class Update:
             manifest,
             self.request,
             survey,
-            segments.Shelf(),
+            segments.CacheShelf(),
             incoming,
             self.pace,
             self.on_progress,

@@ -20,7 +20,7 @@ _PLACING = ("file", "run_from_file", "exported")
 def copy_as_current(
     path: Path, format: int, draft: Path, on_rows: Callable[[int], None] = lambda _: None
 ) -> None:
-    """The copy keeps whatever tables the database's user has added."""
+    """Copy a database to `draft` in today's format, keeping any tables that its user added."""
     shutil.copyfile(path, draft)
     if format == schema.FORMAT:
         return

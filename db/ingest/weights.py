@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from ..errors import RollscopeError
-from ..findings import Problem
+from ..file_notes import Problem
 from ..locations import stored_name
 from ..readers.values import total
 from ..rollout import NOT_APPLICABLE, Rollout
@@ -18,7 +18,7 @@ class Weighing(Struct, omit_defaults=True):
     """What the weights have met in one source."""
 
     names: set[str] = set()
-    """Of its components, and of the numbers in its metadata that were weighed."""
+    """The names of its components, and of the numbers in its metadata that were weighed."""
     lacking: dict[str, int] = {}
     """How many rollouts were left unscored for want of each."""
 

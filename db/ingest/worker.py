@@ -32,7 +32,7 @@ _NEWS_INTERVAL_S = 0.2
 def update_cache(
     request: Request, on_progress: OnProgress, pace: Pace = _USUAL, *, verify: bool = False
 ) -> Path:
-    """With `verify`, a cache whose segments are damaged inside is built again."""
+    """Update the request's cache folder, and return it. With `verify`, a damaged one is rebuilt."""
     folder = cache.folder_for(request)
     with (
         write_errors_explained(cache.cache_root()),

@@ -31,7 +31,7 @@ def conversation_in(messages: Sequence[Message]) -> list[Message]:
 
 
 def opening_of(messages: Sequence[Message]) -> list[Message]:
-    """Up to the user's first words, which an agent's greeting may precede. Empty with none."""
+    """The messages up to the user's first words, which a greeting may precede. Empty with none."""
     end = 0
     for position, message in enumerate(messages):
         if message.calls or message.role == "tool" or (end and message.role == "assistant"):
@@ -65,7 +65,7 @@ def shared_start(one: Sequence[Message], other: Sequence[Message]) -> list[Messa
 
 
 def wording(message: Message) -> tuple[Any, ...]:
-    """Without the ids of calls, which differ every time."""
+    """What a message says, for comparing: without the ids of calls, which differ every time."""
     calls = tuple((call.name, call.arguments) for call in message.calls)
     return message.role, message.content, message.reasoning, calls
 
@@ -92,14 +92,14 @@ def as_chat(messages: Sequence[Message], reasoning: Reasoning) -> list[dict[str,
 
 
 def _with_thinking(message: Message) -> str:
-    """Thinking that was cut off still has its opening tag, and is not closed for the model."""
+    """A reply with its reasoning in tags. Thinking that was cut off is left unclosed."""
     if message.reasoning.startswith(_THINK) and not (message.content or message.calls):
         return message.reasoning
     return f"{_THINK}\n{message.reasoning.removeprefix(_THINK)}\n</think>\n\n{message.content}"
 
 
 def _chat_call(call: ToolCall) -> dict[str, Any]:
-    """Chat templates take the arguments as an object. What is none stays as it was written."""
+    """A call as chat templates take it, with its arguments as an object if they are one."""
     decoded = decode_or(call.arguments.strip() or "{}")
     arguments = decoded if isinstance(decoded, dict) else call.arguments
     function = {"name": call.name, "arguments": arguments}

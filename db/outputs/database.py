@@ -9,9 +9,9 @@ from ..annotations.labels import LabelFile
 from ..atomic import put_in_place, scratch_beside
 from ..engine import Connection, connect
 from ..errors import RollscopeError
+from ..file_notes import FileNotes
 from ..filters.conditions import looks_at_others
 from ..filters.syntax import Filter, FilterError, Term
-from ..findings import Findings
 from ..ingest.intake import WAITING, OnProgress, Pace
 from ..ingest.manifest import Segment
 from ..ingest.segments import new_segment
@@ -36,7 +36,7 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
     db = Path(os.path.realpath(db))
     with scratch_beside(db, lambda: on_progress(WAITING)) as scratch:
         about = _about(db) if db.exists() and db.stat().st_size else None
-        old = about and about.findings
+        old = about and about.file_notes
         sift = _Sieve(scratch, filter, results.labels) if _is_local(filter) else None
         most_rows, pace = _SIFTED_ROWS if sift else _ONE_SEGMENT, Pace(results.crew)
         update = Update(scratch, results.request, on_progress, pace, most_rows=most_rows, sift=sift)
@@ -55,44 +55,46 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         is_whole = store.is_as_stored and not (filter or manifest.databases or store.light_tables)
         if old is None and is_whole and manifest.segments:
             store.connection.close()
-            _join_up([scratch / it.name for it in manifest.segments], draft, store.findings)
+            _join_up([scratch / it.name for it in manifest.segments], draft, store.file_notes)
             put_in_place(draft, db)
             rows = sum(it.rows for it in manifest.segments)
             return Merged(Imported(rows, 0, 0, rows))
 
         @with_enough_memory
-        def write() -> tuple[Merged, Findings]:
+        def write() -> tuple[Merged, FileNotes]:
             draft.unlink(missing_ok=True)
             if about:
                 copy_as_current(db, about.format, draft)
             with store.naming_damage(), editing(draft) as connection:
                 define_incoming(connection, store, Selection(filter))
                 merged, files = merge(connection), set(manifest.sources)
-                findings = _merged_findings(old, store.findings, files, merged.renamed_runs)
-                finish(connection, findings)
-            return merged, findings
+                file_notes = _merged_file_notes(old, store.file_notes, files, merged.renamed_runs)
+                finish(connection, file_notes)
+            return merged, file_notes
 
-        merged, findings = write()
-        if merged.counts.added or merged.counts.updated or findings != old:
+        merged, file_notes = write()
+        if merged.counts.added or merged.counts.updated or file_notes != old:
             put_in_place(draft, db)
         return merged
 
 
 @with_enough_memory
-def _join_up(segments: list[Path], draft: Path, findings: Findings) -> None:
-    """The first segment becomes the database, and only the others are written again."""
+def _join_up(segments: list[Path], draft: Path, file_notes: FileNotes) -> None:
+    """Join segments into a database. The first becomes it, so only the others are written again."""
     first, *others = segments
     if first.exists():
         first.rename(draft)
+    for path in others:
+        # DuckDB holds notes on all that a connection has written, so each gets its own.
+        with editing(draft) as connection:
+            attach(connection, path, "segment")
+            connection.execute("INSERT INTO draft.rollout_data FROM segment.rollout_data")
     with editing(draft) as connection:
-        for number, path in enumerate(others):
-            attach(connection, path, f"next_{number}")
-            connection.execute(f"INSERT INTO draft.rollout_data FROM next_{number}.rollout_data")
-        finish(connection, _merged_findings(None, findings, set(), {}))
+        finish(connection, _merged_file_notes(None, file_notes, set(), {}))
 
 
 def define_incoming(connection: Connection, store: Store, selection: Selection) -> None:
-    """Give a writer the view `incoming`: the store's selected rollouts, with no id twice."""
+    """Give a writer the view `incoming`: the `Store`'s selected rollouts, with no id twice."""
     selects = ["FROM draft.rollout_data WHERE false"]
     if store.light_tables:
         query = Query(store)
@@ -155,7 +157,7 @@ class _Sieve:
         return kept
 
     def check_names(self, store: Store) -> None:
-        """Refuse a component or metadata key that was in no segment, nor is in the store."""
+        """Refuse a component or metadata key that was in no segment, nor is in the `Store`."""
         self._confirm_names(store)
         for error in filter(None, self._unconfirmed.values()):
             raise error
@@ -169,18 +171,18 @@ class _Sieve:
                 self._unconfirmed[term] = first_error or error
 
 
-def _merged_findings(
-    old: Findings | None, new: Findings, files: set[str], renamed: dict[str, str]
-) -> Findings:
-    old = old or Findings()
+def _merged_file_notes(
+    old: FileNotes | None, new: FileNotes, files: set[str], renamed: dict[str, str]
+) -> FileNotes:
+    old = old or FileNotes()
     files = set(map(stored_name, files))
     headlines = [
         msgspec.structs.replace(it, run=renamed.get(it.run, it.run)) for it in new.headlines
     ]
     runs = {headline.run for headline in headlines}
-    still_true = Findings(
+    still_true = FileNotes(
         [it for it in old.problems if it.file not in files or it in new.problems],
         [it for it in old.headlines if it.run not in runs or it in headlines],
         [it for it in old.rulebooks if it not in new.rulebooks],
     )
-    return still_true + Findings(new.problems, headlines, new.rulebooks)
+    return still_true + FileNotes(new.problems, headlines, new.rulebooks)

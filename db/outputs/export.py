@@ -14,11 +14,12 @@ from .. import limits
 from ..atomic import put_in_place, scratch_beside
 from ..engine import connect, literal
 from ..errors import RollscopeError
-from ..findings import Findings
+from ..file_notes import FileNotes
 from ..jsontext import encode
 from ..native_rows import FORMAT, PARQUET_COLUMNS, answer_cells, identity_text, label_cells, to_row
 from ..queries.answers import answers_with_checks
 from ..queries.selection import Query, Selection
+from ..queries.tasks import bare_names, task_figures
 from ..results import Results
 from ..rollout import Label, Rollout
 from ..store.schema import COLUMNS, FIRST_PUBLIC_COLUMNS, PUBLIC_COLUMNS
@@ -27,17 +28,23 @@ from ..store.writer import editing, finish, with_enough_memory
 from .database import define_incoming
 
 _IDENTITY = ("own_key", "twin", "stated")
+_TASK_LIST = ".txt"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 @with_enough_memory
 def export(results: Results, store: Store, selection: Selection, out: Path) -> int:
-    """Returns how many rollouts were written."""
+    """Write the selected rollouts in the format that `out` names. Returns how many there were."""
     write = _WRITERS.get(out.suffix.lower())
     if write is None:
         raise RollscopeError(f"{out}: an export's name must end in {', '.join(_WRITERS)}, .html")
     with drafted(results, out) as draft:
         return write(store, selection, draft)
+
+
+def noun_for(out: Path) -> str:
+    """What an export of this name holds, and so what `export` counts."""
+    return "task name" if out.suffix.lower() == _TASK_LIST else "rollout"
 
 
 def is_page(out: Path) -> bool:
@@ -66,7 +73,7 @@ def _labels_by_id(store: Store) -> dict[str, tuple[Label, ...]]:
 
 
 def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
-    """With their labels and answers, and each environment's rulebook on its first rollout."""
+    """The selected rollouts with their labels and answers, and each env's rulebook on its first."""
     query = Query(store)
     labels, answers = _labels_by_id(store), answers_with_checks(store)
     where = query.where(selection)
@@ -77,7 +84,7 @@ def _whole_rollouts(store: Store, selection: Selection) -> Iterator[Rollout]:
         rollout.judge_answers = answers.get(rollout.identity.id, ())
         if rollout.env not in envs:
             envs.add(rollout.env)
-            rollout.rules = store.findings.rulebook_for(rollout.env)
+            rollout.rules = store.file_notes.rulebook_for(rollout.env)
         yield rollout
 
 
@@ -92,6 +99,12 @@ def write_lines(rollouts: Iterable[Rollout], path: Path) -> int:
             stream.write(msgspec.json.encode(to_row(rollout)) + b"\n")
             count += 1
     return count
+
+
+def _write_task_names(store: Store, selection: Selection, path: Path) -> int:
+    names = bare_names(task_figures(store, selection))
+    path.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+    return len(names)
 
 
 def _write_jsonl(store: Store, selection: Selection, path: Path) -> int:
@@ -136,8 +149,8 @@ def _write_database(store: Store, selection: Selection, path: Path) -> int:
                 ON key = id""",
             [encode(known)],
         ).fetchall()
-        whole = store.findings if selection == Selection() else Findings()
-        finish(connection, Findings(whole.problems, whole.headlines, store.findings.rulebooks))
+        whole = store.file_notes if selection == Selection() else FileNotes()
+        finish(connection, FileNotes(whole.problems, whole.headlines, store.file_notes.rulebooks))
     return count
 
 
@@ -166,7 +179,10 @@ def _write_csv(store: Store, selection: Selection, path: Path) -> int:
 
 
 def _never_a_formula(value: Any) -> Any:
-    """Text that already looks guarded gets a second `'`, as reading takes one away."""
+    """A cell's value, with `'` before text that a spreadsheet would take for a formula.
+
+    Text that already looks guarded gets a second `'`, as reading takes one away.
+    """
     is_formula = isinstance(value, str) and value.lstrip(" '").startswith(_FORMULA_STARTS)
     return f"'{value}" if is_formula else value
 
@@ -176,4 +192,5 @@ _WRITERS: dict[str, Callable[[Store, Selection, Path], int]] = {
     ".parquet": _write_parquet,
     ".duckdb": _write_database,
     ".csv": _write_csv,
+    _TASK_LIST: _write_task_names,
 }

@@ -31,7 +31,7 @@ def generated_file(name: str, code: Path, make: Callable[[], Iterable[Rollout]])
 
 
 def _identified(name: str, rollouts: Iterable[Rollout]) -> Iterator[Rollout]:
-    """With identities that owe nothing to where the cache lies."""
+    """The rollouts, with identities that owe nothing to where the cache lies."""
     for number, it in enumerate(rollouts, 1):
         key = content_name([it.model, it.checkpoint, it.task, it.rollout, it.messages])
         it.identity = Identity(key, key, f"{name}:{number}")

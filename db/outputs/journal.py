@@ -14,7 +14,7 @@ from ..errors import RollscopeError
 from ..native_rows import to_row
 from ..rollout import Rollout
 
-Attempt = tuple[str, int]
+PlannedRollout = tuple[str, int]
 """A task and a repeat number."""
 
 _ROW_START = b'{"task":'
@@ -27,7 +27,7 @@ class Series(Struct, frozen=True):
     model: str
     checkpoint: int | None
     settings: dict[str, Any]
-    """Kept as each row's metadata, and the same for every row that has a score."""
+    """How the model is run: each row's metadata, and the same for every row with a score."""
 
 
 class _Row(Struct):
@@ -45,7 +45,7 @@ class Journal:
     def __init__(self, path: Path, series: Series, rules: str) -> None:
         self._path, self._series = path, series
         self._unwritten_rules: str | None = rules
-        self.pending: list[Attempt] = []
+        self.pending: list[PlannedRollout] = []
         """What is still to play: first the untried, lest lasting errors hold them up."""
         self.was_torn = False
         """Whether the file ended in half a row, which is now dropped."""
@@ -59,21 +59,21 @@ class Journal:
         with self._path.open("ab") as stream:
             stream.write(msgspec.json.encode(to_row(rollout)) + b"\n")
 
-    def _resume(self, wanted: Sequence[Attempt], draft: Path) -> None:
+    def _resume(self, wanted: Sequence[PlannedRollout], draft: Path) -> None:
         """Find what is left, and clear the file of the errors that are to be played again."""
         series, asked_for = self._series, set(wanted)
-        done: set[Attempt] = set()
-        failed: set[Attempt] = set()
+        done: set[PlannedRollout] = set()
+        failed: set[PlannedRollout] = set()
         self._path.touch()
         with draft.open("wb") as kept:
             for line, row in self._rows():
-                attempt = (row.task, row.rollout)
+                planned = (row.task, row.rollout)
                 if (row.model, row.checkpoint) == (series.model, series.checkpoint):
                     if row.status != "error":
                         self._require_same_settings(row)
-                        done.add(attempt)
-                    elif attempt in asked_for:
-                        failed.add(attempt)
+                        done.add(planned)
+                    elif planned in asked_for:
+                        failed.add(planned)
                         continue
                 if row.rules:
                     self._unwritten_rules = None
@@ -111,9 +111,9 @@ class Journal:
 
 @contextmanager
 def open_journal(
-    path: Path, series: Series, wanted: Sequence[Attempt], rules: str
+    path: Path, series: Series, wanted: Sequence[PlannedRollout], rules: str
 ) -> Iterator[Journal]:
-    """Held by one writer at a time. A file that holds anything else is refused, unchanged."""
+    """Open a journal for one writer at a time. A file that holds anything else is refused."""
     if path.suffix.lower() != ".jsonl":
         raise RollscopeError(f"{path}: the name must end in .jsonl")
 

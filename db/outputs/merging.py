@@ -24,7 +24,7 @@ class Merged(Struct):
     counts: Imported
     renamed_runs: dict[str, str] = {}
     remarks: list[str] = []
-    """What had to be guessed."""
+    """Remarks for the user on what had to be guessed."""
 
 
 def merge(connection: Connection) -> Merged:
@@ -82,7 +82,7 @@ def merge(connection: Connection) -> Merged:
 
 
 def _pair_up(connection: Connection) -> None:
-    """The tables `fresh` and `former`, whose rows are one rollout where `same` is equal."""
+    """Create the tables `fresh` and `former`, whose rows are one rollout where `same` is equal."""
     facts = ", ".join(identity.FACTS)
     both = f"""SELECT true AS is_fresh, {facts} FROM incoming
                UNION ALL SELECT false, {facts} FROM draft.rollout_data"""
@@ -108,7 +108,9 @@ def _pair_up(connection: Connection) -> None:
 
 
 def _retire_overwritten_runs(connection: Connection) -> list[tuple[str, str]]:
-    """Each file, with its run, in which more scored rollouts gave way to others than have stayed.
+    """Set apart the former runs of files that now hold another. Returns each file with its run.
+
+    Those are the files in which more scored rollouts gave way to others than have stayed.
 
     Its former rollouts are stated to be of their run, so that none is taken for one of the new.
     """
@@ -131,7 +133,7 @@ def _retire_overwritten_runs(connection: Connection) -> list[tuple[str, str]]:
 
 
 def _name_runs(connection: Connection) -> dict[str, str]:
-    """Runs named after their files must differ from those of earlier imports, too."""
+    """Keep runs named after files apart from earlier imports' runs. Returns each one's new name."""
     earlier = connection.execute(
         f"""SELECT DISTINCT {identity.HOME}, run, run_from_file FROM draft.rollout_data
             WHERE NOT exported"""
@@ -160,7 +162,7 @@ def _name_runs(connection: Connection) -> dict[str, str]:
 
 
 def _graft(connection: Connection) -> None:
-    """The table `grafted`: rollouts with the grading of their rescored exports.
+    """Create the table `grafted`: rollouts with the grading of their rescored exports.
 
     An export may hold less than its original, so it gives only what it has.
     """

@@ -45,8 +45,11 @@ class Removed:
 
 
 class Redactor:
-    """A path in a transcript is mostly the sandbox's, so only these folders go from any text:
-    homes, those of the results and the work, and those in names and in the harness's errors."""
+    """Takes keys and the author's folders out of texts, and notes what it took.
+
+    A path in a transcript is mostly the sandbox's, so only these folders go from any text: homes,
+    those of the results and the work, and those in names and in the harness's errors.
+    """
 
     def __init__(self, folders: Iterable[str] = ()) -> None:
         self.removed = Removed()
@@ -91,7 +94,7 @@ class Redactor:
         return safe
 
     def own_text(self, text: str) -> str:
-        """For what the harness wrote of itself, where every absolute path is the author's."""
+        """Redact what the harness wrote of itself, where every absolute path is the author's."""
         return _ANY_FOLDER.sub(self._left_out, self.text(text))
 
     def value(self, value: T) -> T:
@@ -125,7 +128,10 @@ class Redactor:
 
 
 def _folders_in_errors(store: Store) -> Iterator[str]:
-    """A cause's sentence quotes its error, and may cut a path short, so each level counts."""
+    """The commonest folders that errors name, with their parents.
+
+    A cause's sentence quotes its error, and may cut a path short, so each level counts.
+    """
     rows = store.rows(
         f"""SELECT folder FROM (
                 SELECT unnest(regexp_extract_all(error, ?, 1)) AS folder

@@ -32,34 +32,34 @@ from .conversations import (
 )
 from .export import drafted
 
-Layout = Literal["prompts", "pairs", "sft"]
-Row = dict[str, Any]
-Key = tuple[Any, ...]
+SetLayout = Literal["prompts", "pairs", "sft"]
+SetRow = dict[str, Any]
+_Key = tuple[Any, ...]
 
 _ROUNDING, _NEAR_ZERO = 1e-6, 1e-12
 _LARGEST_WHOLE = 2**53
 
 
 class Recipe(Struct, frozen=True):
-    layout: Layout
+    layout: SetLayout
     margin: float = 0
     best: int | None = None
     failing_too: bool = False
     reasoning: Reasoning = "tags"
 
 
-class Written(Struct):
+class WrittenSet(Struct):
     rows: int = 0
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By what is counted (a rollout, group or task), and why."""
+    """How many were left out, by what is counted (a rollout, group or task) and why."""
     cautions: Counter[str] = field(default_factory=Counter)
-    """How many rows each is about."""
+    """Each caution, with the number of rows that it is about."""
 
 
 class _Entry(Struct, gc=False):
     """A rollout that can be used. Its conversation waits on disk."""
 
-    order: Key
+    order: _Key
     score: float | None
     status: Status | None
     is_validation: bool
@@ -69,7 +69,7 @@ class _Entry(Struct, gc=False):
     size: int
 
 
-def export_set(results: Results, selection: Selection, out: Path, recipe: Recipe) -> Written:
+def export_set(results: Results, selection: Selection, out: Path, recipe: Recipe) -> WrittenSet:
     with drafted(results, out) as draft, draft.with_name("spool").open("w+b") as spool:
         maker = _Maker(results, selection, recipe, spool)
         rows = {"prompts": maker.prompts, "pairs": maker.pairs, "sft": maker.sft}[recipe.layout]
@@ -77,9 +77,12 @@ def export_set(results: Results, selection: Selection, out: Path, recipe: Recipe
     return maker.written
 
 
-def _write(rows: Iterable[Row], path: Path) -> int:
-    """A row that shows a new shape goes first, as `datasets` takes its types from the start."""
-    seen: set[Key] = set()
+def _write(rows: Iterable[SetRow], path: Path) -> int:
+    """Write the rows as JSON Lines, and return their number.
+
+    A row that shows a new shape goes first, as `datasets` takes its types from the start.
+    """
+    seen: set[_Key] = set()
     count = 0
     with path.open("wb") as first, path.with_name("rest").open("w+b") as rest:
         for row in rows:
@@ -104,9 +107,9 @@ class _Maker:
     ) -> None:
         self._results, self._selection = results, selection
         self._recipe, self._spool = recipe, spool
-        self.written = Written()
+        self.written = WrittenSet()
 
-    def prompts(self) -> Iterator[Row]:
+    def prompts(self) -> Iterator[SetRow]:
         tasks = self._gathered(TASK, lambda _: None)
         figures = self._figures()
         has_mark = self._results.request.options.pass_at is not None
@@ -132,7 +135,7 @@ class _Maker:
                 "pass_rate": pass_rate if has_rate else None,
             }
 
-    def pairs(self) -> Iterator[Row]:
+    def pairs(self) -> Iterator[SetRow]:
         for entries in self._gathered((*TASK, *SERIES), _why_unranked).values():
             pair = self._pair(entries)
             if isinstance(pair, str):
@@ -140,7 +143,7 @@ class _Maker:
             else:
                 yield pair
 
-    def sft(self) -> Iterator[Row]:
+    def sft(self) -> Iterator[SetRow]:
         recipe = self._recipe
         is_graded = bool(recipe.best) and self._has_no_pass_mark()
 
@@ -164,7 +167,7 @@ class _Maker:
                 self._caution("the rollout did not pass", entry.status != "passed")
                 yield {"messages": self._chat(self._conversation(entry), [entry])}
 
-    def _pair(self, entries: list[_Entry]) -> Row | str:
+    def _pair(self, entries: list[_Entry]) -> SetRow | str:
         """The best against the worst of those with its prompt, or why there is no such pair."""
         if len(entries) < 2:
             return "no second rollout to compare with"
@@ -201,12 +204,12 @@ class _Maker:
 
     def _gathered(
         self, names: tuple[str, ...], why_not: Callable[[Rollout], str | None]
-    ) -> dict[Key, list[_Entry]]:
+    ) -> dict[_Key, list[_Entry]]:
         """The rollouts that can be used, by their values of these columns."""
         store, needs_reply = self._results.store, self._recipe.layout != "prompts"
         query = Query(store)
         where = query.where(self._selection)
-        groups: defaultdict[Key, list[_Entry]] = defaultdict(list)
+        groups: defaultdict[_Key, list[_Entry]] = defaultdict(list)
         for it in query.whole_rollouts(where):
             whole = conversation_in(it.messages)
             opening = opening_of(whole)
@@ -236,7 +239,7 @@ class _Maker:
         self._spool.seek(entry.offset)
         return msgspec.msgpack.decode(self._spool.read(entry.size), type=list[Message])
 
-    def _chat(self, messages: list[Message], entries: list[_Entry]) -> list[Row]:
+    def _chat(self, messages: list[Message], entries: list[_Entry]) -> list[SetRow]:
         is_held_out = any(it.is_validation for it in entries)
         self._caution(f"the task is for validation (see -w=-mode={VALIDATION})", is_held_out)
         has_calls = any(it.calls for it in messages)
@@ -247,8 +250,11 @@ class _Maker:
         if applies:
             self.written.cautions[text] += 1
 
-    def _figures(self) -> dict[Key, tuple[int, float | None]]:
-        """Of all repeats of the matching rollouts, or `is:failing` would make every rate 0."""
+    def _figures(self) -> dict[_Key, tuple[int, float | None]]:
+        """Each task's number of rollouts and pass rate.
+
+        Of all repeats of the matching rollouts, or `is:failing` would make every rate 0.
+        """
         query = Query(self._results.store)
         rows = query.rows(
             f"""SELECT env, task, count(*), {PASS_RATE} FROM rollout_data
@@ -265,7 +271,7 @@ class _Maker:
 
 
 def _maybe_given(messages: list[Message]) -> list[Message]:
-    """As much as may be prompt. Calls and reasoning are surely the model's own."""
+    """The messages that may be prompt. Calls and reasoning are surely the model's own."""
     return to_last_question(list(takewhile(lambda it: not (it.calls or it.reasoning), messages)))
 
 
@@ -300,7 +306,7 @@ def _by_opening(entries: list[_Entry]) -> list[list[_Entry]]:
 
 
 def _of_one_type(values: Iterable[Any]) -> Callable[[Any], Any]:
-    """A column has one type, so all become text unless they are numbers, or truths, alike."""
+    """A function that gives the values one type: text, unless all are numbers, or truths, alike."""
     types = {
         str if type(it) is int and abs(it) > _LARGEST_WHOLE else type(it)
         for it in values

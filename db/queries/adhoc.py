@@ -31,13 +31,13 @@ _BATCH_ROWS = 256
 
 
 @dataclass
-class Answer:
+class SqlResult:
     columns: list[str]
     rows: Iterator[list[Any]]
 
 
-def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
-    """The store is sealed by this, and can attach nothing more."""
+def run_sql(store: Store, selection: Selection, sql: str) -> SqlResult:
+    """Run one read-only query. This seals the store, which can then attach nothing more."""
     connection = store.connection
     rows = "FROM rollout_data"
     if selection != Selection():
@@ -69,11 +69,11 @@ def run_sql(store: Store, selection: Selection, sql: str) -> Answer:
     if any("TIME ZONE" in str(kind) for _, kind, *_ in columns):
         raise RollscopeError("cast times that have a zone with ::TIMESTAMP")
     is_json = [str(kind) == "JSON" for _, kind, *_ in columns]
-    return Answer(_distinct([name for name, *_ in columns]), _fetched(store, is_json))
+    return SqlResult(_distinct([name for name, *_ in columns]), _fetched(store, is_json))
 
 
 def _tables_in(store: Store, sql: str) -> set[str]:
-    """As the parser finds them. Nothing is bound, so no file is touched."""
+    """The views of texts that a query names. It is only parsed, so no file is touched."""
     [(tree,)] = store.rows(
         "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", [without_surrogates(sql)]
     )
@@ -99,7 +99,7 @@ def _errors_explained(store: Store) -> Iterator[None]:
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Two columns of one name would be one key in JSON."""
+    """The names, with `_` added to any repeat, so that each is its own key in JSON."""
     distinct: list[str] = []
     for name in names:
         while name in distinct:

@@ -17,7 +17,7 @@ from .selection import Query, Selection, Slice
 DRAW = "md5(label_key), id"
 """SQL for the one random order in which rollouts are sampled, for the judge and for checking."""
 FEWEST_CHECKS = 30
-"""With fewer, the interval of a corrected rate is too often wrong."""
+"""The checks needed for a corrected rate. With fewer, its interval is too often wrong."""
 
 _decode = msgspec.json.Decoder(Answer).decode
 
@@ -94,12 +94,12 @@ class Coverage(Struct, frozen=True):
     name: str
     answered: int
     rollouts: int
-    """Both of those that the filter leaves, but for its terms on answers."""
+    """Like `answered`, counted without the filter's terms on answers."""
     unverified: int
 
 
 def coverage(store: Store, selection: Selection, columns: Iterable[Column]) -> list[Coverage]:
-    """For the answers among these columns, and those in the filter."""
+    """The coverage of each question that these columns or the filter rest on."""
     named = (it.question for it in (*columns, *selection.filter.answers))
     query, found = Query(store), list[Coverage]()
     whatever_answered = Selection(selection.filter.without_answers(), selection.slice)
@@ -116,14 +116,14 @@ def coverage(store: Store, selection: Selection, columns: Iterable[Column]) -> l
 
 
 def drawn(store: Store, ids: Sequence[str]) -> list[str]:
-    """In an order that is random, and the same every time."""
+    """The ids in a random order, which is the same every time."""
     query = Query(store)
     sql = f"SELECT id FROM rollout_data WHERE {query.among('id', ids)} ORDER BY {DRAW}"
     return [id for (id,) in query.rows(sql)]
 
 
 def answers_on(store: Store, ids: Sequence[str]) -> dict[str, list[Answer]]:
-    """Each rollout's: to the latest question first, but a no last."""
+    """Each rollout's answers: the latest question's first, but any no last."""
     query, found = Query(store), defaultdict[str, list[Answer]](list)
     sql = f"SELECT id, whole FROM answer_data WHERE {query.among('id', ids)} ORDER BY recency DESC"
     for id, whole in query.rows(sql) if store.has_rows_in("answer_data") else ():
@@ -137,7 +137,7 @@ def answers_named(store: Store, name: str) -> dict[str, Answer]:
 
 
 def answers_with_checks(store: Store) -> dict[str, tuple[Answer, ...]]:
-    """What an export carries."""
+    """Each rollout's answers with the user's checks of them, as an export carries them."""
     found: dict[str, tuple[Answer, ...]] = {}
     for id, whole, own in store.rows(
         "SELECT id, whole, own_value FROM answer_data ORDER BY recency"
@@ -156,7 +156,7 @@ def polls(
     names: Iterable[str] | None = None,
     ids: Sequence[str] | None = None,
 ) -> list[Poll]:
-    """For each name that has an answer among these rollouts, the latest first."""
+    """A poll for each name that has an answer among these rollouts, the latest first."""
     wanted = None if names is None else list(names)
     if wanted == [] or not store.has_rows_in("answer_data"):
         return []
@@ -207,7 +207,7 @@ def _add(count: Count, value: str, times: int, unverified: int, cut: int) -> Non
 
 
 def _trust(answers: Sequence[tuple[str | None, str]]) -> Trust:
-    """From the user's answer and the judge's, for each rollout in the order of the draw.
+    """Tally the checks, given the user's and the judge's answers in the order of the draw.
 
     Only the checks before the first gap are a random sample of these rollouts.
     """

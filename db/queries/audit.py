@@ -1,6 +1,6 @@
 """Where the grader, or the expected answer, is suspect; what was examined; and what is at stake."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from msgspec import Struct
@@ -24,9 +24,9 @@ OF_VERDICTS = (RIGHT_BUT_FAILED, WRONG_BUT_PASSED)
 """The checks that mean nothing without a pass mark."""
 
 Doubts = dict[str, str]
-"""Of one rollout, the detail of each kind of finding."""
+"""One rollout's audit findings: the detail of each, by its kind."""
 Suspicions = dict[str, Doubts]
-"""By rollout's id."""
+"""The audit findings of some rollouts, by id."""
 
 
 class Suspicion(Struct):
@@ -37,13 +37,13 @@ class Suspicion(Struct):
     """None where it concerns several."""
     detail: str
     id: str | None
-    """None where it concerns several rollouts, as are the next two."""
+    """None where it concerns several rollouts, and then so are the next two."""
     certainty: str | None
     obstacle: Obstacle | None
 
 
 class Examined(Struct):
-    """By one check, in rollouts."""
+    """How many rollouts one check examined and suspects, and how many the user dismissed."""
 
     kind: str
     examined: int
@@ -52,7 +52,7 @@ class Examined(Struct):
 
 
 class Stake(Struct):
-    """Of one model, mode and checkpoint, or stretch of them."""
+    """What the suspect verdicts do to the pass rate of one series, or stretch of checkpoints."""
 
     slice: Slice = ()
     judged: int = 0
@@ -92,7 +92,7 @@ class Audit(Struct):
     failing: int
     groups: dict[SuspectGroup, int] = {}
     beyond_causes: dict[SuspectGroup, int] = {}
-    """Without the rollouts whose cause already says the same."""
+    """Like `groups`, without the rollouts whose cause already says the same."""
 
     @property
     def overall(self) -> Stake:
@@ -116,10 +116,12 @@ class Audit(Struct):
         ]
 
 
-def suspicions(store: Store, selection: Selection) -> Iterator[Suspicion]:
-    """By kind, then by what tripped the grader, the likeliest first."""
-    for kind, check in CHECKS.items():
-        query = Query(store)
+def suspicions(
+    store: Store, selection: Selection, kinds: Iterable[str] = CHECKS
+) -> Iterator[Suspicion]:
+    """The open audit findings: by kind, then by what tripped the grader, the likeliest first."""
+    for kind in kinds:
+        query, check = Query(store), CHECKS[kind]
         is_of_one = check.one_for_each == "id"
         rows = query.rows(
             f"""SELECT {check.rank}, min(env), min(task),
@@ -135,7 +137,7 @@ def suspicions(store: Store, selection: Selection) -> Iterator[Suspicion]:
 
 
 def suspicions_on(store: Store, tasks: Sequence[str]) -> Suspicions:
-    """On the rollouts of these tasks, dismissed or not."""
+    """The audit findings on the rollouts of these tasks, dismissed or not."""
 
     def work_out() -> Suspicions:
         query = Query(store)
@@ -157,13 +159,16 @@ def suspicions_on(store: Store, tasks: Sequence[str]) -> Suspicions:
     return store.remembered("suspicions", work_out, of=tuple(tasks))
 
 
-def audit_of(store: Store, selection: Selection, *, by_stretches: bool = True) -> Audit:
+def audit_of(
+    store: Store, selection: Selection, *, by_stretches: bool = True, is_one_of_many: bool = False
+) -> Audit:
+    """The audit's counts. For many selections in a row, the checks are run once and kept."""
     query = Query(store)
     stretches = stretches_in(store, selection) if by_stretches else None
     grouping = Grouping(query, SERIES, stretches=stretches)
     result = Audit([Examined(kind, 0, 0, 0) for kind in CHECKS], [], 0)
     stakes: dict[tuple[object, ...], Stake] = {}
-    rows = _tallies(query, selection, grouping)
+    rows = _tallies(query, selection, grouping, keeps_checks=is_one_of_many)
     for *series, obstacle, is_cause, judged, passed, failing, undecided, tallies in rows:
         found = {kind: Examined(kind, *it) for kind, it in zip(CHECKS, tallies, strict=True)}
         stake = stakes.setdefault(tuple(series), Stake(grouping.slice(series)))
@@ -182,8 +187,10 @@ def audit_of(store: Store, selection: Selection, *, by_stretches: bool = True) -
     return result
 
 
-def _tallies(query: Query, selection: Selection, grouping: Grouping) -> list[Row]:
-    """The checks hold every answer in memory, so a large run is taken some tasks at a time."""
+def _tallies(
+    query: Query, selection: Selection, grouping: Grouping, *, keeps_checks: bool
+) -> list[Row]:
+    """Each check's counts, some tasks at a time, as the checks hold every answer in memory."""
     counts = ", ".join(
         f"""[count(*) FILTER (examined_{at} OR suspect_{at}),
              count(*) FILTER (suspect_{at} AND NOT is_dismissed),
@@ -191,26 +198,30 @@ def _tallies(query: Query, selection: Selection, grouping: Grouping) -> list[Row
         for at in range(len(CHECKS))
     )
     rows: list[Row] = []
-    for is_in_share in shares_of_tasks(query.store, _AUDITED_AT_ONCE):
+    shares = shares_of_tasks(query.store, _AUDITED_AT_ONCE)
+    for is_in_share in shares:
         of_share = f"(FROM rollout_data WHERE {is_in_share})"
         flags = ", ".join(
             f"""({over(it.examines, of_share)}) AS examined_{at},
                 ({over(it.suspects, of_share)}) AS suspect_{at}"""
             for at, it in enumerate(CHECKS.values())
         )
+        checked = f"SELECT *, {flags} {query.source(selection)} AND {is_in_share}"
+        if keeps_checks and len(shares) == 1:
+            kept = query.kept_table("checks", f"SELECT id, {flags} FROM rollout_data")
+            checked = f"FROM (SELECT * {query.source(selection)}) JOIN {kept} USING (id)"
         rows += query.rows(
             f"""SELECT {grouping.selected}, obstacle, cause = '{RIGHT_BUT_FAILED}',
                        count(*) FILTER ({IS_JUDGED}), count(*) FILTER ({IS_PASSED}), count(cause),
                        count(*) FILTER (examined_0 AND likeness IN ('unknown', 'close')), [{counts}]
-                FROM (SELECT *, {flags}, {IS_DISMISSED} AS is_dismissed
-                      {query.source(selection)} AND {is_in_share})
+                FROM (SELECT *, {IS_DISMISSED} AS is_dismissed FROM ({checked}))
                 GROUP BY ALL"""
         )
     return sorted(rows, key=lambda row: row[len(SERIES)] or "~")
 
 
 def suspect_ids(store: Store, selection: Selection, group: SuspectGroup, sort: Sort) -> list[str]:
-    """Leads come in the order of their rank."""
+    """The ids of a group's suspects. With no `sort`, a check across rollouts goes by its rank."""
     only = f"{over(CHECKS[group.kind].suspects)} AND NOT {IS_DISMISSED}"
     only += f" AND obstacle = '{group.obstacle}'" if group.obstacle else ""
     ids = ids_of(store, selection, [*sort, *TASK, "score"], only=only)
@@ -227,7 +238,7 @@ def suspect_ids(store: Store, selection: Selection, group: SuspectGroup, sort: S
 
 
 def _suspects(kind: str, rollouts: str) -> str:
-    """`FROM … WHERE …`, with the count of the rollouts of each one's task."""
+    """`FROM … WHERE …` for a check's suspects, each with the count of its task's rollouts."""
     return f"""FROM {rollouts} JOIN (
                    SELECT {TASK_KEY} AS task_key, count(*) AS of_task
                    FROM {rollouts} WHERE status <> 'error' GROUP BY 1) ON task_key = {TASK_KEY}

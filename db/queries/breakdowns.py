@@ -58,7 +58,7 @@ def by_component(query: Query, selection: Selection, grouping: Grouping) -> Brea
 
 
 def histogram(store: Store, selection: Selection, of: Totals) -> list[Bin]:
-    """Tenths of the range, lowest first. Its two ends stand apart, and empty bins are left out."""
+    """The scores in tenths of their range. The two ends stand apart; empty bins are left out."""
     if of.lowest_score is None or of.highest_score is None:
         return []
     query = Query(store)

@@ -41,7 +41,7 @@ class Call(Struct):
         return [it for it in paths if it == self.path or _FILE_NAME.fullmatch(it[:300])]
 
 
-class Script(Struct):
+class CommandText(Struct):
     """A stretch of a command: the shell's own words, or the body of a here-document."""
 
     text: str
@@ -60,8 +60,8 @@ def read_call(call: ToolCall) -> Call:
     return Call(call, arguments, path=next((it for it in paths if isinstance(it, str)), ""))
 
 
-def scripts_of(command: str) -> Iterator[Script]:
-    """Joined by newlines, they are the command."""
+def scripts_of(command: str) -> Iterator[CommandText]:
+    """A command cut into shell text and here-documents. Joined by newlines, they give it back."""
     start = 0
     for _ in range(_MOST_HEREDOCS):
         found = _HEREDOC.search(command, start)
@@ -69,15 +69,15 @@ def scripts_of(command: str) -> Iterator[Script]:
         end = found and body and re.compile(rf"\n\t*+{found[2]}(?=\n|\Z)").search(command, body)
         if not (found and end):
             break
-        yield Script(command[start : body - 1])
+        yield CommandText(command[start : body - 1])
         opener = command[command.rfind("\n", 0, found.start()) + 1 : body - 1]
-        yield Script(command[body : end.start()], opener)
+        yield CommandText(command[body : end.start()], opener)
         start = end.start() + 1
-    yield Script(command[start:])
+    yield CommandText(command[start:])
 
 
 def _command_in(value: Any) -> str:
-    """A list is a program and its arguments, or else one command after another."""
+    """An argument as a command. A list is a program and its arguments, or several commands."""
     if isinstance(value, list) and all(isinstance(it, str) for it in value):
         if len(value) == 3 and value[1] in ("-c", "-lc"):
             return value[2]

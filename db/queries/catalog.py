@@ -61,7 +61,7 @@ class Totals(Struct, frozen=True):
     lowest_score: float | None = None
     highest_score: float | None = None
     judged: int = 0
-    """With a score, or with a verdict alone."""
+    """The rollouts with a score, or with a verdict alone."""
     highest_by_default: float | None = None
     """The highest score whose status was set by a pass mark of 1."""
     first_checkpoint: int | None = None
@@ -73,7 +73,7 @@ class Totals(Struct, frozen=True):
     """
 
 
-class Tally(Struct, frozen=True):
+class ValueCount(Struct, frozen=True):
     value: str | None
     rollouts: int
     failing: int
@@ -108,14 +108,14 @@ def count_of(store: Store, selection: Selection) -> int:
     return query.row(f"SELECT count(*) {query.source(selection)}")[0]
 
 
-def tallies(store: Store, selection: Selection, dimension: str) -> list[Tally]:
+def tallies(store: Store, selection: Selection, dimension: str) -> list[ValueCount]:
     query = Query(store)
     value = known_column(dimension).sql(query.bind)
     rows = query.rows(
         f"""SELECT {value}::VARCHAR, count(*), count(*) FILTER ({IS_FAILING})
             {query.source(selection)} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {_MOST_NAMES}"""
     )
-    return sorted((Tally(*row) for row in rows), key=lambda tally: natural_key(tally.value))
+    return sorted((ValueCount(*row) for row in rows), key=lambda it: natural_key(it.value))
 
 
 def names(store: Store, kind: str) -> list[str]:
@@ -217,7 +217,7 @@ def shares_of_tasks(store: Store, rollouts_each: int, key: str = TASK_KEY) -> li
 
 
 def _are_rewards(store: Store, whole: Totals) -> bool:
-    """In every env, most scores lie off the scale from 0 to 1, and the best is not a full mark."""
+    """Whether in every env most scores lie outside 0 to 1, and the best is not a full mark."""
     is_by_default = whole.lowest_pass_at == whole.highest_pass_at == 1
     if not is_by_default or whole.own_verdicts or whole.judged > whole.scored:
         return False

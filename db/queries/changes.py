@@ -16,12 +16,12 @@ from ..stats import (
     score_range,
     unpaired_difference,
 )
-from .groups import sample_sql
+from .group_figures import sample_sql
 from .selection import natural_key
 
 MEANS = f"""avg(score) FILTER (in_base) AS base, avg(score) FILTER (in_head) AS head,
     CASE WHEN {are_equal("base", "head")} THEN 0 ELSE head - base END AS change"""
-"""Of one task's rollouts."""
+"""SQL for a task's mean on each side, and the change between them."""
 _RANGE = "min(least(base, head)), max(greatest(base, head))"
 _PAIRED = f"""avg(base) FILTER (change IS NOT NULL), avg(head) FILTER (change IS NOT NULL),
     count(*) FILTER (change > 0), count(*) FILTER (change < 0), max(abs(change)),
@@ -30,7 +30,7 @@ _UNPAIRED = f"count(coalesce(base, head)), {sample_sql('base')}, {sample_sql('he
 
 
 class Change(Struct):
-    """Of all the tasks compared, of a category's, or of a component's."""
+    """The change in mean score: over all the tasks compared, a category's, or a component's."""
 
     name: str | None
     tasks: int
@@ -43,7 +43,7 @@ class Change(Struct):
     improved: int = 0
     regressed: int = 0
     verdict: Verdict = "unclear"
-    """Corrected for the other categories or components."""
+    """The verdict, corrected for testing the other categories or components too."""
 
     @property
     def fewest_tasks(self) -> int:
@@ -51,14 +51,14 @@ class Change(Struct):
 
 
 def change_sql(paired: bool) -> str:
-    """What `changes_of` takes, over rows of `MEANS` that are grouped by `part`."""
+    """The SQL columns that `changes_of` takes, over rows of `MEANS` grouped by `part`."""
     return f"part, {_RANGE}, {_PAIRED if paired else _UNPAIRED}"
 
 
 def changes_of(
     rows: Sequence[tuple[Any, ...]], paired: bool, bounds: Interval | None = None
 ) -> list[Change]:
-    """Without `bounds`, each part has a scale of its own."""
+    """The tested change of each part. Without `bounds`, each part has a scale of its own."""
     changes: list[Change] = []
     for name, low, high, *sums in rows:
         scale = bounds or score_range(low, high)

@@ -9,8 +9,8 @@ from ..store.store import Store
 from ..store.terms import IS_JUDGED, IS_PASSED, SERIES, TASK_KEY
 from .breakdowns import kind_of_task
 from .changes import MEANS, Change, change_sql, changes_of
-from .groups import EXPENSES, Expenses, bounds_of, expenses_of
-from .phrases.changes import PhraseChange, changed_phrases
+from .group_figures import EXPENSES, Expenses, bounds_of, expenses_of
+from .phrases.phrase_changes import PhraseChange, changed_phrases
 from .selection import Query, Selection, Slice, natural_key, naturally
 from .signal_changes import SignalChanges, signal_changes
 from .tasks import Questions, questions_of
@@ -45,12 +45,12 @@ class CauseChange(Struct):
 
 
 class SideFigures(Struct):
-    """Over the tasks that both sides tried or, unpaired, over all of the side's."""
+    """One side's figures, over the tasks that both sides tried or, unpaired, over all its own."""
 
     rollouts: int
     scored: int
     judged: int
-    """With a score, or with a verdict alone."""
+    """The rollouts with a score, or with a verdict alone."""
     passed: int
     series: int
     """How many models, modes and checkpoints it mixes."""
@@ -103,7 +103,7 @@ class Comparison(Struct):
 
 
 class Particulars(Struct):
-    """The slower part, which a screen can show a moment later."""
+    """The slower part of a comparison, which a screen can show a moment later."""
 
     components: list[Change]
     causes: list[CauseChange]
@@ -126,7 +126,7 @@ class Pairing:
             WHERE (in_base OR in_head)"""
 
     def comparison(self, most_flips: int | None = None, paired: bool | None = True) -> Comparison:
-        """Where `paired` is None, the tasks that the sides share decide."""
+        """Compare the scores. Where `paired` is None, the tasks that the sides share decide."""
         self._query.rows(
             f"""CREATE OR REPLACE TEMP TABLE paired AS
                 SELECT env, task, min({self._dimension}) AS part, {MEANS},
@@ -169,7 +169,7 @@ class Pairing:
         )
 
     def phrases(self, found: Comparison, rest: Particulars) -> list[PhraseChange]:
-        """The slowest part."""
+        """The phrases that one side writes more often. This is the slowest part."""
         if not (rest.signals.base_transcripts and rest.signals.head_transcripts):
             return []
         tried = found.tried

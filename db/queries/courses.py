@@ -19,7 +19,7 @@ class Course(Struct, frozen=True):
     """The rollouts of one model and mode that have a checkpoint."""
 
     slice: Slice
-    """It names the run too, where several of the model's runs cover the same checkpoints."""
+    """Its model and mode, and its run where several cover the same checkpoints."""
     checkpoints: tuple[int, ...]
     rollouts: int
     recurrence: float
@@ -45,7 +45,7 @@ class Course(Struct, frozen=True):
 
 
 def courses(store: Store) -> list[Course]:
-    """Of all rollouts, whatever the filter."""
+    """The courses of all rollouts, whatever the filter."""
     return store.remembered("courses", lambda: _courses(store))
 
 

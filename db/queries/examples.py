@@ -14,8 +14,8 @@ _DRAW = "hash(label_key)"
 _MOST_CANDIDATES = 200_000
 
 
-Group = Selection | Sequence[str]
-"""Of rollouts: those that a selection takes, or those with these ids."""
+RolloutSet = Selection | Sequence[str]
+"""The rollouts that a selection takes, or those with these ids."""
 
 
 class Members(Struct):
@@ -24,13 +24,13 @@ class Members(Struct):
     tasks: int = 0
     first_tasks: list[str] = []
     counts: dict[Slice, int] = {}
-    """Of the whole group, and by model, by category and by both."""
+    """How many rollouts it has: in all, by model, by category and by both."""
 
 
 class Membership:
     """Which of the selected rollouts are in each of some groups."""
 
-    def __init__(self, store: Store, selection: Selection, groups: Sequence[Group]) -> None:
+    def __init__(self, store: Store, selection: Selection, groups: Sequence[RolloutSet]) -> None:
         query = Query(store)
         tests = (
             query.where(it) if isinstance(it, Selection) else query.among("id", it) for it in groups
@@ -45,7 +45,7 @@ class Membership:
         self._table = query.kept_table(object(), sql)
 
     def members(self, examples: int, tasks: int) -> list[Members]:
-        """For each group, in order."""
+        """Each group's examples, tasks and counts, in the order of the groups."""
         found = [Members() for _ in range(self._groups)]
         for place, *facts in self._store.rows(
             f"""SELECT place, min_by(id, draw, {examples}), count(DISTINCT task),
@@ -70,7 +70,7 @@ class Membership:
 def by_interest(
     store: Store, selection: Selection, wanted: Sequence[Sequence[str]]
 ) -> Iterator[str]:
-    """Ids: the labelled first, then the failures, and last the rest.
+    """The selected ids: the labelled first, then the failures, and last the rest.
 
     Failures come in turns, one of each cause and model, and after each turn comes one from every
     list in `wanted`. A failure that has a passing repeat is followed by it.

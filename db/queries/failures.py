@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from ..diagnosis.result import CAUSES
 from ..filters.conditions import IS_LABELLED
 from ..store.store import Store
-from ..store.terms import TASK
 from .catalog import Totals, totals
-from .grouping import Grouping, stretches_in
+from .grouping import Grouping, dimensions_of, stretches_in
 from .listing import Sort, ids_of
 from .selection import Query, Selection, Slice, natural_order
 from .signals import SignalFigures, signal_figures
@@ -32,7 +31,7 @@ class FailureGroup(Struct):
     recovered: int = 0
     labelled: int = 0
     unverified: int = 0
-    """Where it is a judge's answer that makes the group."""
+    """How many answers are unverified, where a judge's answer makes the group."""
     models: Counter[str | None] = field(default_factory=Counter)
     categories: Counter[str | None] = field(default_factory=Counter)
     causes: Counter[str | None] = field(default_factory=Counter)
@@ -43,7 +42,7 @@ class FailureGroup(Struct):
 
 
 class Failures(Struct):
-    """All that a printed page says of them."""
+    """All that a printed page says of the failures."""
 
     groups: list[FailureGroup]
     totals: Totals
@@ -54,7 +53,7 @@ class Failures(Struct):
 def failures_of(
     store: Store, selection: Selection, by: str | None = None, *, are_rewards: bool = False
 ) -> Failures:
-    """Of rewards with no pass mark, only those with a fault count as failing."""
+    """The failures in groups. Of rewards with no pass mark, only those with a fault count."""
     failing, counts = selection, totals(store, selection)
     if are_rewards:
         failing = at_fault(selection)
@@ -65,16 +64,16 @@ def failures_of(
 
 
 def at_fault(selection: Selection) -> Selection:
-    """Without the failures that rest on the pass mark alone."""
+    """The selection without the failures that rest on the pass mark alone."""
     return selection.also(" ".join(f"-cause={cause}" for cause in OF_THE_MARK))
 
 
 def failure_groups(
     store: Store, selection: Selection, by: str | None = None, *, by_stretches: bool = True
 ) -> list[FailureGroup]:
-    """Largest first. With no column, by cause and the field, component or tool that it names."""
+    """The failures by a column, or else by cause and its subject, the largest group first."""
     query = Query(store)
-    dimensions = BY_CAUSE if by is None else TASK if by == "task" else (by,)
+    dimensions = BY_CAUSE if by is None else dimensions_of(by)
     stretches = stretches_in(store, selection) if by_stretches and by == "checkpoint" else None
     grouping = Grouping(query, dimensions, stretches=stretches)
     groups: dict[Slice, FailureGroup] = {}

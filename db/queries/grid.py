@@ -51,9 +51,9 @@ class Cell(Struct, gc=False):
     new: int = 0
     unscored_failures: int = 0
     spread: float | None = None
-    """Between the highest and the lowest rollout."""
+    """The gap between the highest and the lowest rollout."""
     judged: int = 0
-    """With a score, or with a verdict alone."""
+    """The rollouts with a score, or with a verdict alone."""
 
 
 class GridRow(Struct):
@@ -65,7 +65,7 @@ class GridColumn(Struct, gc=False):
     slice: Slice
     group: str | None
     cells: dict[int, Cell]
-    """By row. A model that did not try a task has no cell there."""
+    """The cells by row. A model that did not try a task has no cell there."""
 
 
 class Grid(Struct):
@@ -73,7 +73,7 @@ class Grid(Struct):
     metric: Column
     rows: list[GridRow]
     columns: list[GridColumn]
-    """Those of one group stand together."""
+    """The columns, with those of one group together."""
     low: float | None
     high: float | None
     questions: Questions
@@ -94,7 +94,7 @@ def prepare(store: Store) -> None:
 def opening_spec(
     store: Store, selection: Selection, spec: GridSpec, *, is_reward: bool = False
 ) -> GridSpec:
-    """By task, unless that would take many screens and there are categories to zoom in from.
+    """The first heatmap: by task, or by category or env if the tasks would take many screens.
 
     A training run goes by its steps.
     """
@@ -120,7 +120,7 @@ def opening_spec(
 
 
 def _by_steps(store: Store, stretches: Stretches, spec: GridSpec, is_reward: bool) -> GridSpec:
-    """Down the side go several runs, or else kinds of task, or else how the rollouts came out."""
+    """A training run's heatmap. Its rows are runs, or else kinds of task, or else outcomes."""
     spec = replace(spec, columns="checkpoint")
     if stretches.apart or len({model for model, _ in stretches.lines}) > 1:
         return spec
@@ -136,7 +136,7 @@ def _by_steps(store: Store, stretches: Stretches, spec: GridSpec, is_reward: boo
 
 
 def grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
-    """A first grid rests on the rollouts alone, until any is labelled, and so is remembered."""
+    """The heatmap's figures. A first grid is remembered, as long as no rollout is labelled."""
     is_first = (
         selection == Selection()
         and spec == GridSpec(columns=spec.columns)
@@ -217,7 +217,7 @@ def _grid(store: Store, selection: Selection, spec: GridSpec) -> Grid:
 
 
 def _metric_for(store: Store, spec: GridSpec) -> str:
-    """Where there are verdicts and no scores, the pass rate stands in for the mean score."""
+    """The metric's name. With verdicts and no scores, the pass rate stands in for the score."""
     whole = totals(store, Selection())
     return "passed" if spec.metric == "score" and whole.judged and not whole.scored else spec.metric
 
@@ -235,7 +235,7 @@ def _as_measured(column: Column) -> Column:
 
 
 def _axes(query: Query, selection: Selection, spec: GridSpec) -> tuple[Grouping, Grouping]:
-    """Against steps, a model is one row or column, and the courses of a training run stay apart."""
+    """The groupings down and across. Against steps, each course is one row or column."""
     store, both = query.store, {spec.rows, spec.columns}
     has_steps = "checkpoint" in both
     stretches = stretches_in(store, selection) if has_steps or "model" in both else None
@@ -324,7 +324,7 @@ def _goodness(value: float | None, metric: Column) -> float:
 def _ordered(
     columns: dict[tuple[Any, ...], GridColumn], order: Order, metric: Column
 ) -> list[GridColumn]:
-    """Groups come in the order of their first tasks."""
+    """The columns in order within their groups, which come in the order of their first tasks."""
     ordered = [columns[values] for values in sorted(columns, key=natural_order)]
     groups = {group: at for at, group in enumerate(dict.fromkeys(c.group for c in ordered))}
 

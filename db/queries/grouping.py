@@ -22,7 +22,7 @@ _BINS = 8
 _FEWEST_STRETCHES, _MOST_STRETCHES = 4, 16
 _MOST_OF_ALL_COURSES = 80
 
-Line = tuple[str | None, str | None]
+Lineage = tuple[str | None, str | None]
 
 
 class Stretches(Struct, frozen=True):
@@ -31,15 +31,15 @@ class Stretches(Struct, frozen=True):
     first: int
     last: int
     size: int
-    """1 where these rollouts have few enough to take each alone."""
-    crowded: dict[Line, int]
+    """The steps in a stretch: 1 where there are few enough to take each alone."""
+    crowded: dict[Lineage, int]
     """The lines that have many checkpoints of their own, each with its `LINE_KEY`."""
     apart: list[int]
     """The keys of the lines in which several runs cover the same checkpoints."""
-    lines: list[Line]
+    lines: list[Lineage]
 
     def key(self, *, by_line: bool) -> str:
-        """Beside its line's name, a checkpoint of a line that has few stands alone."""
+        """SQL for a stretch's first step. With `by_line`, a line that has few keeps each apart."""
         low = f"checkpoint - ((checkpoint - 1::HUGEINT) % {self.size} + {self.size}) % {self.size}"
         return (
             f"if({is_among(LINE_KEY, self.crowded.values())}, {low}, checkpoint)"
@@ -48,7 +48,7 @@ class Stretches(Struct, frozen=True):
         )
 
     def starting_at(self, key: int) -> Range | int:
-        """The first and the last are cut to the checkpoints that there are."""
+        """The stretch of this key. The first and last are cut to the checkpoints that there are."""
         low, high = max(key, self.first), min(key + self.size, self.last + 1)
         if low >= high:  # a run that is being followed has gone on since
             low, high = key, key + self.size
@@ -117,7 +117,7 @@ class Grouping:
         return f"FROM (SELECT *, {self.selected} {rollouts}) WHERE true"
 
     def slice(self, keys: Sequence[Any]) -> Slice:
-        """A group that is not split by run has no run to name."""
+        """The slice that a group's keys stand for. It names a run only if split by run."""
         found = {name: self._value(name, key) for name, key in zip(self.keys, keys, strict=True)}
         if self._runs_apart and found["run"] is None:
             del found["run"]
@@ -128,7 +128,7 @@ class Grouping:
         return tuple(found.items())
 
     def order(self, keys: Sequence[Any]) -> list[tuple[Any, ...]]:
-        """Natural, but that a run's validation comes after its training."""
+        """A group's sort key: natural, except that a run's validation follows its training."""
         order = natural_order(tuple(keys))
         if self._stretches and ("mode", VALIDATION) in zip(self.keys, keys, strict=True):
             order[list(self.keys).index("mode")] = (3,)
@@ -152,7 +152,7 @@ class Grouping:
 
 
 def dimensions_of(by: str | None) -> tuple[str, ...]:
-    """None stands for model, mode and checkpoint."""
+    """The columns that `by` groups by. None stands for model, mode and checkpoint."""
     return SERIES if by is None else TASK if by == "task" else (by,)
 
 
@@ -161,7 +161,7 @@ def is_among(key: str, values: Iterable[int]) -> str:
 
 
 def stretches_in(store: Store, selection: Selection) -> Stretches | None:
-    """None for a run with few checkpoints. The fewer steps are selected, the finer they are cut."""
+    """How to cut the selected steps, more finely the fewer they are; None if the run has few."""
     whole = totals(store, Selection())
     if whole.first_checkpoint == whole.last_checkpoint:
         return None
@@ -213,7 +213,7 @@ def _edges_of(store: Store, column: Column) -> list[float]:
 
 
 def _rounded(edges: list[float]) -> list[float]:
-    """With the fewest digits, from two, that keep most of them apart."""
+    """The edges rounded to the fewest digits, from two, that keep most of them apart."""
     for digits in range(2, 17):
         rounded = sorted({float(f"{edge:.{digits}g}") for edge in edges})
         if len(rounded) >= len(edges) - 1:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from ..findings import Headline
+from ..file_notes import Headline
 from ..store.store import Store
 from ..store.terms import IS_JUDGED, IS_PASSED
 from .selection import Query, Selection, Slice
@@ -25,7 +25,7 @@ class Disagreement(Struct, frozen=True):
 
 
 class _Sums(Struct):
-    """Of the rollouts of one run, env, model and mode."""
+    """Counts and totals of the rollouts of one run, env, model and mode."""
 
     run: str
     env: str | None
@@ -43,7 +43,7 @@ class _Sums(Struct):
 
 
 def disagreements(store: Store, selection: Selection) -> list[Disagreement]:
-    """For the runs that the selection touches. Both figures are of the whole run."""
+    """The harness's figures that differ from ours, for whole runs that the selection touches."""
     found = store.remembered("disagreements", lambda: _disagreements(store))
     if not found or selection == Selection():
         return found
@@ -53,7 +53,7 @@ def disagreements(store: Store, selection: Selection) -> list[Disagreement]:
 
 
 def _disagreements(store: Store) -> list[Disagreement]:
-    if not store.findings.headlines:
+    if not store.file_notes.headlines:
         return []
     scope = ", ".join(_SCOPE)
     runs: dict[str, list[_Sums]] = defaultdict(list)
@@ -69,7 +69,7 @@ def _disagreements(store: Store) -> list[Disagreement]:
     ):
         runs[row[0]].append(_Sums(*row))
     found: list[Disagreement | None] = []
-    for headline in store.findings.headlines:
+    for headline in store.file_notes.headlines:
         wanted = _scope(headline)
         parts = [it for it in runs[headline.run] if all(getattr(it, n) == v for n, v in wanted)]
         found.append(_checked(headline, parts) if parts else None)
@@ -82,7 +82,7 @@ def _scope(headline: Headline) -> Slice:
 
 
 def _checked(headline: Headline, parts: list[_Sums]) -> Disagreement | None:
-    """A reason is given as fact only where working that way gives the harness's figure."""
+    """How a figure differs from ours, if it does. A way that reproduces it is the reason."""
 
     def ratio(above: str, below: str) -> float | None:
         count = sum(getattr(part, below) for part in parts)

@@ -19,11 +19,11 @@ class LabelCount(Struct):
     through_tasks: int
     """Those that have it only because their task does."""
     notes: list[Note]
-    """The commonest first."""
+    """The notes given with it, the commonest first."""
 
 
 def label_counts(store: Store, selection: Selection) -> list[LabelCount]:
-    """The commonest first."""
+    """Each label's counts and notes, the commonest label first."""
     if not store.has_rows_in("label_data"):
         return []
     query = Query(store)

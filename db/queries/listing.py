@@ -29,7 +29,7 @@ def listed(
 def ids_of(
     store: Store, selection: Selection, sort: Sort = (), most: int | None = None, only: str = "true"
 ) -> list[str]:
-    """`only` is a further condition, in SQL."""
+    """The ids of the selected rollouts, sorted. `only` is a further condition, in SQL."""
     query = Query(store)
     where = f"{query.where(selection)} AND {only}"
     sql = _sorted(query, where, [known_column("id")], sort, _BY_TASK)
@@ -43,7 +43,7 @@ def _limited(sql: str, most: int | None) -> str:
 def _sorted(
     query: Query, where: str, columns: Sequence[Column], sort: Sort, ties: Sequence[str] = ()
 ) -> str:
-    """With SQL to break `ties`, it is for a screen, and speed comes before the finest order."""
+    """The sorted query. One with `ties` to break is for a screen, so it uses quicker keys."""
     # Before any join, DuckDB works a key out once for each value; after it, for each row.
     early: list[str] = []
     order: list[str] = []
@@ -68,7 +68,7 @@ def _sorted(
 
 
 def _sort_keys(query: Query, column: Column, *, is_quick: bool) -> list[str]:
-    """With `is_quick`, of the numbers in prose only a closing one is ordered by its size."""
+    """SQL to sort a column by. With `is_quick`, only a closing number in prose goes by size."""
     sql = column.sql(query.bind)
     if column.kind in ("number", "flag", "time"):
         return [sql]

@@ -19,6 +19,6 @@ def nests_within(text: str, levels: int) -> bool:
 
 
 def shallow_value(text: str) -> Any:
-    """None where the text is not JSON, or too deep to be compared and encoded again."""
+    """The decoded JSON; None if it is not JSON, or too deep to compare and encode again."""
     value = decode_or(text)
     return value if value is not None and nests_within(text, MOST_LEVELS) else None

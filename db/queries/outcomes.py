@@ -36,29 +36,29 @@ _LONGEST_DECODED = 500_000
 _MOST_FIELDS = 12
 
 
-class Outcome(Struct):
+class CallOutcome(Struct):
     words: str
     went_wrong: bool = False
     """The tool gave an error, or its output ends with failed tests or a traceback."""
 
 
-def outcome_of(call: Call, exchange: Exchange) -> Outcome:
+def outcome_of(call: Call, exchange: Exchange) -> CallOutcome:
     result = exchange.result
     if result is None:
-        return Outcome("(no result)")
+        return CallOutcome("(no result)")
     if len(result) > _LONGEST_DECODED and result.lstrip().startswith(("{", "[")):
-        return Outcome(f"{len(result):,} characters", exchange.is_error)
+        return CallOutcome(f"{len(result):,} characters", exchange.is_error)
     value = shallow_value(result)
     if call.command_key and value is None and (cut := _CUT_OUTPUT.match(result)):
         words = _of_text(decode_or(f'"{cut[1]}"', cut[1]))
-        return Outcome(words if cut[2] else f"{words}, cut short", exchange.is_error)
+        return CallOutcome(words if cut[2] else f"{words}, cut short", exchange.is_error)
     if call.command_key or result.startswith(_TRACEBACK):
         return _of_command(_output(result, value), exchange)
     if isinstance(value, dict | list):
-        return Outcome(_of_value(value, call.arguments or {}), exchange.is_error)
+        return CallOutcome(_of_value(value, call.arguments or {}), exchange.is_error)
     if call.path and not (call.edited or exchange.is_error):
-        return Outcome(_of_text(result))
-    return Outcome(result[:_LONGEST].strip() or "(empty)", exchange.is_error)
+        return CallOutcome(_of_text(result))
+    return CallOutcome(result[:_LONGEST].strip() or "(empty)", exchange.is_error)
 
 
 def unwrapped(result: str) -> tuple[str, str, str]:
@@ -81,31 +81,31 @@ def _output(result: str, value: Any) -> str:
     return unwrapped(result)[1]
 
 
-def _of_command(output: str, exchange: Exchange) -> Outcome:
+def _of_command(output: str, exchange: Exchange) -> CallOutcome:
     tail = output[-_TAIL:].rstrip()
     if (tests := _of_tests(tail)) and (tests.went_wrong or not exchange.is_error):
         return tests
     lines = [it.strip()[:_LONGEST] for it in reversed(tail.splitlines()) if it.strip()]
     raised = _EXCEPTION.match(lines[0]) if lines else None
     if raised and (exchange.is_error or lines[0][:2] == "E " or _TRACEBACK in output):
-        return Outcome(raised[1], went_wrong=True)
+        return CallOutcome(raised[1], went_wrong=True)
     if not exchange.is_error:
-        return Outcome(_of_text(output))
+        return CallOutcome(_of_text(output))
     if complaint := next(filter(_COMPLAINT.search, lines[:5]), None):
-        return Outcome(complaint, went_wrong=True)
+        return CallOutcome(complaint, went_wrong=True)
     code = f"exit {exchange.exit_code}, " if exchange.exit_code else ""
-    return Outcome(code + _of_text(output), went_wrong=True)
+    return CallOutcome(code + _of_text(output), went_wrong=True)
 
 
-def _of_tests(tail: str) -> Outcome | None:
-    """Only where the output ends with one run's totals, as those of several would mislead."""
+def _of_tests(tail: str) -> CallOutcome | None:
+    """The totals of a test run, if the output ends with just one: several would mislead."""
     counted, ran = _TEST_COUNTS.findall(tail), _TESTS_RAN.findall(tail)
     if len(counted) + len(ran) != 1:
         return None
     if ran:
-        return Outcome(f"{ran[0][0]}, {ran[0][1]}", ran[0][1].startswith("FAILED"))
+        return CallOutcome(f"{ran[0][0]}, {ran[0][1]}", ran[0][1].startswith("FAILED"))
     counts = sorted(_TELLING_COUNT.findall(counted[0]), key=lambda it: "passed" in it)
-    return Outcome(", ".join(counts), "passed" not in counts[0]) if counts else None
+    return CallOutcome(", ".join(counts), "passed" not in counts[0]) if counts else None
 
 
 def _of_text(text: str) -> str:
@@ -116,7 +116,7 @@ def _of_text(text: str) -> str:
 
 
 def _of_value(value: dict[str, Any] | list[Any], arguments: dict[str, Any]) -> str:
-    """Fields that only repeat the call's arguments are left for the unfolded step."""
+    """A JSON result in brief, without the fields that only repeat the call's arguments."""
     if isinstance(value, list) or not value:
         return _briefly(value)
     news = [(key, it) for key, it in value.items() if key not in arguments or arguments[key] != it]

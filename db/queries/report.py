@@ -6,8 +6,8 @@ from ..store.store import Store
 from .answers import Poll, polls
 from .breakdowns import Bin, Breakdown, by_category, by_component, histogram
 from .catalog import Totals, totals
+from .group_figures import Group, groups
 from .grouping import Grouping, Stretches, dimensions_of, stretches_in
-from .groups import Group, groups
 from .headlines import Disagreement, disagreements
 from .rules import ToolUse, tool_use
 from .selection import Query, Selection
@@ -16,7 +16,7 @@ from .tasks import Questions, questions_in
 
 class Overview(Struct):
     by: str | None
-    """None stands for model, mode and checkpoint."""
+    """The column grouped by. None stands for model, mode and checkpoint."""
     bins: bool
     """Whether a number with many values was put in bins."""
     stretches: Stretches | None
@@ -28,7 +28,7 @@ class Overview(Struct):
 
 
 class Detail(Struct):
-    """The slower part, which a screen can show a moment later."""
+    """The slower part of a report, which a screen can show a moment later."""
 
     categories: Breakdown
     components: Breakdown

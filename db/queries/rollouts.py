@@ -62,13 +62,13 @@ class Summary(Struct):
     labels: list[Label]
     is_new: bool
     values: dict[str, Any]
-    """Of the columns that were asked for."""
+    """The values of the columns that were asked for."""
     matches: bool = True
     """Whether it matches the filter."""
     question: str | None = None
-    """How it starts, where the task's name is only a hash."""
+    """How the question starts, where the task's name is only a hash."""
     answers: list[Answer] = []
-    """The judge's: to the latest question first, but a no last."""
+    """The judge's answers: the latest question's first, but any no last."""
 
     @property
     def is_failing(self) -> bool:
@@ -80,12 +80,12 @@ class Summary(Struct):
 
     @property
     def cell(self) -> Slice:
-        """It and its repeats."""
+        """The slice that holds it and its repeats."""
         return tuple((name, getattr(self, name)) for name in CELL)
 
 
 def cell_of(store: Store, id: str) -> Slice:
-    """Empty where there is no such rollout."""
+    """The slice that holds a rollout and its repeats; empty if there is no such rollout."""
     found = store.rows(f"SELECT {', '.join(CELL)} FROM rollout_data WHERE id = ? LIMIT 1", [id])
     return tuple(zip(CELL, found[0], strict=True)) if found else ()
 
@@ -111,7 +111,7 @@ def cells_around(store: Store, selection: Selection, ids: Sequence[str]) -> list
 
 
 def summaries(store: Store, ids: Sequence[str], names: Sequence[str] = ()) -> list[Summary]:
-    """In the order asked for. A rollout that has since gone is left out."""
+    """The summaries of these rollouts, in order. One that has since gone is left out."""
     if not ids:
         return []
     query = Query(store)

@@ -18,7 +18,7 @@ _MOST_FETCHED = 2000
 _OUTCOME = "list_transform(components, lambda it: {'clauses': it.clauses, 'lost': it.score < 1})"
 
 
-class Section(Struct):
+class RulebookSection(Struct):
     """A part of a rulebook under one heading."""
 
     clause: str | None
@@ -27,7 +27,7 @@ class Section(Struct):
 
 
 class ClauseLoss(Struct):
-    section: Section
+    section: RulebookSection
     env: str | None
     """Set where the selection has several environments."""
     lost: int
@@ -48,9 +48,9 @@ class ToolUse(Struct):
     rollouts: int
 
 
-def sections_of(rulebook: str, cited: frozenset[str] = frozenset()) -> list[Section]:
-    """A heading that starts with a cited clause, or with a name like R7, defines that clause."""
-    sections = [Section(None, "", "")]
+def sections_of(rulebook: str, cited: frozenset[str] = frozenset()) -> list[RulebookSection]:
+    """A rulebook by its headings. One that opens with a cited or R7-like name is a clause."""
+    sections = [RulebookSection(None, "", "")]
     in_code = False
     for line in rulebook.splitlines():
         in_code ^= line.lstrip().startswith("```")
@@ -59,7 +59,7 @@ def sections_of(rulebook: str, cited: frozenset[str] = frozenset()) -> list[Sect
             named = [name for name in cited if re.match(rf"{re.escape(name)}(?!\w|\.\d)", title)]
             numbered = _CLAUSE_NAME.match(title)
             clause = max(named, key=len) if named else numbered[0] if numbered else None
-            sections.append(Section(clause, title, ""))
+            sections.append(RulebookSection(clause, title, ""))
         else:
             sections[-1].text += line + "\n"
     for section in sections:
@@ -85,9 +85,9 @@ def clause_losses(store: Store, selection: Selection) -> list[ClauseLoss]:
     found: list[ClauseLoss] = []
     for env in sorted(scored, key=natural_key):
         lost = {clause: count for of_env, clause, count in losses if of_env == env}
-        sections = sections_of(store.findings.rulebook_for(env) or "", frozenset(lost))
+        sections = sections_of(store.file_notes.rulebook_for(env) or "", frozenset(lost))
         undefined = sorted(lost.keys() - {section.clause for section in sections}, key=natural_key)
-        sections += [Section(clause, clause, "") for clause in undefined]
+        sections += [RulebookSection(clause, clause, "") for clause in undefined]
         shown_env = env if len(scored) > 1 else None
         found += [ClauseLoss(it, shown_env, lost.get(it.clause, 0), scored[env]) for it in sections]
     return found
@@ -116,7 +116,7 @@ def system_prompts(store: Store, selection: Selection) -> list[SystemPrompt]:
 
 
 def tool_use(store: Store, selection: Selection) -> list[ToolUse]:
-    """Most called first."""
+    """Each tool's calls and errors, the most called first."""
     query = Query(store)
     rows = query.rows(
         f"""SELECT name, sum(calls * alike), sum(errors * alike), sum(alike)

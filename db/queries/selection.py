@@ -71,7 +71,7 @@ def known_column(name: str) -> Column:
 
 
 def natural_key(value: Any) -> tuple[Any, ...]:
-    """Sorts 2 before 10, and a missing value last."""
+    """A sort key that puts 2 before 10, and a missing value last."""
     if value is None:
         return (2,)
     if isinstance(value, Range):
@@ -115,7 +115,7 @@ class Query:
         return f"${name}"
 
     def where(self, selection: Selection) -> str:
-        """A condition on `rollout_data`."""
+        """The selection as an SQL condition on `rollout_data`."""
         conditions = [self._within(known_column(name), value) for name, value in selection.slice]
         for term in selection.filter.terms:
             holds = (
@@ -137,7 +137,7 @@ class Query:
         return f"{column} IN (SELECT unnest({self.bind(encode(texts))}::JSON::VARCHAR[]))"
 
     def with_ids(self, ids: Sequence[str]) -> str:
-        """For a query that reads text: so written, a few spare DuckDB the transcripts far off."""
+        """A condition on ids for a query that reads text: a short list lets DuckDB skip more."""
         if len(ids) <= _FEW_IDS:
             return f"(id IN ({', '.join(map(self.bind, ids))})) IS true"
         return self.among("id", ids)
@@ -156,7 +156,7 @@ class Query:
     def with_texts(
         self, light: Sequence[str], texts: Sequence[str], where: str, *, is_few: bool = False
     ) -> Iterator[Row]:
-        """Every query that reads a transcript goes through here, as a store keeps them apart."""
+        """Rows with long texts. All transcripts are read here, as a store keeps them apart."""
         return with_texts(self.store, light, texts, where, self._parameters, is_few=is_few)
 
     def whole_rollouts(self, where: str) -> Iterator[Rollout]:
@@ -188,7 +188,7 @@ class Query:
         return on_column(column, holds)
 
     def _search(self, term: Term, whole: Filter) -> str:
-        """A screen asks several questions under one filter, so a search is run once and kept.
+        """SQL for a search, which is run once and kept, as a screen asks several questions.
 
         In a store, the filter's plain terms say which blocks are worth fetching.
         """

@@ -41,7 +41,7 @@ class Pair(Struct, frozen=True):
     base: Selection
     head: Selection
     reason: Reason | None = None
-    """None where the user chose."""
+    """Why the head is the later one. None where the user chose."""
     among: int = 2
     """How many sides there were to choose from."""
 
@@ -67,6 +67,12 @@ def choices(store: Store, selection: Selection) -> list[Side]:
 
 def useful_pair(store: Store, selection: Selection) -> Pair | None:
     """The last stretches of two training runs, the first and last of one, or the obvious pair."""
+    if selection == Selection():
+        return store.remembered("useful pair", lambda: _useful_pair(store, selection))
+    return _useful_pair(store, selection)
+
+
+def _useful_pair(store: Store, selection: Selection) -> Pair | None:
     runs = _training_runs(store, selection)
     if len(runs) > 1:
         ends = [run[-1] for run in runs]
@@ -128,7 +134,7 @@ def runs_against(store: Store, selection: Selection, pair: Pair, paths: Sequence
 
 
 def _training_runs(store: Store, selection: Selection) -> list[list[Side]]:
-    """The stretches of each one that has selected rollouts."""
+    """The stretches of each training run that has selected rollouts."""
     runs = (_stretches(store, selection, it) for it in courses(store) if it.is_training)
     return [run for run in runs if run]
 
@@ -195,7 +201,7 @@ def _checkpoint(side: Side) -> float:
 
 
 def _kinship(base: Side, head: Side) -> tuple[bool, float]:
-    """Another checkpoint of the same model comes first, and of those the latest."""
+    """How well a base suits a head: best is the same model's latest other checkpoint."""
     is_same_model = base.slice[:2] == head.slice[:2]
     return is_same_model, _checkpoint(base) if is_same_model else 0
 

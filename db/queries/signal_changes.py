@@ -11,7 +11,7 @@ class SignalChange(Struct):
     name: str
     base: float
     head: float
-    """Shares of the rollouts in which the model took a turn."""
+    """Like `base`, a share of the rollouts in which the model took a turn."""
 
     @property
     def slice(self) -> Slice:
@@ -24,13 +24,13 @@ class SignalChanges(Struct):
     seen: int = 0
     """How many signals occur, and so were tested."""
     tasks: int = 0
-    """Those that the test rests on, on the side with fewer."""
+    """The tasks that the test rests on, on the side with fewer."""
     changed: list[SignalChange] = []
-    """The largest change first."""
+    """The signals that clearly changed, the largest change first."""
 
 
 def signal_changes(query: Query, transcripts: str, paired: bool) -> SignalChanges:
-    """`transcripts` is SQL for rollouts, with their `task_key`, `in_base` and `in_head`."""
+    """Test each signal. `transcripts` is SQL for rows with `task_key`, `in_base` and `in_head`."""
     query.rows(
         f"""CREATE OR REPLACE TEMP TABLE signalled AS
             SELECT task_key, in_base, in_head, list_transform(signals, lambda it: it.name) AS names

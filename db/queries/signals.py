@@ -9,13 +9,13 @@ from ..store.terms import IS_PASSED
 from .selection import Query, Selection, natural_key
 
 
-class Tally(Struct):
+class StatusCounts(Struct):
     rollouts: int = 0
     failing: int = 0
     passing: int = 0
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
+    def __add__(self, other: "StatusCounts") -> "StatusCounts":
+        return StatusCounts(
             self.rollouts + other.rollouts,
             self.failing + other.failing,
             self.passing + other.passing,
@@ -23,9 +23,9 @@ class Tally(Struct):
 
 
 class Frequency(Struct):
-    having: Tally
-    examined: Tally
-    """Those with a turn of the model's to look at."""
+    having: StatusCounts
+    examined: StatusCounts
+    """The rollouts in which the model took a turn."""
 
     @property
     def share_of_failing(self) -> float | None:
@@ -43,26 +43,26 @@ class SignalFigures(Struct):
 
 
 def signal_figures(store: Store, selection: Selection) -> list[SignalFigures]:
-    """Of every signal, the commonest first."""
+    """The figures of every signal, the commonest first."""
     query = Query(store)
-    examined: dict[str | None, Tally] = {}
-    having: dict[tuple[str, str | None], Tally] = {}
+    examined: dict[str | None, StatusCounts] = {}
+    having: dict[tuple[str, str | None], StatusCounts] = {}
     for model, names, *counts in query.rows(
         f"""SELECT model, list_transform(signals, lambda it: it.name), count(*),
                    count(*) FILTER ({IS_FAILING}), count(*) FILTER ({IS_PASSED})
             {query.source(selection)} AND turns > 0 GROUP BY ALL"""
     ):
-        examined[model] = examined.get(model, Tally()) + Tally(*counts)
+        examined[model] = examined.get(model, StatusCounts()) + StatusCounts(*counts)
         for name in names:
-            having[name, model] = having.get((name, model), Tally()) + Tally(*counts)
+            having[name, model] = having.get((name, model), StatusCounts()) + StatusCounts(*counts)
     figures: list[SignalFigures] = []
     for name in SIGNALS:
         by_model = {
-            model: Frequency(having.get((name, model), Tally()), examined[model])
+            model: Frequency(having.get((name, model), StatusCounts()), examined[model])
             for model in sorted(examined, key=natural_key)
         }
-        total = sum((it.having for it in by_model.values()), Tally())
+        total = sum((it.having for it in by_model.values()), StatusCounts())
         figures.append(
-            SignalFigures(name, Frequency(total, sum(examined.values(), Tally())), by_model)
+            SignalFigures(name, Frequency(total, sum(examined.values(), StatusCounts())), by_model)
         )
     return sorted(figures, key=lambda it: -it.overall.having.rollouts)

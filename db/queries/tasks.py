@@ -14,7 +14,7 @@ from ..store.terms import IS_PASSED, PASS_RATE
 from .selection import Query, Selection, Slice, natural_order
 
 Questions = dict[str, str]
-"""By the task's hash."""
+"""How each task's question starts, by the hash that names the task."""
 
 _SHOWN_CHARACTERS = 200
 _SHORTEST_TEMPLATE = 24
@@ -29,7 +29,7 @@ class TaskFigures(Struct):
     rollouts: int
     passed: int
     pass_rate: float | None
-    """Among those with a score or a verdict."""
+    """The share that passed, of those with a score or a verdict."""
     mean_score: float | None
 
 
@@ -42,6 +42,11 @@ def task_figures(store: Store, selection: Selection) -> list[TaskFigures]:
     )
     found = [TaskFigures(*row) for row in rows]
     return sorted(found, key=lambda it: natural_order((it.env, it.task)))
+
+
+def bare_names(tasks: Iterable[TaskFigures]) -> list[str]:
+    """Each name once and on one line, as `tasks:FILE` reads them."""
+    return list(dict.fromkeys(" ".join(it.task.split()) for it in tasks))
 
 
 def unknown_tasks(store: Store, filter: Filter) -> dict[str, list[str]]:

@@ -48,7 +48,7 @@ class FileText(Struct, frozen=True):
 
 
 def files_of(source: str) -> list[TrialFile]:
-    """By name; of too many, those nearest the top. Links and hidden files are left out."""
+    """A trial's files by name, less links and hidden ones. Of too many, those nearest the top."""
     folder = _folder_of(source)
     found = islice(_files_below(folder), limits.TRIAL_FILES) if folder else ()
     return sorted(found, key=lambda file: file.name)
@@ -92,7 +92,7 @@ def patch_of(store: Store, id: str) -> str | None:
 
 
 def _patch_file(source: str) -> str | None:
-    """Other patches in a trial may be the task's solution or its tests."""
+    """The patch in a file named as the agent's. Others may be the task's solution or tests."""
     names = [file.name for file in files_of(source) if _PATCH_FILE.fullmatch(file.name)]
     for name in sorted(names, key=lambda name: name.count("/")):
         with suppress(RollscopeError):
@@ -108,7 +108,7 @@ def _fenced_diff(answer: object) -> str | None:
 
 
 def _folder_of(source: str) -> Path | None:
-    """A source is a file, and after a colon perhaps a place in it."""
+    """The trial's folder for a source, which is a file and perhaps, after a colon, a place."""
     file, _, place = source.rpartition(":")
     beside = as_path(file).parent / Path(place).name / RESULT
     with suppress(OSError, ValueError, RuntimeError, RollscopeError):

@@ -15,7 +15,17 @@ from .messages import keep_first_text, to_messages
 from .neighbours import files_in, per_version, question
 from .source import Reader, Scan, Source, read_document
 from .subagents import UNNAMED, Started, attach
-from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, total
+from .values import (
+    as_dict,
+    as_integer,
+    as_list,
+    as_number,
+    as_text,
+    as_time,
+    dig,
+    seconds_spanned,
+    total,
+)
 
 UNKNOWN_MODEL = "unknown"
 _CONTINUATION = "continued_trajectory_ref"
@@ -57,11 +67,11 @@ class Trajectory:
 
     @property
     def first_text(self) -> str:
-        """What keys are made of: all that the steps say, whichever agent took them."""
+        """The text that keys are made of: all that the steps say, whichever agent took them."""
         return "".join(message.own_text for message in _messages_of(self.steps))
 
     def without_copies(self) -> "Trajectory":
-        """Less the steps that it took over from an earlier trajectory."""
+        """The trajectory without the steps that it took over from an earlier one."""
         own = copy(self)
         own.steps = [step for step in self.steps if not step.get("is_copied_context")]
         return own
@@ -105,7 +115,7 @@ class Trajectory:
     def _referred_to(
         self, reference: Any, embedded: dict[str | int, Any], seen: set[Path], level: int
     ) -> Started | None:
-        """Each is read once, however often it is referred to."""
+        """The subagent that a reference names. Each is read once, however often it is named."""
         if document := embedded.pop(as_text(dig(reference, "trajectory_id")) or "", None):
             return self._subagent(self._path, document, seen, level)
         written = dig(reference, "trajectory_path")
@@ -135,7 +145,7 @@ def _messages_of(steps: list[dict[str, Any]]) -> list[Message]:
 
 
 def _sidechain_of(step: dict[str, Any]) -> str | None:
-    """Harbor lists the steps of Claude Code's subagents among the agent's own, with a mark."""
+    """The subagent that took a step, if any. Harbor lists Claude Code's among the agent's own."""
     extra = as_dict(step.get("extra"))
     return (as_text(extra.get("agent_id")) or UNNAMED) if extra.get("is_sidechain") else None
 
@@ -170,7 +180,7 @@ def _rollout(source: Source, document: dict[str, Any], is_alone: bool) -> Rollou
         model=trajectory.model or UNKNOWN_MODEL,
         mode=as_text(trajectory.agent.get("name")),
         messages=trajectory.messages,
-        latency_s=(max(times) - min(times)).total_seconds() if len(times) > 1 else None,
+        latency_s=seconds_spanned(times),
         cost_usd=trajectory.total("cost_usd") or None,
         input_tokens=as_integer(trajectory.total("prompt_tokens")),
         output_tokens=as_integer(trajectory.total("completion_tokens")),
@@ -189,7 +199,7 @@ def task_in_path(source: Source, *stock_names: str) -> str:
 
 
 def _beside(path: Path, reference: Any) -> Path | None:
-    """A reference never leads out of the trajectory's own folder."""
+    """The file that a reference names, which is always in the trajectory's own folder."""
     name = reference.rpartition("/")[2] if isinstance(reference, str) else ""
     return path.with_name(name) if name.endswith(".json") and name.isprintable() else None
 

@@ -56,7 +56,7 @@ def _rollouts(group: dict[str, Any], run: str) -> list[Rollout]:
 
 
 def messages_in(written: Any) -> list[Message]:
-    """Messages, or the tokens decoded, which may be wrapped as one message."""
+    """A rollout's messages, from a list or from decoded tokens, perhaps wrapped as one message."""
     text = dig(written, 0, "content") if len(as_list(written)) == 1 else written
     if isinstance(text, str) and (decoded := transcript(text)):
         return decoded
@@ -71,7 +71,7 @@ def messages_in(written: Any) -> list[Message]:
 
 
 def task_of(transcripts: list[list[Message]]) -> str | None:
-    """A name for what they begin with. A group may be sampled in the middle of an episode."""
+    """A name for the start that a group's transcripts share, which may be several turns long."""
     first, *others = transcripts or [[]]
     prompt = len(list(takewhile(lambda it: it.role != "assistant", first)))
     alike = takewhile(lambda it: it.count(it[0]) == len(it), zip(*transcripts, strict=False))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..locations import is_file
 from ..rollout import Check, Message, Rollout, ToolCall
 from .messages import to_messages
@@ -18,7 +18,7 @@ from .values import as_dict, as_integer, as_list, as_number, as_text, content_na
 _HEADER = {"accuracy", "correct_count", "total_count"}
 _PREFIXES = ("BFCL_", "gorilla_")
 _FIRST_PREFIX = "gorilla_openfunctions_v1_test_"
-"""The first version gives it to result files, and not to score files."""
+"""The prefix that the first version gives to result files, but not to score files."""
 _NAME = re.compile(rf"(?:BFCL_v\d+_|{_FIRST_PREFIX})?(.+?)(?:_score)?")
 _MOST_UNLISTED = 100_000
 _NO_REPLY = "Error during inference"
@@ -33,7 +33,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _counterpart(path: Path, here: str, there: str) -> Path:
-    """From `score/<model>/…_score.json` to `result/<model>/…_result.json`, or back."""
+    """The result file of a score file, or the reverse. They lie in `result/` and `score/`."""
     name = there.join(path.name.rsplit(here, 1))
     root = next((it for it in path.parents[:3] if it.name.startswith(here)), None)
     if root is None:
@@ -111,7 +111,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _task_of(failure: Any, names: list[str]) -> str:
-    """Early versions give a failure's position in the result file as its id."""
+    """A failure's task. Early versions give its position in the result file as its id."""
     id = dig(failure, "id")
     if type(id) is not int:
         return str(id)
@@ -129,7 +129,10 @@ def _check(row: dict[str, Any]) -> Check:
 
 
 def _messages(question: Any, reply: Any) -> list[Message]:
-    """A reply is text or calls. That of several turns is a list, for each turn, of such replies."""
+    """The transcript of a question and its reply.
+
+    A reply is text or calls. That of several turns is a list, for each turn, of such replies.
+    """
     turns = (
         [{"role": "user", "content": question}] if isinstance(question, str) else as_list(question)
     )

@@ -9,7 +9,7 @@ from functools import lru_cache
 from ..rollout import Message, Role
 from .text_turns import THINK, model_turn, results_in
 
-Piece = tuple[Role, str]
+ChatPiece = tuple[Role, str]
 
 _ROLES: dict[str, Role] = {
     "system": "system", "developer": "system", "user": "user", "assistant": "assistant",
@@ -39,7 +39,7 @@ _LONGEST_FENCE = 20_000
 
 
 def conversation(prompt: str, output: str) -> list[Message]:
-    """A prompt, and all that followed it. A turn that the prompt begins is the output's first."""
+    """The messages of a prompt and its output. A turn that the prompt begins joins the output."""
     pieces, begun = _opening(prompt)
     messages = _messages(pieces)
     if begun:
@@ -52,7 +52,7 @@ def conversation(prompt: str, output: str) -> list[Message]:
 
 
 def transcript(text: str) -> list[Message] | None:
-    """A whole conversation with its special tokens; None where it has none."""
+    """The messages of a whole conversation with special tokens; None where it has none."""
     pieces = _marked(text)
     while len(pieces) > 1 and pieces[-1][0] == pieces[-2][0] and not pieces[-1][1].strip():
         pieces.pop()
@@ -60,7 +60,7 @@ def transcript(text: str) -> list[Message] | None:
 
 
 @lru_cache(maxsize=256)
-def _opening(prompt: str) -> tuple[list[Piece], str]:
+def _opening(prompt: str) -> tuple[list[ChatPiece], str]:
     """The prompt's whole turns, and what it has of the model's next."""
     pieces = _marked(prompt)
     for roles in _ROLE_WORDS if _OPENS_WITH_ROLE.match(prompt) else ():
@@ -74,7 +74,7 @@ def _opening(prompt: str) -> tuple[list[Piece], str]:
     return [("user", prompt)] if prompt else [], f"{THINK}\n" if is_thinking else ""
 
 
-def _marked(text: str) -> list[Piece]:
+def _marked(text: str) -> list[ChatPiece]:
     before, *parts = _ROLE_TOKEN.split(text)
     if not parts:
         return []
@@ -83,14 +83,14 @@ def _marked(text: str) -> list[Piece]:
     return [("system", before), *pieces] if before.strip() else pieces
 
 
-def _paired(parts: list[str]) -> list[Piece]:
+def _paired(parts: list[str]) -> list[ChatPiece]:
     pairs = zip(parts[::2], parts[1::2], strict=True)
     return [(_ROLES[role.lower()], text) for role, text in pairs]
 
 
-def _turns(output: str) -> list[Piece]:
-    """A role's word starts a turn only where the turns around it bear that out."""
-    pieces: list[Piece] = []
+def _turns(output: str) -> list[ChatPiece]:
+    """The turns of an output. A role's word starts one only where its neighbours bear that out."""
+    pieces: list[ChatPiece] = []
     start = searched = 0
     for turn in _NEXT_TURN.finditer(output):
         found = _RESULTS.search(output, searched, turn.start())
@@ -101,7 +101,7 @@ def _turns(output: str) -> list[Piece]:
             continue
         said = output[found.end() : turn.start()]
         if found.re is _RESULTS or not ("<tool_call>" in said or _is_fenced(output, start, found)):
-            other: Piece = ("tool", said[5:]) if said.startswith("tool\n") else ("user", said)
+            other: ChatPiece = ("tool", said[5:]) if said.startswith("tool\n") else ("user", said)
             pieces += [("assistant", output[start : found.start()].rstrip()), other]
             start = searched
     found = _RESULTS.search(output, searched)
@@ -119,10 +119,10 @@ def _is_on_its_own_line(word: re.Match[str]) -> bool:
     return word.string[word.start() - 1] == "\n"
 
 
-def _bare_turns(output: str) -> list[Piece]:
-    """Where the template leaves no role, a result is known by following a call."""
+def _bare_turns(output: str) -> list[ChatPiece]:
+    """The turns of an output with no role words, in which a result is known by following a call."""
     first, *rest = _BARE_RESULTS.split(output)
-    pieces: list[Piece] = [("assistant", first)]
+    pieces: list[ChatPiece] = [("assistant", first)]
     for part in rest:
         results, end, said = part.rpartition("</tool_response>")
         pieces.append(("tool", results + end if end else part))
@@ -131,7 +131,7 @@ def _bare_turns(output: str) -> list[Piece]:
     return pieces if pieces[-1][1].strip() or not rest else pieces[:-1]
 
 
-def _messages(pieces: list[Piece]) -> list[Message]:
+def _messages(pieces: list[ChatPiece]) -> list[Message]:
     messages: list[Message] = []
     for at, (role, text) in enumerate(pieces):
         if role == "assistant":
@@ -144,6 +144,6 @@ def _messages(pieces: list[Piece]) -> list[Message]:
     return messages
 
 
-def _is_results(piece: Piece) -> bool:
+def _is_results(piece: ChatPiece) -> bool:
     role, text = piece
     return role == "tool" or (role == "user" and text.lstrip().startswith("<tool_response>"))

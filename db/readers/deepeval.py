@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..rollout import Check, Component, Message, Rollout, ToolCall
 from .graded import numbered
 from .harbor_folders import opens_with
@@ -43,7 +43,7 @@ def _run_in(document: Any) -> dict[str, Any]:
 
 
 def _document(source: Source) -> Any:
-    """Older versions name a saved run by its time alone."""
+    """The file as JSON. Older versions name a saved run by its time alone, with no suffix."""
     is_bare = not source.is_json and source.stem.replace("_", "").isdecimal()
     return read_document(source.path) if is_bare else source.document
 
@@ -67,7 +67,7 @@ def _fingerprint(path: Path) -> str | None:
 
 @question
 def _kept_copy(scan: Scan, file: str) -> str | None:
-    """The latest run is saved up to three times. A copy with a lasting name counts."""
+    """The copy of this run that counts instead, if any. One with a lasting name is preferred."""
     own = scan.if_readable(_fingerprint, Path(file))
     paths = [it for it in scan.files if it.name.startswith((".latest_", ".temp_", "test_run_"))]
     paths.sort(key=lambda it: (it.name.startswith("."), it))
@@ -151,7 +151,7 @@ def _turn(turn: dict[str, Any]) -> list[Message]:
 
 
 def _metrics_in(case: dict[str, Any]) -> list[dict[str, Any]]:
-    """Its own, and those of the parts of its trace. A trace's own may repeat the case's."""
+    """The metrics of a test case and of its trace, less those that the trace repeats."""
     own = as_list(case.get("metricsData") or case.get("metricsMetadata"))
     parts = [span for kind in _SPANS for span in as_list(dig(case, "trace", kind))]
     parts += as_list(case.get("turns"))

@@ -75,7 +75,7 @@ class _Rewriter:
         return self._done if is_changed else None
 
     def _set_answer_apart(self, item: Any) -> bool:
-        """Commentary is no part of the answer that follows it."""
+        """End the turn between commentary and a final answer; say whether that was needed."""
         if self._commentary_ends is None or dig(item, "phase") != "final_answer":
             return False
         at = len(self._done)
@@ -236,7 +236,7 @@ class _Rewriter:
         return {"text": part["text"]} if "type" in part and part.get("text") else part
 
     def _gemini_call(self, call: Item, name: Any, arguments: Any) -> Item:
-        """Ids are optional, and the name then pairs a call with its result."""
+        """A Gemini call as a `tool_use` part. With no id, its name pairs it with its result."""
         call_id = as_text(call.get("id")) or str(name)
         self._open[str(name)].append(call_id)
         return {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
@@ -321,7 +321,7 @@ def _is_call(part: Any) -> bool:
 
 
 def _joined_texts(parts: list[Any], *, is_gemini: bool) -> list[Any]:
-    """Citations cut a text in mid-sentence, and so may Gemini."""
+    """The parts, with a text joined up again where citations or Gemini cut it in mid-sentence."""
     joined: list[Any] = []
     for is_text, group in groupby(parts, _is_text):
         run = list(group)
@@ -333,7 +333,7 @@ def _joined_texts(parts: list[Any], *, is_gemini: bool) -> list[Any]:
 
 
 def _turns(item: Item, parts: list[Any]) -> list[Item] | None:
-    """What the model says after a tool that the provider ran is a new turn."""
+    """The message as several turns, if the model goes on after a tool that the provider ran."""
     turns: list[list[Any]] = [[]]
     has_run = False
     for part in parts:
@@ -356,7 +356,7 @@ def _turns(item: Item, parts: list[Any]) -> list[Item] | None:
 
 
 def _without_repeated_calls(item: Item, parts: list[Any]) -> Item:
-    """LangChain lists a call both among the parts and beside them."""
+    """The message without the `tool_calls` that LangChain also lists among its parts."""
     listed = as_list(item.get("tool_calls"))
     ids = {as_text(part.get("call_id") or part.get("id")) for part in parts if _is_call(part)}
     kept = [call for call in listed if (as_text(dig(call, "id")) or "") not in ids]
@@ -371,7 +371,7 @@ def _tool_message(call_id: Any, content: Any, error: Any) -> Item:
 
 
 def _has_failed(output: Any) -> bool | None:
-    """What an error block or the exit codes say; None where there are neither."""
+    """Whether a tool failed, by an error block or exit codes; None where there are neither."""
     if isinstance(output, str):
         is_shells = output.startswith("{") and '"exit_code"' in output
         code = dig(decode_or(output), "metadata", "exit_code") if is_shells else None

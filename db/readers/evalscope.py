@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..locations import is_file
 from ..rollout import Check, Message, Rollout
 from .graded import (
@@ -50,7 +50,7 @@ def _is_report(source: Source) -> bool:
 
 
 def _is_bare_prediction(source: Source) -> bool:
-    """Those that hold their prompts open as plain rows."""
+    """Whether a file has predictions without their prompts. The others open as plain rows."""
     first = source.first
     has_reply = dig(first, "model_output", "choices", 0, "stop_reason") is not None
     roles = {as_text(dig(it, "role")) for it in as_list(first.get("messages"))}
@@ -65,7 +65,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _counterpart(path: Path, kind: str) -> Path:
-    """Each kind of file lies in `<kind>/<model>/`."""
+    """The file of the same name and another kind. Each kind lies in `<kind>/<model>/`."""
     return path.parent.parent.parent / kind / path.parent.name / path.name
 
 
@@ -137,7 +137,7 @@ class _Subset:
         records = ((at, row) for at, row in source.records() if at in places)
         yield from source.convert(records, self._rollouts)
         if unreviewed := self.outputs.keys() - latest.keys():
-            source.warn(f"{len(unreviewed)} predictions have no review, and are left out")
+            source.doubt(f"{len(unreviewed)} predictions have no review, and are left out")
         self._add_headline()
 
     def _rollouts(self, row: dict[str, Any]) -> list[Rollout]:
@@ -213,7 +213,7 @@ class _Subset:
 
 
 def _name_of(metric: Any) -> str | None:
-    """A later report names a metric and its aggregation apart."""
+    """A metric's name. Later reports give the metric and its aggregation apart."""
     identity = as_dict(dig(metric, "identity"))
     if not identity or identity.get("dimensions"):
         return as_text(dig(metric, "name"))
@@ -221,7 +221,7 @@ def _name_of(metric: Any) -> str | None:
 
 
 def _instructions(about: dict[str, Any], share: float) -> list[Check]:
-    """A review gives only the share of IFEval's instructions that were followed."""
+    """IFEval's checks, from the share of instructions followed, which is all that a review has."""
     kinds = list(map(str, instructions_in(about)))
     if share in (0, 1) or not kinds:
         return instruction_checks(about, {BY_INSTRUCTION[0]: [share] * len(kinds)})
@@ -234,7 +234,7 @@ def _instructions(about: dict[str, Any], share: float) -> list[Check]:
 
 
 def _early(named: Rollout, row: dict[str, Any], choice: dict[str, Any], metric: str) -> Rollout:
-    """Before 1.0, a review is a chat completion with a verdict in each choice."""
+    """A rollout of a version before 1.0, whose review is a completion with a verdict per choice."""
     review, asked = as_dict(choice.get("review")), as_dict(row.get("raw_input"))
     result, gold, prompt = review.get("result"), review.get("gold"), row.get("origin_prompt")
     components = components_in(result if isinstance(result, dict) else {metric or "score": result})

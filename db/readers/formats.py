@@ -26,7 +26,7 @@ from . import (
     verl,
     wandb,
 )
-from .agent_logs import reader as agent_logs
+from .agent_logs import lone_log
 from .source import Reader, Source
 from .tables import reader as tables
 
@@ -46,7 +46,7 @@ _ALWAYS_FIRST: tuple[Reader, ...] = (
     trl.READER,
     atropos.READER,
     wandb.READER,
-    agent_logs.READER,
+    lone_log.READER,
 )
 READERS: tuple[Reader, ...] = (
     *_ALWAYS_FIRST,
@@ -60,7 +60,7 @@ READERS: tuple[Reader, ...] = (
     bfcl.READER,
     tables.READER,  # last, since it takes any table with a task
 )
-"""With `--map` or `--rows`, only those that are always first come before the table reader."""
+"""All readers, in the order tried. `--map` and `--rows` bring the table reader forward."""
 
 _LFS_POINTER = b"version https://git-lfs"
 

@@ -21,7 +21,7 @@ def main_metric(names: Iterable[str]) -> str | None:
 
 
 def components_in(metrics: Any) -> list[Component]:
-    """Corpus metrics give a sample no number, and are left out."""
+    """A component for each metric with a number. Corpus metrics give a sample none."""
     numbers = ((name, as_number(value)) for name, value in as_dict(metrics).items())
     return [Component(name, number) for name, number in numbers if number is not None]
 
@@ -36,7 +36,7 @@ def verdicts_in(metrics: Any, name: str) -> list[bool]:
 
 
 def add_instructions(rollout: Rollout, document: Any, metrics: Any) -> None:
-    """IFEval has no answer to expect, but a verdict on each instruction."""
+    """Give an IFEval rollout a check for each instruction, in place of an expected answer."""
     if not instructions_in(document):
         return
     rollout.expected, rollout.checks = None, instruction_checks(document, metrics)
@@ -48,7 +48,7 @@ def add_instructions(rollout: Rollout, document: Any, metrics: Any) -> None:
 
 
 def tell_of_instructions(source: Source, samples: list[Any]) -> None:
-    """IFEval's second figure weighs instructions alike, so no mean over prompts gives it."""
+    """Report IFEval's share of instructions followed, which no mean over prompts gives."""
     figures: list[str] = []
     for metric in BY_INSTRUCTION:
         if verdicts := [it for metrics in samples for it in verdicts_in(metrics, metric)]:
@@ -79,7 +79,7 @@ def instruction_checks(document: Any, metrics: Any) -> list[Check]:
 
 
 def numbered(names: Iterable[str]) -> Iterator[str]:
-    """Each name once: a second `tone` is `tone #2`."""
+    """The names, made distinct: a second `tone` becomes `tone #2`."""
     seen: Counter[str] = Counter()
     for name in names:
         seen[name] += 1
@@ -96,7 +96,7 @@ def is_tests(target: Any) -> bool:
 
 
 def judge_by_tests(rollout: Rollout) -> None:
-    """A code task has no one answer: it passes its tests or not."""
+    """Give a code task's rollout one check for its tests, in place of an expected answer."""
     rollout.expected = None
     if rollout.score is not None:
         has_passed = rollout.score >= 1

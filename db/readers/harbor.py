@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..findings import Headline
+from ..file_notes import Headline
 from ..rollout import Component, Rollout
 from .harbor_folders import CONFIG, RESULT, inside, is_in_trial, opens_with
-from .harbor_job import AD_HOC_ENV, Job, Trial
+from .harbor_job import AD_HOC_ENV, HarborJob, Trial
 from .harbor_work import Work
 from .neighbours import files_named, question
 from .settings import settings_in
@@ -63,11 +63,11 @@ def _passes_over(source: Source) -> bool:
 def _read(source: Source) -> Iterator[Rollout]:
     folder = source.path.parent
     if _is_job(source.first):
-        yield from _read_job(source, Job(folder, source))
+        yield from _read_job(source, HarborJob(folder, source))
     elif _is_unfinished(source):
         source.warn(f"the trial has no {RESULT} yet, and is left out")
     elif source.path.name == RESULT:
-        job = Job(folder.parent, source)
+        job = HarborJob(folder.parent, source)
         yield from source.convert([("", source.first)], lambda r: _rollout(source, job, folder, r))
     else:
         yield from source.convert(source.records(), lambda result: _gathered(source, result))
@@ -75,13 +75,13 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 def _gathered(source: Source, result: dict[str, Any]) -> Rollout:
     """A trial's result that was copied out of its folder, or listed in the job's own file."""
-    job = Job(source.path.parent, source)
+    job = HarborJob(source.path.parent, source)
     rollout = _rollout(source, job, inside(job.folder, result.get("trial_name")), result)
     rollout.rollout = None
     return rollout
 
 
-def _read_job(source: Source, job: Job) -> Iterator[Rollout]:
+def _read_job(source: Source, job: HarborJob) -> Iterator[Rollout]:
     """The job's own figures, and any of its trials that no other source yields."""
     summary, trials = source.first, job.trials()
     if source.named:
@@ -100,11 +100,11 @@ def _read_job(source: Source, job: Job) -> Iterator[Rollout]:
     yield from source.convert(listed, lambda result: _gathered(source, result))
     found, planned = len(names) + len(listed), as_integer(summary.get("n_total_trials")) or 0
     if found < planned:
-        source.warn(f"{found} of the job's {planned} trials have a result here")
+        source.doubt(f"{found} of the job's {planned} trials have a result here")
     source.headlines += _headlines(job, as_dict(dig(summary, "stats", "evals")))
 
 
-def _headlines(job: Job, evals: dict[str, Any]) -> Iterator[Headline]:
+def _headlines(job: HarborJob, evals: dict[str, Any]) -> Iterator[Headline]:
     groups = Counter((trial.env, trial.agent, trial.model) for trial in job.trials())
     for (env, agent, model), trials in groups.items():
         dataset = "adhoc" if env == AD_HOC_ENV else env
@@ -120,7 +120,7 @@ def _headlines(job: Job, evals: dict[str, Any]) -> Iterator[Headline]:
             )  # fmt: skip
 
 
-def _rollout(source: Source, job: Job, folder: Path, result: dict[str, Any]) -> Rollout:
+def _rollout(source: Source, job: HarborJob, folder: Path, result: dict[str, Any]) -> Rollout:
     trial = Trial.of(folder, result)
     steps = [as_dict(step) for step in as_list(result.get("step_results"))]
     work = Work(source, folder, [as_text(step.get("step_name")) or "" for step in steps])
@@ -180,7 +180,7 @@ def _settings(config: dict[str, Any]) -> dict[str, str]:
 
 
 def _score(rewards: dict[str, Any]) -> float | None:
-    """The reward of that name, or the only one. Among several others, none is the score."""
+    """The reward named `reward`, or the only one. Among several others, none is the score."""
     if "reward" in rewards or len(rewards) != 1:
         return as_number(rewards.get("reward"))
     return as_number(*rewards.values())

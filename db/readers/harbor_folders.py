@@ -31,7 +31,7 @@ def opens_with(path: Path, key: str) -> bool:
 
 
 def inside(folder: Path, name: Any) -> Path:
-    """A name from a file never leads out of the folder."""
+    """The path of a name in a folder, made safe so that it cannot lead out of it."""
     return folder / re.sub(r"[/\\\0]|^\.*$", "_", str(name))[:200]
 
 

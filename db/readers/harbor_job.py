@@ -28,7 +28,7 @@ class Trial(Struct, frozen=True):
     env: str
     agent: str | None
     model: str | None
-    """As the result gives it: many agents name theirs only in the trajectory."""
+    """The model that the result names. Many agents name theirs only in the trajectory."""
     started_at: datetime | None
 
     @classmethod
@@ -52,7 +52,7 @@ class Trial(Struct, frozen=True):
         return self.env, self.task, self.agent, self.model
 
 
-class Job:
+class HarborJob:
     """The trials in a folder, whether or not the user opened them all."""
 
     def __init__(self, folder: Path, source: Source) -> None:
@@ -65,12 +65,12 @@ class Job:
         return self._source.ask([self._results], _trials, str(self.folder))
 
     def repeat_number(self, trial: Trial) -> int:
-        """By time of start. A trial that is still running may yet turn out to be earlier."""
+        """A trial's place among its repeats by time of start. A running trial may change it."""
         facts = (*_order(trial), *trial.cell)
         return self._source.ask([self._results], _repeat_number, str(self.folder), *facts)
 
     def model_of(self, trial: Trial) -> str | None:
-        """For a trial that names none: the one model of its agent's trajectories, if only one."""
+        """The model for a trial that names none: the one model of its agent's trajectories."""
         grounds = [self._results, files_in(self.folder, *_TRAJECTORIES)]
         return self._source.ask(grounds, _only_model, str(self.folder), trial.agent)
 

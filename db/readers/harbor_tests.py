@@ -7,7 +7,7 @@ from pathlib import Path
 from ..rollout import Check
 from .graded import numbered
 from .source import Source
-from .tracebacks import OUTPUT_BYTES, Outcome, Printed, assertion_in, end_of
+from .tracebacks import OUTPUT_BYTES, Printed, ResultOfTest, assertion_in, end_of
 from .values import as_dict, as_list, as_text, dig
 
 _VERDICTS = {"passed": True, "failed": False, "error": False}
@@ -15,7 +15,7 @@ _COMPLAINT = re.compile(r"\b(?:\w*error|fail(?:ed|ure)?|not found|no such file)\
 _LAST_LINES = 10
 
 
-def checks_of(tests: list[Outcome], printed: Printed, prefix: str = "") -> list[Check]:
+def checks_of(tests: list[ResultOfTest], printed: Printed, prefix: str = "") -> list[Check]:
     names = numbered(prefix + test.name.split("::", 1)[-1] for test in tests)
     checks: list[Check] = []
     for test, name in zip(tests, names, strict=True):
@@ -37,7 +37,7 @@ class Verifier:
         return checks_of(self._reported() or self._printed.outcomes(), self._printed, prefix)
 
     def last_words(self, score: float) -> list[Check]:
-        """For a verifier that gave nothing and named no tests."""
+        """A failed check with the end of the verifier's output, for when it named no tests."""
         lines = [line for line in self._printed.lines if line]
         if not lines:
             return []
@@ -46,10 +46,10 @@ class Verifier:
         reason = f"verifier scored {score:g} and printed: {said.strip()}"
         return [Check("verifier", "passed", end_of("\n".join(lines)), False, None, reason)]
 
-    def _reported(self) -> list[Outcome]:
+    def _reported(self) -> list[ResultOfTest]:
         report = self._source.companion_json(self._folder / "ctrf.json")
         return [
-            Outcome(
+            ResultOfTest(
                 as_text(test.get("name")) or "test",
                 as_text(test.get("status")) or "unknown",
                 as_text(test.get("message")),

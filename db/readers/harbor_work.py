@@ -74,7 +74,7 @@ class Work:
         return total([*stored, *(getattr(log, in_log) for log in self._logs)])
 
     def _keep_keys(self, rollout: Rollout, recorded: str | None) -> None:
-        """They were made of the trajectories as written or, with no text, of the recorded error."""
+        """Keep the first release's keys, made of the trajectories as written or of the error."""
         text = "".join(trajectory.first_text for trajectory in self._as_written)
         if not text and rollout.error != recorded:
             text = encode([rollout.answer, rollout.latency_s, recorded])

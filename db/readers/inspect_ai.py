@@ -7,7 +7,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..jsontext import encode
 from ..rollout import Component, Message, Rollout
 from .inspect_logs import expand, is_header, is_zip, open_archive, replacement_of
@@ -117,7 +117,8 @@ class _Log:
             warn(f"log version {self.header['version']} is newer than those that rollscope knows")
         if ending := _UNFINISHED.get(str(self.header.get("status", "started"))):
             cause = (as_text(dig(self.header, "error", "message")) or "").partition("\n")[0]
-            warn(f"the run {ending}{f' ({cause[:200]})' if cause else ''}; samples logged: {count}")
+            why = f" ({cause[:200]})" if cause else ""
+            self.source.doubt(f"the run {ending}{why}; samples logged: {count}")
         elif not count:
             warn("the log holds no samples")
         for remark, samples in self.remarks.items():
@@ -184,7 +185,7 @@ class _Log:
         )
 
     def _other_name(self, task: str, sample: dict[str, Any]) -> str | None:
-        """A sample with no id of its own is given its position, after shuffling."""
+        """A name by content for a shuffled sample, whose id is only its position."""
         if not (self.is_shuffled and type(sample["id"]) is int):
             return None
         name = _question_name(sample)
@@ -206,7 +207,7 @@ class _Log:
         return score
 
     def _choose_part(self, value: dict[str, Any]) -> None:
-        """A metric of the whole object does not say which part it reads, unless by its name."""
+        """Choose the part of a score that counts: the one named like a metric, or the first."""
         chosen = as_text(dig(self.header, "results", "headline", "metric"))
         names = (chosen, *as_dict(self.entry.get("metrics")))
         named = next((name for name in names if name in value), None)
@@ -215,7 +216,7 @@ class _Log:
 
 
 def _question_name(sample: dict[str, Any]) -> str:
-    """The same though messages have new ids in each run, and choices may be shuffled too."""
+    """A name for a sample's question that survives new message ids and shuffled choices."""
     given = sample.get("input")
     if _ATTACHMENT in encode(given):
         given = _with_attachments(given, as_dict(expand(sample.get("attachments"))))

@@ -86,7 +86,7 @@ class Archive:
         return as_dict(header)
 
     def written_at(self) -> tuple[int, ...]:
-        """As the archive records it, which no copying changes."""
+        """When the archive was last written, by its own record, which copying does not change."""
         return max(member.date_time for member in self._members.values())
 
     def samples(self, source: Source) -> Iterator[Record]:
@@ -103,9 +103,9 @@ class Archive:
 
     @cached_property
     def twins(self) -> list[tuple[Any, zipfile.ZipInfo]]:
-        """With their ids, the samples that a later entry hides though it is another sample.
+        """The id and entry of each sample that a later entry of the same name hides.
 
-        The ids 1 and "1" give one name.
+        That happens to the ids 1 and "1", which are different samples.
         """
         self._check_expansion()
         twins = {}
@@ -126,7 +126,7 @@ class Archive:
             raise UnreadableError(f"expands to over {limits.EXPANSION_RATIO} times its size")
 
     def _read(self, member: zipfile.ZipInfo) -> bytes:
-        """Not `ZipFile.read`: that ends at the first zstd frame, and does not bound its output."""
+        """A member's bytes. `ZipFile.read` would stop at the first zstd frame, and has no bound."""
         if _extent(member) > limits.RECORD_BYTES:
             raise UnreadableError(f"a member is over {limits.RECORD_BYTES // limits.MIB} MiB")
         try:

@@ -8,7 +8,7 @@ from .inspect_logs import expand
 from .values import as_dict, as_integer, as_list, as_number, dig, total
 
 
-class Usage(msgspec.Struct, gc=False):
+class TokenUsage(msgspec.Struct, gc=False):
     input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
@@ -34,7 +34,7 @@ class _Event(msgspec.Struct, gc=False):
 _decode_events = msgspec.json.Decoder(list[_Event]).decode
 
 
-def usage_of(sample: dict[str, Any], model: str | None, roles: dict[str, Any]) -> Usage:
+def usage_of(sample: dict[str, Any], model: str | None, roles: dict[str, Any]) -> TokenUsage:
     recorded = as_dict(dig(sample, "model_usage", model or ""))
     usages = [recorded]
     # A model's calls in all its roles are recorded as one sum, unless that sum is a single call.
@@ -43,7 +43,7 @@ def usage_of(sample: dict[str, Any], model: str | None, roles: dict[str, Any]) -
             usages = _own_calls(events, model) or usages
         else:
             usages = [_less_roles(recorded, sample, model, roles)]
-    return Usage(
+    return TokenUsage(
         as_integer(total(map(_input_tokens, usages))),
         as_integer(total(usage.get("output_tokens") for usage in usages)),
         total(usage.get("total_cost") for usage in usages),
@@ -51,7 +51,7 @@ def usage_of(sample: dict[str, Any], model: str | None, roles: dict[str, Any]) -
 
 
 def _input_tokens(usage: dict[str, Any]) -> float | None:
-    """With cached input, which older logs count within `input_tokens` for some providers."""
+    """All input tokens, with cached ones, which older logs may already count in `input_tokens`."""
     fresh = as_number(usage.get("input_tokens"))
     cached = total([usage.get("input_tokens_cache_read"), usage.get("input_tokens_cache_write")])
     if fresh is None or not cached:
@@ -76,7 +76,7 @@ def _events(sample: dict[str, Any]) -> list[_Event]:
 def _less_roles(
     recorded: dict[str, Any], sample: dict[str, Any], model: str | None, roles: dict[str, Any]
 ) -> dict[str, Any]:
-    """For a log without events. A role need not name its model."""
+    """The recorded usage less that of the model's other roles, for a log without events."""
     is_only_model = len(sample["model_usage"]) == 1
     played = [
         as_dict(usage)

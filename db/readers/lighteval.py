@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..rollout import Message, Rollout
 from .graded import (
     add_instructions,
@@ -17,15 +17,14 @@ from .graded import (
     main_metric,
     tell_of_instructions,
 )
-from .lm_eval_replies import Choice
+from .lm_eval_replies import ChosenOutput
 from .messages import to_messages, turns_in
 from .once_rows import keep_row_keys, prompt_name
 from .settings import settings_in
 from .source import Reader, Source
+from .tables.choosing import PARQUET_MAGIC
+from .tables.table import RecordTable
 from .values import as_dict, as_list, as_name, as_number, as_text, content_name, dig, facets_in
-
-if TYPE_CHECKING:
-    from .tables.table import Table
 
 _COLUMNS = (
     {"doc", "model_response", "metric"},
@@ -38,8 +37,8 @@ _NOT_SCORES = re.compile(r"perplexity|ppl|bits_per_byte")
 _LONGEST_LITERAL = 1 << 20
 
 
-def _details(source: Source) -> "Table | None":
-    if not source.head.startswith(b"PAR1"):
+def _details(source: Source) -> RecordTable | None:
+    if not source.head.startswith(PARQUET_MAGIC):
         return None
     from .tables.columnar import parquet_table  # DuckDB is slow to import
 
@@ -56,7 +55,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _mirrored(folder: Path, here: str, there: str) -> Path | None:
-    """From `<here>/<model>` to `<there>/<model>`. A model's name may be a path."""
+    """The folder `<there>/<model>` for `<here>/<model>`. A model's name may be a path."""
     root = next((it for it in folder.parents if it.name == here), None)
     return root and root.with_name(there) / folder.relative_to(root)
 
@@ -81,7 +80,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 class _Task:
-    def __init__(self, source: Source, table: "Table") -> None:
+    def __init__(self, source: Source, table: RecordTable) -> None:
         self.source, self.table = source, table
         named, folder = _NAME.fullmatch(source.stem), source.path.parent
         self.name = named["task"] if named else source.stem
@@ -123,7 +122,7 @@ class _Task:
             source.warn(f"the score is {metric}, where lower is better; only 0 counts as a pass")
         elif others := [name for name in self.metrics if name != metric]:
             source.warn_once(
-                f"the score is {metric}, not {', '.join(others)}; --weights NAME=1 takes another"
+                f"the score is {metric}; --weights NAME=1 takes another: {', '.join(others)}"
             )
         if (stored := as_number(dig(self.summary, "results", self.name, metric))) is not None:
             source.headlines.append(Headline(run=self.run, env=self.env, name=metric, value=stored))
@@ -180,23 +179,23 @@ def _add_reply(rollout: Rollout, doc: dict[str, Any], response: dict[str, Any]) 
         ):
             rollout.answer = as_text(dig(found, 0)) or ""
     elif len(likelihoods) == len(choices) > 1:
-        choice = Choice([], None, [str(it) for it in choices], likelihoods)
+        chosen = ChosenOutput([], None, [str(it) for it in choices], likelihoods)
         # The details do not say whether a metric weighs a choice by its length.
         ways = [
-            way for way in ("acc", "acc_norm") if (choice.picked(way) in golds) == rollout.score
+            way for way in ("acc", "acc_norm") if (chosen.picked(way) in golds) == rollout.score
         ]
         way = next(iter(ways), "acc")
-        rollout.messages.append(Message("assistant", choice.picked(way).strip()))
+        rollout.messages.append(Message("assistant", chosen.picked(way).strip()))
         for component in rollout.components:
             if component.score == rollout.score:
-                component.explanation = choice.explanation(way)
+                component.explanation = chosen.explanation(way)
         golds = golds if ways else []
     golds = [gold.strip() if isinstance(gold, str) else gold for gold in golds]
     rollout.expected = (golds[0] if len(golds) == 1 else golds) or None
 
 
 def _as_today(row: dict[str, Any]) -> dict[str, Any]:
-    """A row of 0.10 or before, in the later layout."""
+    """A row in the present layout, which differs from that of 0.10 and before."""
     if "doc" in row:
         return row
     row = row | {name: _literal(row.get(name)) for name in _ONCE_TEXT}
@@ -215,7 +214,7 @@ def _as_today(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _literal(value: Any) -> Any:
-    """The earliest versions wrote every value as Python prints it."""
+    """The value that a text stands for. The earliest versions wrote each as Python prints it."""
     if isinstance(value, str) and len(value) <= _LONGEST_LITERAL:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return ast.literal_eval(value)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..rollout import Component, Rollout
 from .graded import BY_INSTRUCTION, add_instructions, is_tests, judge_by_tests, tell_of_instructions
-from .lm_eval_replies import Generation, Reply, reply_in
+from .lm_eval_replies import Generation, ModelOutput, reply_in
 from .neighbours import names_in, question
 from .settings import settings_in
 from .source import Reader, Record, Scan, Source
@@ -121,14 +121,14 @@ class _Document:
     rollout: Rollout
     instructed: dict[str, Any]
     """What its first line says of IFEval's instructions."""
-    replies: dict[str, Reply] = field(default_factory=dict)
+    outputs: dict[str, ModelOutput] = field(default_factory=dict)
     values: dict[tuple[str, str], float | None] = field(default_factory=dict)
-    """By metric and filter."""
+    """Its scores, by metric and filter."""
 
 
 class _Suite:
     def __init__(self, source: Source, summary: dict[str, Any], task: str | None = None) -> None:
-        """The task is given where the summary itself holds the samples."""
+        """`task` is given where the summary itself holds the samples."""
         self.source, self.summary = source, summary
         timestamp, folder = _timestamp(source.stem), source.path.parent
         self.run = "/".join(filter(None, (source.scan.name_of(folder), timestamp)))
@@ -156,7 +156,7 @@ class _Suite:
         self.filters: dict[str, None] = {}
         self.names_filters = False
         self.metrics: dict[str, None] = {}
-        """Those that give a document a number. Corpus metrics, such as F1, give it a list."""
+        """The metrics that give a document a number. Corpus metrics, such as F1, give a list."""
 
     def _settings(self, arguments: dict[str, Any]) -> dict[str, str]:
         summary = self.summary
@@ -195,9 +195,9 @@ class _Suite:
         for document in self.documents.values():
             rollout = document.rollout
             rollout.components = self._components(document)
-            if first in document.replies:
-                document.replies[first].fill(rollout, metric, document.values.get((metric, first)))
-            if not may_be_misfiled or len(document.replies) == len(self.filters):
+            if first in document.outputs:
+                document.outputs[first].fill(rollout, metric, document.values.get((metric, first)))
+            if not may_be_misfiled or len(document.outputs) == len(self.filters):
                 rollout.score = document.values.get((metric, first))
             if rollout.score is not None and self._is_lower_better(metric):
                 rollout.status = "failed" if rollout.score else "passed"
@@ -210,28 +210,28 @@ class _Suite:
             yield rollout
 
     def _has_placeholder(self, filter_name: str) -> bool:
-        """The harness demands a target, even of a task whose metric has no use for one."""
-        replies = [document.replies.get(filter_name) for document in self.documents.values()]
-        targets = {str(it.target).lower() for it in replies if isinstance(it, Generation)}
+        """Whether every target is one dummy value, as the harness demands one even if unused."""
+        outputs = [document.outputs.get(filter_name) for document in self.documents.values()]
+        targets = {str(it.target).lower() for it in outputs if isinstance(it, Generation)}
         if len(targets) != 1:
             return False
         if self.config:
             is_constant = str(self.config.get("doc_to_target")).lower() in targets
         else:
-            is_constant = len(replies) >= _MANY_DOCUMENTS
+            is_constant = len(outputs) >= _MANY_DOCUMENTS
         return is_constant and targets.issubset(_PLACEHOLDERS)
 
     def _add(self, line: dict[str, Any]) -> list[Rollout]:
-        """Files a line under its document, and returns the rollout if the document is new."""
+        """File a line under its document, and return the rollout if the document is new."""
         task = as_name(line["doc_id"])
         if task is None:
             raise UnreadableError("the sample has no doc_id")
-        reply = reply_in(line)
+        output = reply_in(line)
         document = self.documents.get(task) or _Document(
             self._rollout(task, line), _instructed(line)
         )
-        name = as_text(line.get("filter")) or self._filter_at(len(document.replies))
-        if name in document.replies:
+        name = as_text(line.get("filter")) or self._filter_at(len(document.outputs))
+        if name in document.outputs:
             raise UnreadableError(f"document {task} is written again under the filter {name}")
         listed = [metric for metric in as_list(line.get("metrics")) if isinstance(metric, str)]
         leftover = (key for key in line if key not in _NOT_METRICS and not key.endswith("_hash"))
@@ -240,14 +240,14 @@ class _Suite:
                 document.values[metric, name] = value = as_number(line.get(metric))
                 if value is not None:
                     self.metrics[metric] = None
-        document.replies[name] = reply
+        document.outputs[name] = output
         self.filters[name] = None
         self.names_filters |= "filter" in line
         self.documents[task] = document
-        return [document.rollout] if len(document.replies) == 1 else []
+        return [document.rollout] if len(document.outputs) == 1 else []
 
     def _filter_at(self, position: int) -> str:
-        """Older files name no filter, but write a document's lines in the filters' order."""
+        """The filter of a document's nth line. Older files name none, but keep their order."""
         configured = as_text(dig(self.config, "filter_list", position, "name"))
         return configured or (f"filter {position + 1}" if position else "none")
 
@@ -270,7 +270,7 @@ class _Suite:
             Component(
                 f"{metric},{name}" if len(self.filters) > 1 else metric,
                 value,
-                explanation=document.replies[name].explanation(metric),
+                explanation=document.outputs[name].explanation(metric),
             )
             for (metric, name), value in document.values.items()
             if metric in self.metrics
@@ -284,7 +284,7 @@ class _Suite:
         source, count = self.source, len(self.documents)
         planned = as_integer(dig(self.summary, "n-samples", self.env, "effective"))
         if planned and count < planned:
-            source.warn(f"holds {count} of the {planned} documents that were evaluated")
+            source.doubt(f"holds {count} of the {planned} documents that were evaluated")
         if not metric:
             source.warn("no metric scores a single document, so its rollouts are unscored")
         elif self._is_lower_better(metric):

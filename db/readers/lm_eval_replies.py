@@ -16,7 +16,7 @@ _LONGEST_EXTRACT = 200
 
 
 @dataclass
-class Reply:
+class ModelOutput:
     prompt: list[Message]
     target: Any
 
@@ -29,7 +29,7 @@ class Reply:
 
 
 @dataclass
-class Generation(Reply):
+class Generation(ModelOutput):
     texts: list[str]
     extracted: str
 
@@ -51,7 +51,7 @@ class Generation(Reply):
 
 
 @dataclass
-class _Continuation(Reply):
+class _Continuation(ModelOutput):
     """One given text, which passes if the model would have written it."""
 
     likelihood: float
@@ -65,7 +65,7 @@ class _Continuation(Reply):
 
 
 @dataclass
-class Choice(Reply):
+class ChosenOutput(ModelOutput):
     choices: list[str]
     likelihoods: list[float]
 
@@ -108,7 +108,7 @@ class Choice(Reply):
         return readings + [[choice] for choice in self.choices if choice.strip() == text][:1]
 
 
-def reply_in(line: dict[str, Any]) -> Reply:
+def reply_in(line: dict[str, Any]) -> ModelOutput:
     written, target = line.get("arguments"), line.get("target")
     requests = [
         list(request.values()) if isinstance(request, dict) else as_list(request)
@@ -132,7 +132,7 @@ def reply_in(line: dict[str, Any]) -> Reply:
         shared = "\n".join(same[0] for same in takewhile(lambda it: len(set(it)) == 1, lines))
         prompt = turns_in(shared.rstrip(), "user")
         choices = [f"{text[len(shared) :].lstrip()} {choices[0]}" for text in contexts[:count]]
-    return Choice(prompt, target, choices, likelihoods[:count])
+    return ChosenOutput(prompt, target, choices, likelihoods[:count])
 
 
 def _only(value: Any) -> str:

@@ -82,7 +82,7 @@ def with_first_reading(messages: list[Message], first: list[Message]) -> list[Me
 
 
 def without_first_reading(messages: list[Message]) -> list[Message]:
-    """For messages that no key rests on."""
+    """Plain copies of the messages, for those that no key rests on."""
     return [
         Message(m.role, m.content, m.reasoning, m.calls, m.call_id, m.is_error, None, m.subagents)
         for m in messages
@@ -163,7 +163,7 @@ def lift_text_calls(
     call_in: Callable[[str], ToolCall | None],
     result_in: Callable[[str], str | None],
 ) -> None:
-    """For agents that write a call in their text and get its result as the next user message.
+    """Make calls and results of those that an agent writes as text and gets as user messages.
 
     A transcript that has calls of its own is left as it is.
     """
@@ -216,7 +216,7 @@ def _add_chat_message(messages: list[Message], item: dict[str, Any], default_rol
 
 
 def _user_action(text: str, calls: tuple[ToolCall, ...]) -> Message:
-    """A simulated user's calls are shown as text, so that they never count as the model's."""
+    """A simulated user's message, with its calls as text, so that they are never the model's."""
     lines = [f"[user's call] {call.name}({call.arguments})" for call in calls]
     return Message("user", "\n".join(filter(None, (text, *lines))))
 
@@ -381,7 +381,7 @@ def _atif_flag(*holders: dict[str, Any]) -> bool | None:
 
 
 def _add_tick(messages: list[Message], tick: dict[str, Any]) -> None:
-    """A fraction of a second of speech. Its pieces join the speaker's utterance."""
+    """Add a tick, a fraction of a second of speech, to each speaker's utterance."""
     speakers: tuple[tuple[str, Role], ...] = (("user", "user"), ("agent", "assistant"))
     pieces = {side: text_of(dig(tick, f"{side}_chunk", "content")) for side, _ in speakers}
     for side, role in speakers:

@@ -13,9 +13,9 @@ from ..rollout import Message, Rollout, ToolCall
 from .messages import amend, lift_text_calls, to_messages
 from .settings import settings_in
 from .source import Reader, Source
-from .swe_bench_batch import SUFFIX, Batch
+from .swe_bench_batch import SUFFIX, SweBenchBatch
 from .swe_bench_report import PREDICTIONS
-from .values import as_dict, as_integer, as_number, as_text, as_time, dig, total
+from .values import as_dict, as_integer, as_number, as_text, as_time, dig, seconds_spanned, total
 
 _SUBMITTED = "Submitted"
 _LIMITS = {"TimeExceeded": "time", "RepeatedFormatError": "format error"}
@@ -49,7 +49,7 @@ def _read(source: Source) -> Iterator[Rollout]:
         _warn_of_missing_trajectories(source)
         return
     records = [("", {"messages": source.document})] if "role" in source.first else source.records()
-    yield from source.convert(records, partial(_rollout, Batch(source)))
+    yield from source.convert(records, partial(_rollout, SweBenchBatch(source)))
 
 
 def _warn_of_missing_trajectories(source: Source) -> None:
@@ -57,7 +57,7 @@ def _warn_of_missing_trajectories(source: Source) -> None:
     found = [path for pattern in patterns for path in source.listing(source.path.parent, pattern)]
     missing = source.first.keys() - {path.name.rpartition(SUFFIX)[0] for path in found}
     if missing and found:
-        source.warn(
+        source.doubt(
             f"{len(missing)} of its {len(source.first)} instances have no trajectory, "
             "and are left out"
         )
@@ -67,7 +67,7 @@ def _warn_of_missing_trajectories(source: Source) -> None:
         source.warn("predictions hold no transcripts; open their folder")
 
 
-def _rollout(batch: Batch, document: dict[str, Any]) -> Rollout:
+def _rollout(batch: SweBenchBatch, document: dict[str, Any]) -> Rollout:
     if not isinstance(document.get("messages"), list):
         raise UnreadableError("not a trajectory: it has no list of messages")
     info = as_dict(document.get("info"))
@@ -89,7 +89,7 @@ def _rollout(batch: Batch, document: dict[str, Any]) -> Rollout:
         messages=_messages(written),
         error=_error(ending, info, written) if not limit or ending == _OVERFLOW else None,
         limit=limit,
-        latency_s=(max(times) - min(times)).total_seconds() if len(times) > 1 else None,
+        latency_s=seconds_spanned(times),
         cost_usd=as_number(dig(info, "model_stats", "instance_cost")) or None,
         input_tokens=_tokens(replies, "prompt_tokens", "input_tokens"),
         output_tokens=_tokens(replies, "completion_tokens", "output_tokens"),
@@ -118,7 +118,7 @@ def _tokens(replies: list[dict[str, Any]], *names: str) -> int | None:
 
 
 def _patch(ending: str | None, info: dict[str, Any]) -> str | None:
-    """After an exception, version 1 stores the exception's text as the submission."""
+    """The submitted patch. After an exception, version 1 stores the exception's text instead."""
     if ending is None:
         return None
     submission = as_text(info.get("submission")) or ""
@@ -162,7 +162,7 @@ def _messages(written: list[dict[str, Any]]) -> list[Message]:
 
 
 def _refused_reply(extra: dict[str, Any]) -> list[Message]:
-    """A malformed reply survives only beside the complaint about it. Its calls were never run."""
+    """The malformed reply that is kept beside a format error. Its calls were never run."""
     if extra.get("interrupt_type") != "FormatError":
         return []
     reply = as_dict(extra.get("response")) or extra.get("model_response")
@@ -178,7 +178,7 @@ def _calls_as_text(messages: list[Message]) -> None:
 
 
 def _command_in(text: str) -> ToolCall | None:
-    """The agent runs a reply only if it holds exactly one block."""
+    """The command in a reply, which the agent runs only if there is exactly one block."""
     blocks = _COMMAND.findall(text)
     commands = [body for tag, body in blocks if tag != "bash"] or [body for _, body in blocks]
     if len(commands) != 1:

@@ -20,12 +20,12 @@ Ground = tuple[str, ...]
 QUESTIONS: dict[str, Callable[..., Any]] = {}
 OPENED_NAMES: Ground = ("opened names",)
 UNSURE = -1
-"""Stands for the grounds of an answer that was given while a read was failing."""
+"""Stands for the digest of an answer's grounds where a read failed while it was worked out."""
 _REMEMBERED_FILES = 1 << 16
 
 
 def question(function: Callable[..., T]) -> Callable[..., T]:
-    """Marks a function of a scan and of texts, whose answer has the same `repr` each time."""
+    """Register a function of a scan and of texts, whose answer has the same `repr` each time."""
     QUESTIONS[question_name(function)] = function
     return function
 
@@ -59,7 +59,7 @@ def digest(value: Any) -> int:
 
 
 def per_version(work_out: Callable[[Path], T]) -> Callable[[Path], T]:
-    """Remembers a small fact about each file for as long as the file stays the same."""
+    """Cache a function of a file for as long as the file stays the same."""
 
     @lru_cache(maxsize=_REMEMBERED_FILES)
     def remembered(path: Path, _: Stamp) -> T:
@@ -96,7 +96,7 @@ class Looks:
         return self._listings[key]
 
     def digest_of(self, grounds: str) -> int:
-        """Of a list of grounds, as JSON."""
+        """A digest of the state of some grounds, which are given as a JSON list."""
         if grounds not in self._digests:
             listed = list(map(tuple, json.loads(grounds)))
             self._seen |= {it: digest(self._look(*it)) for it in listed if it not in self._seen}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..locations import is_file, size_of
 from ..rollout import Component, Rollout
 from .messages import first_reading, to_messages
@@ -42,7 +42,7 @@ _NOT_A_SCORE = re.compile(
     "|weight|threshold|version|(^|_)(id|idx|index|max|min|use|label)(_|$)|^(expected|pass_rate)"
 )
 
-Attempt = tuple[str | None, int | None, int | None]
+AttemptKey = tuple[str | None, int | None, int | None]
 """An agent, a task index and a rollout index."""
 
 
@@ -68,7 +68,7 @@ def _read(source: Source) -> Iterator[Rollout]:
     yield from source.convert(source.records(), run.rollout)
     failures = source.companion(_sibling(source, f"{source.stem}{_FAILURES}"))
     if not source.is_opened_with(failures) and is_file(failures) and size_of(failures):
-        source.warn(f"failed rollouts are in {source.scan.name_of(failures)}; open the folder")
+        source.doubt(f"failed rollouts are in {source.scan.name_of(failures)}; open the folder")
     summary = source.companion_json(source.path.with_name(f"{source.stem}_aggregate_metrics.json"))
     for entry in as_list(summary):
         value = as_number(dig(entry, "key_metrics", "mean/reward"))
@@ -92,7 +92,7 @@ def _failures(source: Source) -> Iterator[Rollout]:
         for _ in main.convert(main.records(), run.rollout):
             pass  # only to learn the names of its tasks and models, and what succeeded
     succeeded = set(run.attempts)
-    latest: dict[Attempt | str, Rollout] = {}
+    latest: dict[AttemptKey | str, Rollout] = {}
     for rollout in source.convert(source.records(), run.rollout):
         attempt = run.attempts[-1]
         if attempt[1] is None:
@@ -108,7 +108,7 @@ class _Run:
         self.name = name
         self.env = source.scan.name_of(folder.parent if folder.name == "data" else folder)
         self.env = self.env.rpartition("/")[2] or None
-        self.attempts: list[Attempt] = []
+        self.attempts: list[AttemptKey] = []
         self.models: dict[str | None, str] = {}
         self.tasks: dict[tuple[str | None, int], str] = {}
         self.contents: dict[str, str] = {}
@@ -167,7 +167,7 @@ class _Run:
         return rollout
 
     def _task(self, own_id: str | None, agent: str | None, index: int | None, content: str) -> str:
-        """An index is only a position in one input file, so the content is part of its name."""
+        """A task's name. An index is only a position in one input file, so content is added."""
         if index is not None and (agent, index) in self.tasks:
             return self.tasks[agent, index]
         name = own_id or (None if index is None else str(index))

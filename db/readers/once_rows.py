@@ -1,4 +1,4 @@
-"""Keys for formats that the first release could open only as plain rows."""
+"""Keeping the label keys of formats that the first release could open only as plain rows."""
 
 from typing import Any
 

@@ -14,7 +14,18 @@ from .settings import settings_in
 from .source import Reader, Source
 from .swe_bench_batch import add_headline, graded
 from .swe_bench_report import Grading, fill, is_report
-from .values import as_dict, as_integer, as_list, as_name, as_number, as_text, as_time, dig, total
+from .values import (
+    as_dict,
+    as_integer,
+    as_list,
+    as_name,
+    as_number,
+    as_text,
+    as_time,
+    dig,
+    seconds_spanned,
+    total,
+)
 
 OUTPUT = "output.jsonl"
 _ERRORS = "output_errors.jsonl"
@@ -80,7 +91,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _grading(source: Source) -> Grading:
-    """From the report beside it, which is of the final output and not of each attempt."""
+    """The verdicts of the report beside a file, which is of the final output, not each attempt."""
     folder = source.path.parent
     names = [f"{source.stem}.report.json"]
     if source.path.name in (OUTPUT, _ERRORS):
@@ -129,7 +140,7 @@ def _rollout(source: Source, row: dict[str, Any], grading: Grading) -> Rollout:
         messages=messages_in(history) or [instruction],
         error=None if limit else error,
         limit=limit,
-        latency_s=(max(times) - min(times)).total_seconds() if len(times) > 1 else None,
+        latency_s=seconds_spanned(times),
         started_at=min(times, default=None),
         cost_usd=as_number(dig(metrics, "accumulated_cost")) or None,
         input_tokens=as_integer(total(dig(it, "prompt_tokens") for it in usages)) or None,

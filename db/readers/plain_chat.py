@@ -1,5 +1,7 @@
-"""OpenAI chat messages with nothing else in them, which most files hold. msgspec checks their
-shape in one call, and the result is what the core of `messages.py` would give."""
+"""The fast path for OpenAI chat messages with nothing else in them, which most files hold.
+
+msgspec checks their shape in one call, and the result is what the core of `messages.py` would give.
+"""
 
 from typing import Any, Literal
 
@@ -32,7 +34,7 @@ _LIST = list[_Plain]
 
 
 def plain_chat(items: list[Any]) -> list[Message] | None:
-    """None where any item has another shape."""
+    """The items as messages; None where any of them has another shape."""
     try:
         written = msgspec.convert(items, _LIST)
     except msgspec.ValidationError:

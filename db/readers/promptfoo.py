@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..rollout import Check, Component, Message, Rollout
 from .messages import to_messages, turns_in
 from .source import Reader, Record, Source
@@ -124,7 +124,7 @@ class _Evaluation:
         )
 
     def _task(self, row: dict[str, Any]) -> str:
-        """Not `testIdx`, which differs between the repeats of a test and between files."""
+        """A row's task. `testIdx` would not do, as it differs between repeats and between files."""
         description, mark = _description(row), _test_mark(row)
         if description:
             return description if len(self.tests[description]) == 1 else f"{description} {mark}"
@@ -182,7 +182,7 @@ def _test_mark(row: dict[str, Any]) -> str:
 
 
 def _is_error(row: dict[str, Any]) -> bool:
-    """`error` alone does not tell: a failed assertion fills it too."""
+    """Whether a row ended in an error. A failed assertion fills `error` too."""
     if row.get("failureReason") is not None:
         return as_integer(row["failureReason"]) == _ERRORED
     return not row.get("gradingResult") and bool(row.get("error") or dig(row, "response", "error"))

@@ -18,7 +18,10 @@ class Recheck:
         self._answers: dict[str, int | None] = {}
 
     def holds(self, companions: dict[str, Stamp]) -> bool:
-        """An answer that survives a change of its grounds is noted as resting on the new ones."""
+        """Whether a file's companions are unchanged, so that it need not be read again.
+
+        An answer that survives a change of its grounds is noted as resting on the new ones.
+        """
         for key, then in companions.items():
             grounds, is_look, asked = key.partition("\0")
             if not is_look or then is None:

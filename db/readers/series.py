@@ -10,19 +10,19 @@ from .neighbours import OPENED_NAMES, question
 from .source import Scan, Source
 from .streams import raise_if_passing
 from .tables.split import split_table
-from .tables.table import Table
+from .tables.table import RecordTable
 
 _NAME = re.compile(r"(.+)_(\d{1,15})(?:(\.parquet)|_[0-9a-f]+\.table\.json)")
 
 
 def name_and_step(path: Path) -> tuple[str, int] | None:
-    """Of `completions_00012.parquet`, or of W&B's `completions_12_<hash>.table.json`."""
+    """The name and step in `completions_00012.parquet` or `completions_12_<hash>.table.json`."""
     found = _NAME.match(path.name)
     return (found[1], int(found[2])) if found else None
 
 
 def series_of(scan: Scan, path: Path) -> list[Path]:
-    """For a question: the opened files of its series, in order."""
+    """The opened files of a file's series, in order. Only a question may call this."""
 
     def gather() -> dict[Path, list[Path]]:
         series: dict[tuple[Path, str, str | None], list[Path]] = {}
@@ -38,7 +38,7 @@ def previous_of(source: Source) -> Path | None:
     return source.ask([OPENED_NAMES], _previous_file, str(source.path))
 
 
-def table_of(source: Source) -> Table:
+def table_of(source: Source) -> RecordTable:
     if table := split_table(source):
         return table
     from .tables.columnar import parquet_table  # DuckDB is slow to import

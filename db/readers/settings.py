@@ -48,7 +48,7 @@ def _kept(value: Any, depth: int) -> Any:
 
 
 def _meaning(text: str) -> Any:
-    """A command line gives numbers and flags as text."""
+    """What a text stands for: a flag, nothing worth keeping, or itself."""
     if text in ("", "None") or _ADDRESS_OR_KEY.fullmatch(text):
         return None
     if text.lower() in ("true", "false"):

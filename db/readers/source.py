@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from .. import limits
 from ..errors import UnreadableError
-from ..findings import Headline, Problem, ScoreChoice
+from ..file_notes import Headline, Problem, ScoreChoice
 from ..jsontext import decode, without_surrogates
 from ..locations import Stamp, is_file, open_file, size_of, stored_name
 from ..rollout import Rollout
@@ -95,7 +95,7 @@ class Scan:
         return Looks(set(map(str, self.files)))
 
     def if_readable(self, read: Callable[[Path], T], path: Path) -> T | None:
-        """One of the many files that a question weighs. Its faults are told when it is read."""
+        """What `read` gives for a file, or None. Its faults are reported when it is itself read."""
         try:
             return read(path)
         except (UnreadableError, OSError, MemoryError) as error:
@@ -135,7 +135,7 @@ class Source:
         self.suffix = plain.suffix.lower()
         self.start = start or Bookmark()
         self.end = end
-        """`appended_records` gives no line that starts at this offset or later."""
+        """The offset at which `appended_records` stops: no line that starts there is given."""
         self.bookmark: Bookmark | None = None
         """Where a later read can go on from. Only `appended_records` sets it."""
         self.problems: list[Problem] = []
@@ -161,6 +161,10 @@ class Source:
         """Report something that bears on the figures, though nothing is left out for it."""
         self.problems.append(Problem(self.file, reason, place, skipped=False))
 
+    def doubt(self, reason: str) -> None:
+        """Warn that rollouts are missing, or that the score may be wrong. It becomes a finding."""
+        self.problems.append(Problem(self.file, reason, skipped=False, is_grave=True))
+
     def warn_once(self, reason: str) -> None:
         """Warn of something that is true of its folder, however many files there say so."""
         folder = stored_name(self.path.parent)
@@ -172,7 +176,7 @@ class Source:
         return path
 
     def neighbour(self, path: Path) -> "Source":
-        """Another file, to look into. What it rests on, this one does too."""
+        """A source for another file. Whatever its reading rests on, this one's does too."""
         other = Source(path, self.scan)
         other.companions = self.companions
         return other

@@ -41,7 +41,7 @@ def may_pass(error: BaseException | None) -> bool:
 
 
 def raise_if_passing(error: BaseException | None) -> None:
-    """Lets such a fault through to the import, which tries the file again at the next open."""
+    """Raise a fault of the machine again, so that the import retries the file at the next open."""
     if error and may_pass(error):
         raise error
     if isinstance(error, zstd.ZstdError) and "not enough memory" in str(error):

@@ -24,11 +24,11 @@ class Started(Struct):
     clues: tuple[str | None, ...] = ()
     """The call's id, or a value among its arguments or in its result. The surest comes first."""
     after: int = -1
-    """The message that holds it where no clue fits."""
+    """The index of the message that is to hold it where no clue fits."""
 
 
 def attach(messages: list[Message], started: Sequence[Started]) -> None:
-    """One that has no name is named as the call describes it."""
+    """Attach each subagent at the call that started it, which also names one that has no name."""
     if not (messages and started):
         return
     places: dict[str, tuple[int, dict[str, Any]]] = {}

@@ -15,7 +15,7 @@ from .messages import to_messages
 from .once_rows import keep_row_keys
 from .settings import settings_in
 from .source import Reader, Source, read_document
-from .swe_bench_batch import SUFFIX, Batch, replay_config
+from .swe_bench_batch import SUFFIX, SweBenchBatch, replay_config
 from .values import as_dict, as_integer, as_list, as_number, as_text, content_name, dig, facets_in
 
 _LIMITS = {
@@ -44,10 +44,10 @@ def _passes_over(source: Source) -> bool:
 
 def _read(source: Source) -> Iterator[Rollout]:
     records = source.records() if source.is_json else [("1", read_document(source.path))]
-    return source.convert(records, partial(_rollout, Batch(source)))
+    return source.convert(records, partial(_rollout, SweBenchBatch(source)))
 
 
-def _rollout(batch: Batch, document: dict[str, Any]) -> Rollout:
+def _rollout(batch: SweBenchBatch, document: dict[str, Any]) -> Rollout:
     if "trajectory" not in document and "history" not in document:
         raise UnreadableError("not a trajectory: it has no steps")
     info, steps = as_dict(document.get("info")), as_list(document.get("trajectory"))
@@ -80,7 +80,7 @@ def _error(reason: str, steps: list[Any]) -> str:
 
 
 def _messages(history: list[Any], steps: list[Any]) -> list[Message]:
-    """The history has the prompt and any real calls. Commands in text are clear only in steps."""
+    """The transcript: the history where that has real calls, else its prompt and the steps."""
     own = [item for item in map(as_dict, history) if not item.get("is_demo")]
     if not steps or any(item.get("tool_calls") for item in own):
         return to_messages([it | {"tool_call_id": dig(it, "tool_call_ids", 0)} for it in own])

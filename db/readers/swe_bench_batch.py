@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..findings import Headline, Problem
+from ..file_notes import Headline, Problem
 from ..jsontext import decode_or, without_surrogates
 from ..rollout import Rollout
 from .neighbours import OPENED_NAMES, question
@@ -15,12 +15,12 @@ from .values import as_dict, as_text, dig
 
 SUFFIX = ".traj"
 ENV = "swe-bench"
-"""Batches of several models have to share an environment to be compared."""
+"""The env of every batch, as batches of several models have to share one to be compared."""
 _INSTANCE = re.compile(r"(?P<owner>[\w.-]+?)__(?P<repository>[\w.-]+)-\d+")
 
 
 def graded(source: Source, task: str, grading: Grading, other_env: str | None = ENV) -> Rollout:
-    """An instance with the report's verdict on it, if there is one."""
+    """A rollout for an instance, with the report's verdict on it if there is one."""
     instance = _INSTANCE.fullmatch(task)
     outcome = grading.outcomes.get(task)
     checks = [check_of(source, task, outcome, grading.report)] if outcome else []
@@ -61,7 +61,7 @@ def batch_of(path: Path) -> Path:
 
 
 def opened_batches(scan: Scan) -> dict[Path, list[Path]]:
-    """The trajectories of each. Only a question may call this."""
+    """The opened trajectories of each batch. Only a question may call this."""
 
     def group() -> dict[Path, list[Path]]:
         batches: dict[Path, list[Path]] = {}
@@ -78,7 +78,7 @@ def _first_trajectory(scan: Scan, batch: str) -> str | None:
     return without_surrogates(str(own[0])) if own else None
 
 
-class Batch:
+class SweBenchBatch:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.folder = batch_of(source.path)
@@ -88,7 +88,7 @@ class Batch:
         self.run = source.scan.name_of(self.folder) if self.is_batch else source.run
 
     def graded(self, trajectory: dict[str, Any]) -> Rollout:
-        """Its names and its score."""
+        """A rollout with a trajectory's names and score, and nothing else yet."""
         own_name, model = as_text(trajectory.get("instance_id")), model_in(trajectory)
         task = own_name or self.source.stem.removesuffix(SUFFIX)
         grading = self._grading(model)
@@ -98,7 +98,7 @@ class Batch:
         return rollout
 
     def _grading(self, model: str | None) -> Grading:
-        """Each trajectory says the same of its batch, and the user hears it once."""
+        """The batch's grading. Its caveat goes under the first trajectory, to be told once."""
         source = self.source
         grading = grading_of(self.folder, model, source)
         if grading.caveat:

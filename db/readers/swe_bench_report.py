@@ -31,7 +31,7 @@ class Grading(Struct):
     resolved: int = 0
     instances: int | None = None
     model: str | None = None
-    """As the predictions name it."""
+    """The model that the predictions name."""
     caveat: str | None = None
     report: Path | None = None
     candidates: list[Path] = []
@@ -57,7 +57,10 @@ def grading_of(batch: Path, model: str | None, source: Source) -> Grading:
 
 @question
 def grading_in(scan: Scan, folder: str, model: str | None) -> Grading:
-    """The harness names a report `<model>.<run id>.json` and leaves it wherever it was run."""
+    """The grading of the batch in a folder, from the report that fits it.
+
+    The harness names a report `<model>.<run id>.json` and leaves it wherever it was run.
+    """
     batch = Path(folder)
     files = Source(batch / PREDICTIONS, scan)
     predictions = as_dict(files.companion_json(batch / PREDICTIONS))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..findings import Problem
+from ..file_notes import Problem
 from ..locations import stored_name
 from ..rollout import Rollout
 from .harbor_folders import opens_with

@@ -29,12 +29,12 @@ def check_of(source: Source, instance: str, outcome: str, report: Path | None) -
 
 
 def add_logs(check: Check, source: Source, folder: Path) -> bool:
-    """Whether an instance's folder had anything to say."""
+    """Explain a failed check from an instance's logs; say whether they had a reason."""
     return _add_failed_tests(check, source, folder) or _add_rejection(check, source, folder)
 
 
 def _log_folders(report: Path) -> list[Path]:
-    """The harness writes them beside `<model>.<run id>.json`, and either name may hold dots."""
+    """Where the logs of `<model>.<run id>.json` may be. Either name may hold dots."""
     name, logs = report.stem, report.parent / "logs"
     dots = [at for at, character in enumerate(name) if character == "."]
     named = [logs / "run_evaluation" / name[at + 1 :] / name[:at] for at in dots]

@@ -16,6 +16,7 @@ from .streams import raise_if_passing
 from .tau2_criteria import Tasks, expected_calls, other_checks
 from .tau_actions import (
     category_of,
+    is_full_reward,
     scenario_message,
     warn_of_uneven_trials,
     with_actions,
@@ -34,7 +35,6 @@ _LIMITS = {
 }
 _LEFT_OUT = "infrastructure_error"
 _TELECOM_ID = re.compile(r"\[(?P<issue>[^\]]+)\].*?(?:\[PERSONA:(?P<persona>[^\]]*)\])?$")
-_PASS_TOLERANCE = 1e-6
 
 
 def _is_header(document: Any) -> bool:
@@ -51,7 +51,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _is_discarded(source: Source) -> bool:
-    """Unless the user asked for these very simulations."""
+    """Whether a file has simulations that tau2-bench discarded and the user did not ask for."""
     folders = source.scan.name_of(source.path).split("/")[:-1]
     return _DISCARDED in folders and not source.named
 
@@ -80,7 +80,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _read_simulation(source: Source) -> Iterator[Rollout]:
-    """Each file of the directory layout is a source of its own, so a new one is read alone."""
+    """The rollout of one file in `simulations/`. Each is a source, so a new one is read alone."""
     path = source.path.parent.parent / _HEADER
     header = source.ask([files_named(path.parent, _HEADER)], _header_at, str(path))
     if isinstance(header, str):
@@ -92,7 +92,7 @@ def _read_simulation(source: Source) -> Iterator[Rollout]:
 
 @question
 def _header_at(_: Scan, file: str) -> dict[str, Any] | str:
-    """Without its index, which grows with each simulation; or else why there is none."""
+    """A run's header without its growing index of simulations, or else why there is none."""
     try:
         header = as_dict(read_document(Path(file))) if is_file(Path(file)) else {}
     except (UnreadableError, OSError) as error:
@@ -106,7 +106,7 @@ def _header_at(_: Scan, file: str) -> dict[str, Any] | str:
 def _simulations_outside_the_scan(source: Source, run: "_Run") -> list[Rollout]:
     files = source.listing(source.path.parent / _SIMULATIONS, "*.json")
     if (indexed := len(as_list(source.first.get("simulation_index")))) > len(files):
-        source.warn(f"{indexed} simulations are listed, but {_SIMULATIONS}/ holds {len(files)}")
+        source.doubt(f"{indexed} simulations are listed, but {_SIMULATIONS}/ holds {len(files)}")
     rollouts: list[Rollout] = []
     for path in files:
         if not source.is_opened_with(path):
@@ -168,7 +168,7 @@ class _Run:
             subcategory=telecom["persona"] if telecom and telecom["persona"] != "None" else None,
             rollout=None if trial is None else trial + 1,
             score=score,
-            status="passed" if score is not None and abs(score - 1) <= _PASS_TOLERANCE else None,
+            status="passed" if is_full_reward(score) else None,
             components=[
                 Component(part, as_number(value), explanation=_explanation(part, grades))
                 for part, value in as_dict(grades.get("reward_breakdown")).items()
@@ -199,7 +199,7 @@ def _settings(info: dict[str, Any]) -> dict[str, str]:
 
 
 def _is_uuid(value: Any) -> bool:
-    """Converted submissions may number their simulations, and numbers repeat across runs."""
+    """Whether an id is a UUID. Converted submissions may use numbers, which repeat across runs."""
     return isinstance(value, str) and re.fullmatch(r"[0-9a-f-]{32,36}", value) is not None
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..actions.review import STATE
+from ..actions.departures import STATE
 from ..jsontext import encode
 from ..rollout import Check, ExpectedCall, ToolCall
 from ..transcript import call_text

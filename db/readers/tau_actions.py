@@ -3,19 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ..actions.departures import DATABASE, OTHER_CHANGES, REQUIRED_INFORMATION, USER_NOT_LED, review
 from ..actions.pairing import Deed
-from ..actions.review import DATABASE, OTHER_CHANGES, REQUIRED_INFORMATION, USER_NOT_LED, review
-from ..actions.tools import writes
+from ..actions.tool_names import writes
 from ..jsontext import encode
 from ..rollout import SCENARIO, Check, ExpectedCall, Message, ToolCall
 from ..transcript import call_text, pair_calls
+from .graded import numbered
 from .source import Source
 
 _ARGUMENTS_NAMED = 3
+_PASS_TOLERANCE = 1e-6
+
+
+def is_full_reward(score: float | None) -> bool:
+    return score is not None and abs(score - 1) <= _PASS_TOLERANCE
 
 
 def category_of(actions: list[ExpectedCall]) -> str:
-    """The change that the task calls for."""
+    """A task's category: the change that it calls for."""
     names = {action.name for action in actions if writes(action)}
     return "several changes" if len(names) > 1 else next(iter(names), "no change")
 
@@ -29,12 +35,8 @@ def with_actions(
 ) -> list[Check]:
     """A check for each expected action, one for changes that nothing called for, and the others."""
     found = review(actions, others, pair_calls(messages))
-    seen: Counter[str] = Counter()
-    checks: list[Check] = []
-    for deed in found.deeds:
-        tool = deed.wanted.name
-        seen[tool] += 1
-        checks.append(_action_check(f"{tool} #{seen[tool]}" if seen[tool] > 1 else tool, deed))
+    names = numbered(deed.wanted.name for deed in found.deeds)
+    checks = list(map(_action_check, names, found.deeds))
     if found.extras:
         tool = found.extras[0].made.call.name
         verdict = False if any(it.matches is False for it in found.extras) else None
@@ -63,10 +65,10 @@ def said_check(text: str, said: bool | None, *, graded: bool = True) -> Check:
 
 
 def warn_of_uneven_trials(source: Source, tasks: Iterable[str]) -> None:
-    """Results are saved after every episode, so an aborted run looks like a whole one."""
+    """Warn if tasks differ in their number of trials, the only sign of an aborted run."""
     counts = Counter(tasks).values()
     if len(set(counts)) > 1:
-        source.warn(f"tasks have {min(counts)} to {max(counts)} trials; the run may be unfinished")
+        source.doubt(f"tasks have {min(counts)} to {max(counts)} trials; the run may be unfinished")
 
 
 def _action_check(name: str, deed: Deed) -> Check:

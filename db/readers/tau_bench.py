@@ -11,6 +11,7 @@ from .messages import lift_text_calls, text_of, to_messages
 from .source import Reader, Source
 from .tau_actions import (
     category_of,
+    is_full_reward,
     said_check,
     scenario_message,
     state_check,
@@ -27,7 +28,6 @@ _DOMAIN_SUFFIX = re.compile(r"[-_](airline|retail)$", re.IGNORECASE)
 _POLICY_OPENING = 300
 _SPEECH = "respond"
 _RESULT = "API output:"
-_PASS_TOLERANCE = 1e-6
 
 
 def _recognises(source: Source) -> bool:
@@ -66,7 +66,7 @@ class _Run:
             raise UnreadableError("not an episode: it has no task_id")
         info, task = as_dict(row.get("info")), self.tasks.get(name, {})
         score, trial = as_number(row.get("reward")), as_integer(row.get("trial"))
-        passed = score is not None and abs(score - 1) <= _PASS_TOLERANCE
+        passed = is_full_reward(score)
         messages = to_messages(row.get("traj"))
         lift_text_calls(messages, _text_action, _text_result)
         actions = [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..findings import Headline
+from ..file_notes import Headline
 from ..jsontext import decode_or, encode
 from ..locations import open_file
 from ..rollout import Check, Message, Rollout, ToolCall
@@ -16,7 +16,7 @@ from .neighbours import files_named, opened_files, per_version, question
 from .once_rows import keep_row_keys
 from .settings import settings_in
 from .source import Reader, Scan, Source, read_document
-from .tracebacks import OUTPUT_BYTES, Outcome, Printed
+from .tracebacks import OUTPUT_BYTES, Printed, ResultOfTest
 from .values import as_dict, as_integer, as_list, as_number, as_text, as_time, dig, facets_in
 
 _RESULTS = "results.json"
@@ -69,7 +69,7 @@ def _passes_over(source: Source) -> bool:
 
 @question
 def _trials_of_run(scan: Scan, folder: str) -> list[str]:
-    """Those that are read from the run's own file."""
+    """The names of the trials that are read from the run's own file."""
     path = Path(folder, _RESULTS)
     run = scan.if_readable(read_document, path) if path in scan.files else None
     return [str(dig(trial, "trial_name")) for trial in as_list(dig(run, "results"))]
@@ -162,11 +162,13 @@ class _Run:
         screen = self.source.companion_end(pane, OUTPUT_BYTES) if has_failed else ""
         printed = Printed(_WRAPPED.sub(lambda line: line[0].replace("\n", ""), screen))
         said = {it.name.split("::", 1)[-1]: it.message for it in printed.outcomes()}
-        tests = [Outcome(name, str(status), said.get(name)) for name, status in statuses.items()]
+        tests = [
+            ResultOfTest(name, str(status), said.get(name)) for name, status in statuses.items()
+        ]
         return checks_of(tests, printed)
 
     def _messages(self, folder: Path, instruction: str) -> list[Message]:
-        """Terminus logs each exchange. Of other agents there is only the terminal's screen."""
+        """The transcript: each exchange that Terminus logs, or for other agents the last screen."""
         source = self.source
         replies = source.listing(folder / "agent-logs", "episode-*/response.*")
         messages: list[Message] = []
@@ -183,7 +185,7 @@ class _Run:
 
 
 def _error(trial: dict[str, Any], ending: str) -> str | None:
-    """The harness files its own exceptions under the agent's name, with nothing else recorded."""
+    """A trial's error. The harness blames the agent for its own, but then records nothing else."""
     recorded = (trial["is_resolved"], trial.get("agent_started_at"))
     if ending == "unknown_agent_error" and recorded == (None, None):
         return _NOT_RUN

@@ -8,7 +8,7 @@ from .values import as_dict, as_text
 
 THINK = "<think>"
 _THINK_END = "</think>"
-# Not one that is quoted or spoken of.
+# A closing tag with no opening one, but not one that is quoted or spoken of.
 _LONE_THINK_END = re.compile(r"</think>(?=\r?\n|\Z|[A-Z*]|\\boxed| ?<(?:answer|tool_call)>)")
 _FUNCTION = re.compile(r"<function=([^<>\n]+)>|([\w.-]+)\s*(?=<arg_key>|\Z)")
 _PARAMETER = re.compile(r"<parameter=([^<>\n]+)>|<arg_key>([^<>]+)</arg_key>\s*<arg_value>")
@@ -16,7 +16,10 @@ _PARAMETER_END = re.compile(r"</(?:parameter|arg_value|function)>")
 
 
 def model_turn(text: str, *, is_answered: bool = False) -> Message:
-    """Thinking that never ends keeps its opening tag, which shows that it was cut off."""
+    """An assistant's message, with the reasoning and calls taken out of its text.
+
+    Thinking that never ends keeps its opening tag, which shows that it was cut off.
+    """
     if "<" not in text:
         return Message("assistant", text)
     thought, said = _thought_and_said(text)
@@ -50,7 +53,7 @@ def _thought_and_said(text: str) -> tuple[str, str]:
 
 
 def _without_calls(text: str, calls: list[ToolCall]) -> str:
-    """One that cannot be parsed was not run, and stays as text."""
+    """The text less its calls, which are added to `calls`. One that cannot be parsed stays."""
     if "<tool_call>" not in text:
         return text
     first, *parts = text.split("<tool_call>")

@@ -23,8 +23,8 @@ _SAYS_NOTHING = re.compile(r"(?:AssertionError:? ?)?(?:assert (?:False|None|not 
 _FALSE_CALL = re.compile(r"E +\+  where (?:False|None) = ([\w.]+\([^<>]+\))")
 
 
-class Outcome(Struct):
-    """One test's."""
+class ResultOfTest(Struct):
+    """How one test ended, with its message and traceback if it failed."""
 
     name: str
     status: str
@@ -48,7 +48,7 @@ class Printed:
                 section.append(line)
 
     def trace_of(self, test: str) -> str | None:
-        """A test is named as its runner's summary names it."""
+        """The traceback of a test, which is named as in its runner's summary."""
         name, bracket, parameters = test.partition("[")
         within_file = name.split("::", 1)[-1].replace("::", ".") + bracket + parameters
         found = self._traces.get(test) or self._traces.get(within_file, [])
@@ -57,20 +57,20 @@ class Printed:
         own = (it for it in found if len(found) == 1 or any(f"{file}:" in line for line in it))
         return "\n".join(next(own, ())) or None
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[ResultOfTest]:
         summary = dict.fromkeys(it.groups() for it in self._matching(_SUMMARY))
-        found = [Outcome(name, status, message) for status, name, message in summary]
+        found = [ResultOfTest(name, status, message) for status, name, message in summary]
         # The summary may list only the failures. A run that broke off has not shown its last one.
         if any(map(_TOTALS.match, self.lines)):
-            listed = {outcome.name for outcome in found}
+            listed = {test.name for test in found}
             statuses = {it[1]: it[2] for it in self._matching(_PROGRESS) if it[1] not in listed}
-            found += [Outcome(name, status) for name, status in statuses.items()]
+            found += [ResultOfTest(name, status) for name, status in statuses.items()]
         for heading in self._matching(_UNITTEST_HEADING):
             status = "failed" if heading[1] == "FAIL" else "error"
-            found.append(Outcome(_heading(heading[0]) or "", status))
-        for outcome in found:
-            outcome.trace = self.trace_of(outcome.name)
-        return sorted(found, key=lambda outcome: outcome.name)
+            found.append(ResultOfTest(_heading(heading[0]) or "", status))
+        for test in found:
+            test.trace = self.trace_of(test.name)
+        return sorted(found, key=lambda test: test.name)
 
     def _matching(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         return filter(None, map(pattern.fullmatch, self.lines))
@@ -115,7 +115,8 @@ def end_of(trace: str) -> str:
             end -= 1
         else:
             start += 1
-    return "\n".join([*["…"][:start], *lines[start:end], *["…"][: len(lines) - end]])
+    before, after = ["…"] if start else [], ["…"] if end < len(lines) else []
+    return "\n".join([*before, *lines[start:end], *after])
 
 
 def _heading(line: str) -> str | None:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, zip_longest
 from pathlib import Path
-from typing import Any
 
 from ..errors import UnreadableError
 from ..jsontext import encode
@@ -17,6 +16,7 @@ from .series import name_and_step, previous_of, rows_beside, series_of, table_of
 from .source import Reader, Record, Scan, Source
 from .tables.names import key_like
 from .values import (
+    JsonObject,
     as_integer,
     as_number,
     as_text,
@@ -26,8 +26,6 @@ from .values import (
     is_counter,
     total,
 )
-
-Row = dict[str, Any]
 
 CORE = {"step", "prompt", "completion", "advantage"}
 # Not `answer`, under which the model's own may be logged.
@@ -65,7 +63,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 def batch_rollouts(
     source: Source, records: list[Record], run: str, *, is_first: bool, is_repeat: bool
 ) -> Iterator[Rollout]:
-    """What is true of a whole run is told with its first file."""
+    """The rollouts of one step's batch. Warnings about the whole run come with its first file."""
     rows = [row for _, row in records]
     batch = _Batch(source, rows, run, is_repeat=is_repeat)
     if not batch.scoring:
@@ -73,7 +71,7 @@ def batch_rollouts(
     elif len(batch.scoring) > 1 and is_first and not source.scan.options.weights:
         grounds = [opened_files(source.path.suffix.lower())]
         if advice := source.ask(grounds, _weights_advice, str(source.path)):
-            source.warn(advice)
+            source.doubt(advice)
     if batch.expected is None and any(_IMAGE.search(encode(row["prompt"])) for row in rows):
         source.warn(
             "images are not saved, so prompts with the same text count as one task; "
@@ -84,7 +82,7 @@ def batch_rollouts(
     return source.convert(records, batch.rollout)
 
 
-def holds(source: Source, path: Path | None, rows: list[Row]) -> bool:
+def holds(source: Source, path: Path | None, rows: list[JsonObject]) -> bool:
     """Whether another file has these very rows. A batch is logged until the next is generated."""
     pairs = zip_longest(rows, rows_beside(source, path), fillvalue={})
     return all(ours | {"step": None} == theirs | {"step": None} for ours, theirs in pairs)
@@ -98,7 +96,7 @@ def _step_of(file: Path) -> int:
     return (name_and_step(file) or ("", 0))[1]
 
 
-def _evaluated(source: Source, rows: list[Row], is_repeat: bool) -> int:
+def _evaluated(source: Source, rows: list[JsonObject], is_repeat: bool) -> int:
     """How many of the last rows are an evaluation's. A small one pushes out only some."""
     step = _step_of(source.path)
     at, prompts = trl_evaluations.latest(source, _output_of(source.path), step) or (None, 0)
@@ -133,24 +131,24 @@ def _overwritten_steps(scan: Scan, file: str) -> str:
 
 @question
 def _weights_advice(scan: Scan, file: str) -> str | None:
-    """From files all through the run, as a reward may vary only late in it."""
+    """A warning on the rewards' weights, from files all through the run, as one may vary late."""
     files = series_of(scan, Path(file))
     places = {at * (len(files) - 1) // (_FILES_WEIGHED - 1) for at in range(_FILES_WEIGHED)}
 
-    def rows_in(path: Path) -> list[Row]:
+    def rows_in(path: Path) -> list[JsonObject]:
         return list(table_of(Source(path, scan)).preview())
 
     first, *later = (scan.if_readable(rows_in, files[at]) or [] for at in sorted(places))
     names = _reward_columns(first) if first else []
-    groups: list[list[trl_weights.Sample]] = []
+    groups: list[list[trl_weights.WeighedRow]] = []
     for rows in filter(None, (first, *later)):
         expected = _expected_column(rows) or ""
         alike = groupby(rows, lambda row, expected=expected: (row.get("prompt"), row.get(expected)))
-        groups += [_samples(list(group), names) for _, group in alike][:_GROUPS_WEIGHED]
+        groups += [_weighed_rows(list(group), names) for _, group in alike][:_GROUPS_WEIGHED]
     return trl_weights.advice(names, groups)
 
 
-def _samples(rows: list[Row], names: list[str]) -> list[trl_weights.Sample]:
+def _weighed_rows(rows: list[JsonObject], names: list[str]) -> list[trl_weights.WeighedRow]:
     found = [([as_number(r.get(it)) for it in names], as_number(r.get("advantage"))) for r in rows]
     return [
         (tuple(reward or 0.0 for reward in rewards), advantage)
@@ -160,7 +158,9 @@ def _samples(rows: list[Row], names: list[str]) -> list[trl_weights.Sample]:
 
 
 class _Batch:
-    def __init__(self, source: Source, rows: list[Row], run: str, *, is_repeat: bool) -> None:
+    def __init__(
+        self, source: Source, rows: list[JsonObject], run: str, *, is_repeat: bool
+    ) -> None:
         self.run = run
         self.is_repeat = is_repeat
         self.expected = _expected_column(rows)
@@ -172,7 +172,7 @@ class _Batch:
             else:
                 source.warn(f"--map score={chosen} matches nothing; columns: {', '.join(rows[0])}")
 
-    def rollout(self, row: Row) -> Rollout:
+    def rollout(self, row: JsonObject) -> Rollout:
         prompt = turns_in(row["prompt"], "user")
         if not prompt:
             raise UnreadableError("it has no prompt to tell its task by")
@@ -199,8 +199,8 @@ def _component(name: str, score: float | None) -> Component:
     return Component(name, score, explanation=NOT_APPLICABLE if score is None else None)
 
 
-def _transcript(prompt: list[Message], completion: list[Message], row: Row) -> list[Message]:
-    """Where both are plain text, it is what a chat template made."""
+def _transcript(prompt: list[Message], completion: list[Message], row: JsonObject) -> list[Message]:
+    """The messages of a row. A prompt and completion in plain text are a chat template's work."""
     texts = [prompt[0].content, completion[0].content if completion else ""]
     if texts != [row["prompt"], row["completion"]]:
         return prompt + completion
@@ -210,23 +210,23 @@ def _transcript(prompt: list[Message], completion: list[Message], row: Row) -> l
     return messages
 
 
-def _expected_column(rows: list[Row]) -> str | None:
+def _expected_column(rows: list[JsonObject]) -> str | None:
     logged = (name for name in _EXPECTED if name in rows[0])
     # A reward function may have such a name too, but rewards are always floats.
     return next((name for name in logged if _kinds(name, rows) - {float}), None)
 
 
-def _reward_columns(rows: list[Row]) -> list[str]:
+def _reward_columns(rows: list[JsonObject]) -> list[str]:
     others = (*CORE, _expected_column(rows))
     return [name for name in rows[0] if name not in others and _is_reward(name, rows)]
 
 
-def _kinds(name: str, rows: list[Row]) -> set[type]:
+def _kinds(name: str, rows: list[JsonObject]) -> set[type]:
     return {type(row[name]) for row in rows if row[name] is not None}
 
 
-def _is_reward(name: str, rows: list[Row]) -> bool:
-    """Users may log columns of their own. Text, flags and counts are surely such."""
+def _is_reward(name: str, rows: list[JsonObject]) -> bool:
+    """Whether a column may be a reward. Text, flags and counts are the user's own logging."""
     kinds = _kinds(name, rows)
     return kinds <= {float} or (kinds <= {int, float} and not is_counter(name))
 

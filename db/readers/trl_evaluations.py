@@ -1,4 +1,4 @@
-"""TRL logs an evaluation under its step's name, over the training batch. Its state says when."""
+"""The steps at which TRL logged an evaluation over the training batch, by the trainer's state."""
 
 from pathlib import Path
 
@@ -25,7 +25,7 @@ def _latest(scan: Scan, output: str, step: str) -> tuple[int, int] | None:
 
 
 def latest_in(scan: Scan, output: Path, step: int) -> tuple[int, int] | None:
-    """As `latest`, for a question."""
+    """What `latest` gives, for use within a question."""
     saved_at, every, prompts = scan.once(("trl state", output), lambda: _newest(scan, output))
     last = max((it for it in prompts if it <= step), default=None)
     # The state is saved only now and then, and evaluations go on as before.

@@ -11,7 +11,7 @@ from itertools import product
 from statistics import fmean, median, stdev
 
 Vector = list[float]
-Sample = tuple[tuple[float, ...], float]
+WeighedRow = tuple[tuple[float, ...], float]
 """One completion's rewards, and its advantage."""
 
 _EPSILON = 1e-4  # what TRL adds to a deviation before dividing by it
@@ -22,8 +22,8 @@ _MOST_REWARDS = 24
 
 
 class _Group:
-    def __init__(self, samples: Sequence[Sample]) -> None:
-        rewards, advantages = zip(*samples, strict=True)
+    def __init__(self, rows: Sequence[WeighedRow]) -> None:
+        rewards, advantages = zip(*rows, strict=True)
         columns = list(zip(*rewards, strict=True))
         self.sizes = [max(map(abs, column)) for column in columns]
         self.columns = [_centred(column) for column in columns]
@@ -49,12 +49,12 @@ class _Group:
         return is_along and max(map(abs, self.unexplained(rewards))) <= noise
 
 
-def advice(names: list[str], samples: Sequence[Sequence[Sample]]) -> str | None:
+def advice(names: list[str], grouped_rows: Sequence[Sequence[WeighedRow]]) -> str | None:
     """A warning on the plain sum of these rewards; None where the advantages bear it out."""
     plain = f"the score is the plain sum of {', '.join(names)}"
     unknown = f"{plain}, as TRL stores no weights; give them with --weights NAME=X,…"
     try:
-        groups = [_Group(it) for it in samples if len(it) > 1 and len(names) <= _MOST_REWARDS]
+        groups = [_Group(it) for it in grouped_rows if len(it) > 1 and len(names) <= _MOST_REWARDS]
         varying = [at for at in range(len(names)) if any(any(it.columns[at]) for it in groups)]
         is_tested = sum(it.spare for it in groups) >= len(varying)
         if all(it.fits([1.0] * len(names)) for it in groups):
@@ -109,7 +109,7 @@ def _scale(groups: list[_Group], weights: Vector) -> float | None:
 
 
 def _null_vector(matrix: list[Vector]) -> Vector | None:
-    """Of a Gram matrix, by elimination. None where there is more than one such direction."""
+    """The null direction of a Gram matrix, by elimination; None where there is more than one."""
     floor = _SINGULAR * max(row[at] for at, row in enumerate(matrix))
     free = list(range(len(matrix)))
     while len(free) > 1:

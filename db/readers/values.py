@@ -12,6 +12,8 @@ import msgspec
 
 from ..jsontext import encode
 
+JsonObject = dict[str, Any]
+
 _CATEGORY_KEYS = (
     "category", "subject", "topic", "domain", "problem_type", "task_type", "type", "kind",
     "difficulty", "level",
@@ -84,6 +86,11 @@ def as_time(value: Any) -> datetime | None:
         return value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def seconds_spanned(times: list[datetime]) -> float | None:
+    """The time from the earliest to the latest; None where there are fewer than two."""
+    return (max(times) - min(times)).total_seconds() if len(times) > 1 else None
 
 
 def total(values: Iterable[Any]) -> float | None:

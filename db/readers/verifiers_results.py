@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ..errors import UnreadableError
-from ..findings import Headline
+from ..file_notes import Headline
 from ..locations import is_file
 from ..rollout import Component, Rollout
 from .messages import to_messages
@@ -94,7 +94,7 @@ def _read(source: Source) -> Iterator[Rollout]:
 
 
 def _share_a_prompt(rows: Iterable[dict[str, Any]]) -> bool:
-    """As games do, where only the hidden answer tells one from another."""
+    """Whether some tasks have one prompt and differ only in their hidden answer, as games do."""
     prompted = (row for row in rows if row.get("prompt"))
     questions = {(as_text(row["prompt"]), as_text(row.get("answer"))) for row in prompted}
     return len(questions) > len({prompt for prompt, _ in questions})
@@ -103,7 +103,10 @@ def _share_a_prompt(rows: Iterable[dict[str, Any]]) -> bool:
 def _with_example_ids(
     source: Source, records: Iterable[Record], examples: int | None
 ) -> Iterator[Record]:
-    """Up to 0.1.5 `id` counts blocks of rows, while the rows cycle through the problems."""
+    """The records, each given an `example_id`.
+
+    Up to 0.1.5 `id` counts blocks of rows, while the rows cycle through the problems.
+    """
     records = list(records)
     rows = [(int(place) - 1, row) for place, row in records if isinstance(row, dict)]
     problems = [content_name([row.get(k) for k in ("prompt", "answer", "info")]) for _, row in rows]
@@ -219,7 +222,7 @@ class _Run:
         ]
         planned = math.prod(max(size or 0, 0) for size in sizes)
         if count < planned:
-            source.warn(f"holds {count} of the {planned} rollouts that were planned")
+            source.doubt(f"holds {count} of the {planned} rollouts that were planned")
         stored = as_number(self.facts.get("avg_reward"))
         if stored is None or not count:
             return

@@ -78,12 +78,10 @@ class _Run:
     def __init__(self, source: Source) -> None:
         self.source = source
         folder = source.path.parent
-        self.config = settings = _config(source, folder)
+        self.config = config = _config(source, folder)
         self.name = source.scan.name_of(folder) if source.stem == "traces" else source.run
-        self.env = dig(settings, "taskset", "id") or dig(settings, "env", "taskset", "id")
-        self.harness = dig(settings, "harness", "id") or dig(
-            settings, "env", "agent", "harness", "id"
-        )
+        self.env = dig(config, "taskset", "id") or dig(config, "env", "taskset", "id")
+        self.harness = dig(config, "harness", "id") or dig(config, "env", "agent", "harness", "id")
         self.identities: dict[tuple[str | None, str], Any] = {}
         self.episodes: Counter[tuple[str | None, str]] = Counter()
         self.supporting = 0
@@ -111,7 +109,7 @@ class _Run:
         return rollouts
 
     def _settings(self, agent: dict[str, Any]) -> dict[str, str]:
-        """The agent's own, which each trace repeats, over those of the run."""
+        """The run's settings, overridden by the agent's own, which each trace repeats."""
         own = {key: agent.get(key) for key in ("sampling", "harness", *_LIMITS)}
         if (key := encode(own)) not in self.settings_by_agent:
             run = self.config
@@ -202,11 +200,11 @@ class _Run:
             self.source.warn(f"traces of supporting agents are not counted: {self.supporting}")
         planned = as_integer(self.config.get("num_rollouts")) or 0
         if short := sum(count < planned for count in self.episodes.values()):
-            self.source.warn(f"tasks with fewer than the {planned} planned rollouts: {short}")
+            self.source.doubt(f"tasks with fewer than the {planned} planned rollouts: {short}")
 
 
 def _other_name(task: dict[str, Any]) -> str | None:
-    """For a task named by its position. Its hash would do, but that covers the position too."""
+    """A name by content for a task named by its position, which its own hash covers too."""
     data, key = as_dict(task.get("data")) or task, as_text(task.get("key"))
     if key and key != task.get("hash"):
         return None if len(key) <= _LONGEST_KEY else content_name(key)
@@ -222,7 +220,7 @@ def _other_name(task: dict[str, Any]) -> str | None:
 
 
 def _has_failed_itself(episode: dict[str, Any]) -> bool:
-    """In a hook such as finalize(), which leaves its traces sound but their rewards unfinished."""
+    """Whether an episode failed outside its traces, as in finalize(), before rewards were done."""
     if episode.get("ok") is not False:
         return False
     traces = as_list(episode.get("traces"))
@@ -230,7 +228,7 @@ def _has_failed_itself(episode: dict[str, Any]) -> bool:
 
 
 def _last_branch(nodes: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Rewritten history forks the tree. The way up from the last node is the final version."""
+    """The nodes from the root to the last one: the final version, where history was rewritten."""
     branch = []
     position = len(nodes) - 1 if nodes else None
     while position is not None:
@@ -252,7 +250,7 @@ def _reply(trace: dict[str, Any], nodes: list[dict[str, Any]]) -> str:
 
 
 def _score(rewards: dict[str, Any]) -> float | None:
-    """A null reward did not apply. One that is there but is no number leaves the sum unknown."""
+    """The weighted sum of the rewards that are not null; None if one of them is no number."""
     parts = [_weighted(reward) for reward in rewards.values() if reward is not None]
     return None if None in parts else total(parts)
 

@@ -70,8 +70,11 @@ def rollouts_in(
 
 
 def _is_validation(source: Source) -> bool:
-    """Only validation puts `reward` straight after `step`, unless a reward function has such a
-    key. So the folder must not hold step after step from 1 on, as training's does."""
+    """Whether a file is a validation dump.
+
+    Only validation puts `reward` straight after `step`, unless a reward function has such a key. So
+    the folder must not hold step after step from 1 on, as training's does.
+    """
     if ("step", "reward") not in pairwise(source.first) or not source.stem.isdecimal():
         return False
     folder = source.path.parent
@@ -136,7 +139,7 @@ class _Run:
 
 
 def _is_padding(row: dict[str, Any]) -> bool:
-    """verl fills a batch up to a multiple of its workers with rows of special tokens alone."""
+    """Whether a row only fills the batch up to a multiple of verl's workers."""
     if uid := as_text(row.get("uid")):
         return _PADDING_UID.fullmatch(uid) is not None
     return row["input"] == row["output"] == "" and not row.get("score")
@@ -153,7 +156,7 @@ def _first_text(prompt: str) -> str:
 
 
 def _find_length_rewards(rollouts: list[Rollout]) -> None:
-    """A length is a reward where the file's values are too small or too fine to count text."""
+    """Make a component of each length whose values are too small or too fine to count text."""
     for name in sorted(filter(_LENGTH.fullmatch, {key for it in rollouts for key in it.metadata})):
         values = [it.metadata[name] for it in rollouts if name in it.metadata]
         if str in map(type, values) or _NOT_A_SCORE.search(name):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
 
 from ..errors import UnreadableError
 from ..jsontext import encode
@@ -14,10 +13,8 @@ from .series import name_and_step, previous_of, rows_beside
 from .source import Reader, Record, Source
 from .tables import reader as tables
 from .tables.split import split_table
-from .tables.table import Table
-from .values import as_number, content_name
-
-Row = dict[str, Any]
+from .tables.table import RecordTable
+from .values import JsonObject, as_number, content_name
 
 _BOOKKEEPING = (
     "wandb-metadata.json", "wandb-summary.json", "config.yaml", "requirements.txt", "output.log",
@@ -42,7 +39,7 @@ def _passes_over(source: Source) -> bool:
     return path.name in _BOOKKEEPING or path.name.endswith((".wandb", ".wandb.synced", ".log"))
 
 
-def _trainer_of(source: Source, row: Row) -> str | None:
+def _trainer_of(source: Source, row: JsonObject) -> str | None:
     if row.keys() >= {"step", "input_1", "output_1", "score_1"}:
         return "verl"
     has_advantage = "advantage" in row or source.stem.startswith("completions")
@@ -71,8 +68,13 @@ def _read(source: Source) -> Iterator[Rollout]:
         yield from _rows(source, new, run, name, step)
 
 
-def _new_records(records: list[Record], earlier: list[Row], *, is_window: bool) -> list[Record]:
-    """A table is logged whole each time. With no step in it, an equal row may yet be a new one."""
+def _new_records(
+    records: list[Record], earlier: list[JsonObject], *, is_window: bool
+) -> list[Record]:
+    """The records that the previous table lacks, as a table is logged whole each time.
+
+    With no step in it, an equal row may yet be a new one.
+    """
     rows = [row for _, row in records]
     has_grown = len(earlier) < len(rows) and rows[: len(earlier)] == earlier
     if not (is_window or has_grown or rows[0].keys() & {"step", "global_step"}):
@@ -87,7 +89,7 @@ def _new_records(records: list[Record], earlier: list[Row], *, is_window: bool) 
 
 
 def _run_of(source: Source) -> str:
-    """W&B's folder for the run, in which tables lie under `files/media/table`."""
+    """The run's name: that of W&B's folder, in which tables lie under `files/media/table`."""
     if name_and_step(source.path) is None:
         return source.run.removesuffix(".table")
     folder = source.path.parent
@@ -99,7 +101,7 @@ def _run_of(source: Source) -> str:
 
 
 def _samples(records: list[Record]) -> Iterator[Record]:
-    """verl puts a step's samples side by side, in one row."""
+    """A record for each of the samples that verl puts side by side in one row."""
     for place, row in records:
         for number in takewhile(lambda it, row=row: f"input_{it}" in row, count(1)):
             sample = {key: row.get(f"{key}_{number}") for key in _SAMPLE_KEYS}
@@ -107,7 +109,7 @@ def _samples(records: list[Record]) -> Iterator[Record]:
 
 
 def _completions(
-    source: Source, new: list[Record], earlier: list[Row], run: str, previous: Path | None
+    source: Source, new: list[Record], earlier: list[JsonObject], run: str, previous: Path | None
 ) -> Iterator[Rollout]:
     rows = [row for _, row in new]
     is_repeat = trl.holds(source, previous, rows)
@@ -122,7 +124,7 @@ def _completions(
         yield rollout
 
 
-def _whole_text(row: Row, run: str, step: int | None) -> Rollout:
+def _whole_text(row: JsonObject, run: str, step: int | None) -> Rollout:
     messages = atropos.messages_in(row["text"])
     if not messages:
         raise UnreadableError("it has no text")
@@ -146,7 +148,7 @@ def _rows(
     inner = "/".join(source.path.parent.parts).partition("/media/table/")[2]
     table = f"{inner}/{name}" if inner and name else name
     given = {"model": run, "run": run, "mode": table, "checkpoint": step}
-    for rollout in tables.rollouts_in(Table(source, lambda _: iter(new))):
+    for rollout in tables.rollouts_in(RecordTable(source, lambda _: iter(new))):
         lacking = [key for key in given if getattr(rollout, key) is None]
         for key in lacking:
             setattr(rollout, key, given[key])

@@ -22,23 +22,26 @@ class UnreachableError(RollscopeError):
     """A host that does not answer, or will not let us in. It ends the work in hand."""
 
 
-class Place(NamedTuple):
+class RemotePath(NamedTuple):
     client: Any
     key: str
     scheme: str
 
 
 @contextmanager
-def reaching(path: Path | str) -> Iterator[Place]:
-    """A missing or forbidden file raises what a local one would. Any other fault is the host's."""
+def reaching(path: Path | str) -> Iterator[RemotePath]:
+    """The client and key for a path, with the faults of using them turned into ours.
+
+    A missing or forbidden file raises what a local one would. Any other fault is the host's.
+    """
     _, marker, host, *inner = str(path).split("/")
     scheme = marker.removesuffix(":")
     try:
         if scheme == "ssh":
             key = "/".join(inner) if inner[:1] == ["~"] else "/" + "/".join(inner)
-            yield Place(_client(scheme, host), key, scheme)
+            yield RemotePath(_client(scheme, host), key, scheme)
         else:
-            yield Place(_client(scheme, ""), "/".join([host, *inner]), scheme)
+            yield RemotePath(_client(scheme, ""), "/".join([host, *inner]), scheme)
     except (RollscopeError, MemoryError):
         raise
     except (FileNotFoundError, NotADirectoryError):
@@ -51,7 +54,7 @@ def reaching(path: Path | str) -> Iterator[Place]:
 
 
 def forget_clients() -> None:
-    """A connection that has dropped may never recover."""
+    """Drop every client, as a connection that has failed may never recover."""
     _client.cache_clear()
 
 

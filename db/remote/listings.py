@@ -8,18 +8,18 @@ from typing import Any
 
 from .clients import reaching
 
-Stamp = tuple[int, int]
+RemoteStamp = tuple[int, int]
 """A size, and a digest of the version."""
-Listing = dict[str, Stamp]
-Listings = dict[str, Listing]
-"""By folder."""
+FolderListing = dict[str, RemoteStamp]
+Listings = dict[str, FolderListing]
+"""Each folder's listing, by its path."""
 
-FOLDER: Stamp = (-1, 0)
+FOLDER: RemoteStamp = (-1, 0)
 _VERSIONS = ("ETag", "etag", "generation", "blob_id", "mtime", "LastModified")
 
 _listings: Listings = {}
 _hosts: set[str] = set()
-"""Those that the user named. No other is asked, whatever a file or a database says."""
+"""The hosts that the user named. No other is asked, whatever a file or a database says."""
 
 
 def known() -> Listings:
@@ -41,7 +41,7 @@ def forget() -> None:
     adopt({})
 
 
-def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dict[str, Stamp]:
+def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dict[str, RemoteStamp]:
     """Every file at or below a path. A folder with the `marker` stands for only that."""
     allow([root])
     parent, _, name = root.rpartition("/")
@@ -59,7 +59,7 @@ def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dic
                 it[start:]: _followed(client, of)
                 for it, of in client.find(key, detail=True).items()
             }
-    files: dict[str, Stamp] = {}
+    files: dict[str, RemoteStamp] = {}
     _listings[root] = {}
     for inner, info in found.items():
         *folders, name = parts = inner.split("/")
@@ -74,8 +74,8 @@ def survey(root: str, is_passed_over: Callable[[str], bool], marker: str) -> dic
     return files
 
 
-def stamp(path: str) -> Stamp | None:
-    """A folder's changes with the names in it."""
+def stamp(path: str) -> RemoteStamp | None:
+    """The stamp of a file or folder, if there is one. A folder's changes with the names in it."""
     parent, _, name = path.rpartition("/")
     found = FOLDER if _listings.get(path) else listing(parent).get(name)
     return (-1, _digest(sorted(listing(path)))) if found == FOLDER else found
@@ -105,11 +105,11 @@ def names_now(folder: str) -> list[str]:
     return list(_listed(folder))
 
 
-def stamp_in(info: dict[str, Any]) -> Stamp:
+def stamp_in(info: dict[str, Any]) -> RemoteStamp:
     return info["size"], _digest(next((str(info[it]) for it in _VERSIONS if info.get(it)), ""))
 
 
-def listing(folder: str) -> Listing:
+def listing(folder: str) -> FolderListing:
     if folder not in _listings:
         parent, _, name = folder.rpartition("/")
         is_absent = parent in _listings and _listings[parent].get(name) != FOLDER
@@ -117,8 +117,8 @@ def listing(folder: str) -> Listing:
     return _listings[folder]
 
 
-def _listed(folder: str) -> Listing:
-    """Empty where it is missing or may not be listed, as a local folder's would be."""
+def _listed(folder: str) -> FolderListing:
+    """Ask the host for a folder's listing. It is empty where that is missing or forbidden."""
     if _host_of(folder) not in _hosts:
         return {}
     try:

@@ -14,7 +14,7 @@ from typing import IO, Any
 
 from . import listings
 from .clients import UnreachableError, reaching
-from .listings import Stamp
+from .listings import RemoteStamp
 from .urls import as_url
 
 _BLOCK_BYTES = 256 << 10
@@ -22,7 +22,7 @@ _MOST_AHEAD = 8 << 20
 _KEPT_BYTES = 24 << 20
 _AT_ONCE = 16
 
-_Key = tuple[str, Stamp, int]
+_Key = tuple[str, RemoteStamp, int]
 
 
 class _Recent:
@@ -48,7 +48,7 @@ _recent = _Recent()
 
 
 class RemoteFile(io.RawIOBase):
-    """As long as its listing says. It reads further ahead for as long as it is read in order."""
+    """A remote file, of the size that its listing gives. Reading in order fetches further ahead."""
 
     def __init__(self, path: str) -> None:
         stamp = listings.stamp(path)
@@ -99,13 +99,13 @@ def read_range(path: str, start: int, end: int) -> bytes:
 
 
 def read_whole(path: str) -> bytes:
-    """For a file that no listing need have shown."""
+    """A file's bytes, whether or not a listing has shown it."""
     with reaching(path) as (client, key, _):
         return client.cat_file(key)
 
 
 def write_whole(path: str, data: bytes) -> None:
-    """Others see all of it or none."""
+    """Write a file so that others see all of it or none."""
     with reaching(path) as (client, key, scheme):
         if scheme == "ssh":
             client.pipe_file(f"{key}.draft", data)
@@ -132,7 +132,7 @@ def fetch_ahead(paths: Iterable[str]) -> None:
 
 
 def local_copy(path: str) -> IO[bytes]:
-    """Open at its start. The latest is kept, in a file with no name, for those who ask in turn."""
+    """A nameless local copy of a file, open at its start. The latest is kept for reuse."""
     copy = _copy_of(path, listings.stamp(path), threading.get_ident())
     copy.seek(0)
     return copy
@@ -146,7 +146,7 @@ def _copy_of(path: str, *_: object) -> IO[bytes]:
     return copy
 
 
-def _block(path: str, stamp: Stamp, start: int, ahead: int) -> bytes:
+def _block(path: str, stamp: RemoteStamp, start: int, ahead: int) -> bytes:
     if known := _recent.get((path, stamp, start)):
         return known
     end = min(start + max(ahead, _BLOCK_BYTES), stamp[0])

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import RollscopeError
 
 LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "hf": "huggingface_hub", "ssh": "sshfs"}
-"""By scheme, which is also the name of the extra that brings each."""
+"""The library for each scheme. The extra that installs it is named after the scheme."""
 _ALIASES = {"s3a": "s3", "gcs": "gs", "sftp": "ssh"}
 _PREFIXES = tuple(f"/{scheme}:/" for scheme in LIBRARIES)
 _TYPED = re.compile(r"([A-Za-z][A-Za-z0-9+]+):/+([^/]*)(.*)", re.DOTALL)
@@ -22,7 +22,7 @@ def is_remote(path: Path | str) -> bool:
 
 
 def as_url(path: Path | str) -> str:
-    """A local path stays as it is."""
+    """A remote path as its URL. A local path stays as it is."""
     text = str(path)
     return text[1:].replace(":/", "://", 1) if text.startswith(_PREFIXES) else text
 

@@ -8,7 +8,7 @@ import msgspec
 from ..diagnosis.result import CAUSES
 from ..engine import Connection, is_out_of_memory, literal, most_memory_mb, reason_for
 from ..errors import RollscopeError
-from ..findings import Findings
+from ..file_notes import FileNotes
 from ..rollout import STATUSES
 from . import schema
 from .migrations import COLUMNS_OF
@@ -23,7 +23,7 @@ class DamagedError(RollscopeError):
 
 class About(msgspec.Struct):
     format: int = schema.FORMAT
-    findings: Findings = msgspec.field(default_factory=Findings)
+    file_notes: FileNotes = msgspec.field(default_factory=FileNotes)
 
 
 def is_duckdb(head: bytes) -> bool:
@@ -65,7 +65,7 @@ def checked(connection: Connection, path: Path | str, alias: str) -> About:
             tables.setdefault(table, {})[column] = kind
         if not _has_shape(tables.get("about", {}), schema.ABOUT_COLUMNS):
             raise ValueError("its tables have been altered")
-        [(version, findings)] = connection.execute(f"FROM {alias}.main.about").fetchall()
+        [(version, file_notes)] = connection.execute(f"FROM {alias}.main.about").fetchall()
         if version > schema.FORMAT:
             raise DamagedError(
                 f"{path}: written by a newer rollscope (format {version}; this one reads "
@@ -75,7 +75,7 @@ def checked(connection: Connection, path: Path | str, alias: str) -> About:
             raise ValueError(f"there is no format {version}")
         if not _has_shape(tables.get("rollout_data", {}), COLUMNS_OF[version]):
             raise ValueError("its tables have been altered")
-        return About(version, msgspec.json.decode(findings, type=Findings))
+        return About(version, msgspec.json.decode(file_notes, type=FileNotes))
     except (duckdb.Error, ValueError, TypeError) as error:
         if is_out_of_memory(error):
             raise MemoryError from None

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ..diagnosis.result import Marker
 from ..engine import literal
-from .rows import Row
+from .rows import RunSql
 from .terms import IS_PASSED, TASK_KEY
 
 _RUN_KEY = "hash(env, run)"
@@ -31,10 +31,10 @@ _LIES_IN_THE_ANSWER = (
 
 
 class _Revision(Struct, kw_only=True):
-    """All in SQL."""
+    """A change to some rollouts' columns, where their group shows a fact. Each part is SQL."""
 
     may_apply: str
-    """To one rollout, as far as it shows by itself."""
+    """Whether it may apply to a rollout, as far as that shows by itself."""
     group: str
     fact: str
     """An aggregate over the group, which is null where the group shows nothing."""
@@ -151,12 +151,10 @@ _REVISIONS = (
     _MISSING_FORMAT,
     _NO_TOOL_USE,
 )
-"""Each sees what those before it have changed."""
+"""The revisions, in order. Each sees what those before it have changed."""
 
 
-def in_context(
-    run: Callable[[str], list[Row]], rows: str, keep: Callable[[str], str] = lambda sql: sql
-) -> str:
+def in_context(run: RunSql, rows: str, keep: Callable[[str], str] = lambda sql: sql) -> str:
     """The query `rows`, with the revisions that bear on it.
 
     `keep` may put a query's result in a table, and read that.

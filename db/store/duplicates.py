@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from . import identity
-from .rows import Row
+from .rows import RunSql
 
 
 class Duplicates(Struct):
@@ -14,7 +14,7 @@ class Duplicates(Struct):
     clashing: dict[str, list[int]] = {}
     """For each table, the rows that need another id."""
     listed: str = ""
-    """A query for both."""
+    """A query for the hidden and the clashing rows."""
 
     def visible_in(self, table: str) -> str:
         if table not in self.hidden:
@@ -31,9 +31,9 @@ class Duplicates(Struct):
 
 
 def find_duplicates(
-    run: Callable[[str], list[Row]], keep: Callable[[str], str], selects: Mapping[str, str]
+    run: RunSql, keep: Callable[[str], str], selects: Mapping[str, str]
 ) -> Duplicates:
-    """An original beats an export, and a later file a former.
+    """Find the repeated and clashing rows. An original beats an export, and a later file a former.
 
     `selects` has a query for each table's rows, with their rowids as `row`. `keep` puts a query's
     result in a table, and gives a query for that.

@@ -1,4 +1,4 @@
-"""A store that a user keeps: a folder or a bucket of Parquet files, and the index that lists them.
+"""A store folder, here or in a bucket: Parquet files, and the index that lists them.
 
 Each part has one file of the light columns, and blocks of the long texts in the same order.
 """
@@ -10,18 +10,18 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from ..errors import UnreadableError
-from ..findings import Findings
+from ..file_notes import FileNotes
 from ..locations import STORE_FILE, STORE_PARTS, read_whole
 from . import schema
 
 FORMAT = 1
 LIGHT_COLUMNS = ", ".join(f'"{it}"' for it in schema.COLUMNS if it not in schema.COMPRESSED_COLUMNS)
-"""As SQL lists them."""
+"""Every column but the long texts, as SQL lists them."""
 BLOCK_COLUMNS = (*schema.COMPRESSED_COLUMNS, "tools", "label_key")
-"""The last two are light as well. Searches and samples need them beside the texts."""
+"""A block's columns: the long texts, and two light ones that searches and samples need."""
 
 Name = Annotated[str, Meta(pattern=r"\A[0-9a-f]{1,40}(-[0-9a-f]{1,40})?\Z")]
-"""It starts with the time of writing, in hexadecimal."""
+"""The name of a part or ledger. It starts with the time of writing, in hexadecimal."""
 
 
 class StoredPart(Struct, omit_defaults=True):
@@ -34,7 +34,7 @@ class StoredPart(Struct, omit_defaults=True):
 class Index(Struct):
     format: int = FORMAT
     parts: list[StoredPart] = []
-    findings: Findings = field(default_factory=Findings)
+    file_notes: FileNotes = field(default_factory=FileNotes, name="findings")
     may_repeat_ids: bool = False
     ledger: Name | None = None
     """The file that says what was read into which part. Only an import needs it."""
@@ -66,7 +66,7 @@ def rows_file(folder: Path, part: str) -> Path:
 
 
 def blocks_of(folder: Path, part: str) -> str:
-    """The path of a block is this, its number and `.parquet`."""
+    """The start of the paths of a part's blocks. A block's number and `.parquet` follow."""
     return f"{folder / STORE_PARTS / part}.text-"
 
 

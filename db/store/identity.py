@@ -37,7 +37,7 @@ FACTS = ("id", "label_key", "own_key", "twin", "stated", "source", "run", *NAMES
 
 
 def names_as_written(rollout: Rollout) -> list[Any]:
-    """As the first release read them, before `--set` and without those taken from a path."""
+    """Its `NAMES` as the first release read them, before `--set` and with none from a path."""
     first, from_path = rollout.first_names, rollout.from_path
     if not (first or from_path):
         return list(_names_of(rollout))
@@ -60,7 +60,7 @@ def keys_of(rollout: Rollout, names: list[Any], number: int) -> tuple[str, str]:
 
 
 def id_of(label_key: str, origin: tuple[str, int] | None, names: list[Any]) -> str:
-    """`origin` is the record's place and the rollout's place in it; None for a trial."""
+    """A rollout's id. `origin` is the record's place and the rollout's in it; None for a trial."""
     return _digest(encode([label_key, origin, names]))
 
 

@@ -10,10 +10,8 @@ from msgspec import Struct
 from msgspec.json import decode
 
 from ..engine import literal
-from .rows import Row
+from .rows import RunSql
 from .terms import TASK_KEY
-
-Run = Callable[[str], list[Row]]
 
 _SERIES = "hash(env, model, mode, checkpoint)"
 _ANSWERS_DIFFER = "min(other_name) <> max(other_name)"
@@ -32,8 +30,11 @@ class Namesakes(Struct):
         return f"SELECT * REPLACE ({changed}) FROM ({query})" if changed else query
 
 
-def namesakes_in(run: Run, rows: str, keep: Callable[[str], str] = lambda sql: sql) -> Namesakes:
-    """`rows` names a table or view. `keep` may put a query's result in a table, and read that."""
+def namesakes_in(run: RunSql, rows: str, keep: Callable[[str], str] = lambda sql: sql) -> Namesakes:
+    """Find the tasks and modes whose one name stands for several things.
+
+    `rows` names a table or view. `keep` may put a query's result in a table, and read that.
+    """
     found = Namesakes()
     [(has_settings, has_questions)] = run(
         f"SELECT min(settings) <> max(settings), count(asked) + count(other_name) FROM {rows}"
@@ -45,7 +46,7 @@ def namesakes_in(run: Run, rows: str, keep: Callable[[str], str] = lambda sql: s
     return found
 
 
-def _tell_tasks_apart(found: Namesakes, run: Run, rows: str, keep: Callable[[str], str]) -> None:
+def _tell_tasks_apart(found: Namesakes, run: RunSql, rows: str, keep: Callable[[str], str]) -> None:
     both = f"{_ANSWERS_DIFFER} AND {_PROMPTS_DIFFER}"
     suspects = f"""SELECT {TASK_KEY} AS key, ({both}) IS true AS is_split,
                           count(other_name) AS answers
@@ -75,7 +76,9 @@ def _tell_tasks_apart(found: Namesakes, run: Run, rows: str, keep: Callable[[str
         found.remarks.append(f"{tasks}: {remark}")
 
 
-def _tell_settings_apart(found: Namesakes, run: Run, rows: str, keep: Callable[[str], str]) -> None:
+def _tell_settings_apart(
+    found: Namesakes, run: RunSql, rows: str, keep: Callable[[str], str]
+) -> None:
     mixed = f"""SELECT DISTINCT {_SERIES} FROM {rows} GROUP BY {_SERIES}, task
                 HAVING min(settings) <> max(settings)"""
     lists = run(

@@ -1,4 +1,4 @@
-"""Answers about many rollouts, kept beside their segments so that the next opening has them."""
+"""Query results about many rollouts, kept beside their segments for the next opening."""
 
 import glob
 import os
@@ -22,7 +22,7 @@ def digest_of(what: object) -> str:
 
 
 class Recall:
-    """With no folder, nothing is kept. A key must name the files that its answer rests on."""
+    """A folder of kept results, or None to keep nothing. A key must name the files it rests on."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder
@@ -30,7 +30,10 @@ class Recall:
     def value(
         self, key: object, work_out: Callable[[], T], is_sound: Callable[[], bool] = lambda: True
     ) -> T:
-        """`is_sound` says afterwards whether the rollouts stayed those that the key names."""
+        """The kept value for a key, or else one that is worked out now and kept.
+
+        `is_sound` says afterwards whether the rollouts stayed those that the key names.
+        """
         if self._folder is None:
             return work_out()
         path = self._folder / digest_of(key)
@@ -42,7 +45,7 @@ class Recall:
         return value
 
     def table(self, name: str, sql: str, run: Callable[[str], object]) -> None:
-        """Create a table from a query."""
+        """Create a table from a query, or from the copy that was kept of its result."""
         path = self._folder and self._folder / name
         if path and path.exists():
             with suppress(duckdb.IOException, duckdb.InvalidInputException):
@@ -54,7 +57,7 @@ class Recall:
             self._put(path, lambda draft: run(f"COPY {name} TO {literal(draft)} (FORMAT parquet)"))
 
     def _put(self, path: Path, write: Callable[[Path], object]) -> None:
-        """An import may clear the folder at any moment, and the disk may be full."""
+        """Write a file if possible. An import may clear the folder, and the disk may be full."""
         with suppress(OSError, duckdb.IOException):
             path.parent.mkdir(exist_ok=True)
             descriptor, draft = mkstemp(dir=path.parent)

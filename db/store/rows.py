@@ -1,6 +1,7 @@
 """A rollout as a row of the `rollout_data` table, and back."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 from zlib import crc32
 
@@ -18,6 +19,7 @@ from .schema import ESCAPE, HASH, QUESTION_CHARACTERS, SEPARATOR, TEXT_COLUMNS, 
 
 Row = tuple[Any, ...]
 """What a query returns."""
+RunSql = Callable[[str], list[Row]]
 
 is_hash = re.compile(HASH).fullmatch
 
@@ -52,7 +54,7 @@ class _Outline(Struct, omit_defaults=True, gc=False):
     results: list[tuple[int, str | None, bool | None]]
     """Each tool message's position, call id and error flag."""
     subagents: tuple[tuple[int, Subagent], ...] = ()
-    """Each with the message that holds it. They keep their text, which no query looks into."""
+    """Each subagent, with its message's position. They keep their text, which no query reads."""
 
 
 class _Details(Struct, omit_defaults=True, gc=False):
@@ -189,7 +191,10 @@ def unpack_messages(outline_text: str, *texts: str) -> list[Message]:
 
 
 def _checksum(rollout: Rollout, prompts: str, results: str) -> int:
-    """Stored answers rest on it, so it is made from the same facts for ever."""
+    """A checksum of the prompts, the tool results and what was expected.
+
+    A judge's stored answers rest on it, so it is made from the same facts for ever.
+    """
     wanted = [rollout.expected, *((check.name, check.expected) for check in rollout.checks)]
     return crc32(f"{prompts}{results}{encode(wanted)}".encode())
 

@@ -16,7 +16,7 @@ SEPARATOR = "\x1f"
 ESCAPE = "\x1e"
 
 HASH = "[0-9a-f]{8,}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-"""A task's name that tells a reader nothing."""
+"""The pattern of a task's name that is only a hash or UUID, and tells a reader nothing."""
 QUESTION_CHARACTERS = 600
 
 
@@ -88,7 +88,7 @@ class StoredRow(Struct, gc=False):
     other_name: str | None
     asked: int | None
     settings: str | None
-    """With the two above, what `namesakes.py` goes by. None for a rollout from an export."""
+    """How the model was run. `namesakes.py` goes by it and the two above; None from an export."""
     quote: str | None
     likeness: str | None
     in_prose: bool
@@ -101,9 +101,9 @@ class StoredRow(Struct, gc=False):
         Sequence[Any], 'STRUCT("name" VARCHAR, "position" INTEGER, evidence VARCHAR)[]'
     ]
     checksum: int
-    """Of what `label_key` leaves out: the prompts, the tool results and what was expected."""
+    """A checksum of what `label_key` leaves out: prompts, tool results and what was expected."""
     judge_answers: str | None
-    """Those that an export carries, as JSON."""
+    """The judge's answers that an export carries, as JSON."""
 
 
 _TYPES = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
@@ -118,15 +118,15 @@ def _column_type(annotation: Any) -> str:
 COLUMNS = {name: _column_type(it) for name, it in StoredRow.__annotations__.items()}
 FIRST_PUBLIC_COLUMNS = tuple(COLUMNS)[: tuple(COLUMNS).index("metadata") + 1]
 PUBLIC_COLUMNS = (*FIRST_PUBLIC_COLUMNS, "why", "subject", "turns", "chars")
-"""Those of the `rollouts` view. Scripts may go by their places, so a new one goes last."""
+"""The columns of the `rollouts` view. Scripts may go by their places, so a new one goes last."""
 EXPLANATION_COLUMNS = (
     "cause", "subject", "why", "recovered", "key_position", "quote", "obstacle", "unseen",
 )  # fmt: skip
-"""Why a rollout failed."""
+"""The columns that say why a rollout failed."""
 COMPARISON_COLUMNS = (
     "fields", "shape", "all_match", "answer_key", "value_key", "likeness", "in_prose", "markers",
 )  # fmt: skip
-"""Its answer, held against the expected one."""
+"""The columns that hold a rollout's answer against the expected one."""
 COMPONENT_COLUMNS = ("dispute", "scorers_accept")
 DERIVED_COLUMNS = (
     *EXPLANATION_COLUMNS, *COMPARISON_COLUMNS, *COMPONENT_COLUMNS, "signals", "tools", "tool_calls",

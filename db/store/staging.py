@@ -15,7 +15,7 @@ _long_texts = attrgetter(*schema.COMPRESSED_COLUMNS)
 _COLUMNS = ", ".join(f"{literal(name)}: {literal(kind)}" for name, kind in schema.COLUMNS.items())
 
 
-class Batch:
+class StagedRows:
     def __init__(self) -> None:
         self.rows = self.text_bytes = self._longest = 0
         self._lines = bytearray()

@@ -13,7 +13,7 @@ import duckdb
 
 from ..engine import Connection, connect, most_memory_mb, reason_for
 from ..errors import RollscopeError
-from ..findings import Findings
+from ..file_notes import FileNotes
 from ..jsontext import encode
 from ..locations import Stamp, stamp_of
 from ..workers.crew import Crew
@@ -30,11 +30,12 @@ Parameters = Mapping[str, Any] | Sequence[Any]
 
 # A wrong checksum comes as the base class itself.
 _DAMAGE = (duckdb.Error, duckdb.IOException, duckdb.SerializationException)
-_BASE_MEMORY_MB = 128
+_BASE_MEMORY_MB = 96
 _STREAMED_ROWS = 256
 _KEPT_TABLES = 32
 _NO_TEXT = (
-    "a store keeps its transcripts apart, so ending can be listed in the explorer, but no more"
+    "a store keeps its transcripts apart, so you cannot filter or sort by the column ending, "
+    "or print it; only a list in the explorer can show it"
 )
 
 
@@ -49,7 +50,7 @@ class _Part:
     alias: str
     about: About = field(default_factory=About)
     is_light: bool = False
-    """Whether it is the copy of a store's light columns, whose texts lie in blocks."""
+    """Whether it is the copy of a store folder's light columns, whose texts lie in blocks."""
 
     @property
     def table(self) -> str:
@@ -58,10 +59,10 @@ class _Part:
 
 @dataclass
 class _Shared:
-    """What all the cursors of one store have in common."""
+    """What all the cursors of one `Store` have in common."""
 
     parts: dict[tuple[Path, Stamp], _Part] = field(default_factory=dict)
-    findings: Findings = field(default_factory=Findings)
+    file_notes: FileNotes = field(default_factory=FileNotes)
     joined: tuple[list[str], bool] | None = None
     duplicates: Duplicates = field(default_factory=Duplicates)
     namesakes: Namesakes = field(default_factory=Namesakes)
@@ -70,7 +71,7 @@ class _Shared:
     marks_new: bool = False
     memory_mb: int = _BASE_MEMORY_MB
     streams: int = 0
-    """While any runs, the memory limit is lifted."""
+    """How many streamed queries are running. While any is, the memory limit is lifted."""
     memo: dict[Hashable, Any] = field(default_factory=dict)
     kept_tables: list[str] = field(default_factory=list)
     view_tables: list[str] = field(default_factory=list)
@@ -78,7 +79,7 @@ class _Shared:
     names: Iterator[int] = field(default_factory=count)
     generation: int = 0
     joins: int = 0
-    """Odd while the view is being replaced."""
+    """Counts the starts and ends of replacing the view, and so is odd meanwhile."""
     lock: threading.Lock = field(default_factory=threading.Lock)
     changing: threading.Lock = field(default_factory=threading.Lock)
     limiting: threading.RLock = field(default_factory=threading.RLock)
@@ -108,12 +109,12 @@ class Store:
         self.connection.close()
 
     @property
-    def findings(self) -> Findings:
-        return self._shared.findings
+    def file_notes(self) -> FileNotes:
+        return self._shared.file_notes
 
-    @findings.setter
-    def findings(self, findings: Findings) -> None:
-        self._shared.findings = findings
+    @file_notes.setter
+    def file_notes(self, file_notes: FileNotes) -> None:
+        self._shared.file_notes = file_notes
 
     @property
     def repeated_ids(self) -> int:
@@ -132,7 +133,7 @@ class Store:
 
     @property
     def remarks(self) -> list[str]:
-        """On names that stand for two things."""
+        """Remarks on the names that stand for two things."""
         return self._shared.namesakes.remarks
 
     @property
@@ -146,7 +147,7 @@ class Store:
 
     @property
     def light_tables(self) -> list[str]:
-        """Those of the `files` that lack their texts. A query that reads one from them fails."""
+        """The tables of the `files` that lack their texts. A query that reads one there fails."""
         return [part.table for part in self._shared.parts.values() if part.is_light]
 
     @property
@@ -191,7 +192,7 @@ class Store:
                         generation = self._shared.generation
 
     def check_wanted(self) -> None:
-        """For long work between queries."""
+        """Raise if the cursor was interrupted. Long work calls this between queries."""
         if self._interrupted:
             raise InterruptedQuery
 
@@ -206,17 +207,17 @@ class Store:
         self,
         segments: Sequence[Path],
         databases: Sequence[Path],
-        findings: Findings | None = None,
+        file_notes: FileNotes | None = None,
         *,
         may_repeat_ids: bool = False,
         light: Collection[Path] = (),
         recall: Recall | None = None,
     ) -> None:
-        """Make these files the store's content. Segments are our own; databases are checked."""
+        """Show these files and no others. Segments are our own; databases are checked."""
         with self._shared.changing:
             self._shared.recall = recall or Recall()
             stored = self._attach_only(segments, databases, may_repeat_ids, light)
-            self._shared.findings = stored + (findings or Findings())
+            self._shared.file_notes = stored + (file_notes or FileNotes())
 
     def _attach_only(
         self,
@@ -224,7 +225,7 @@ class Store:
         databases: Sequence[Path],
         may_repeat_ids: bool,
         light: Collection[Path],
-    ) -> Findings:
+    ) -> FileNotes:
         shared = self._shared
         wanted = [(path, stamp_of(path)) for path in (*segments, *databases)]
         gone = shared.parts.keys() - set(wanted)
@@ -246,10 +247,10 @@ class Store:
             shared.joined, shared.memo = (tables, may_repeat_ids), {}
             shared.joins += 1
         self._detach([part for part in gone if part in shared.parts])
-        return sum((shared.parts[part].about.findings for part in wanted), Findings())
+        return sum((shared.parts[part].about.file_notes for part in wanted), FileNotes())
 
     def mark_seen(self) -> None:
-        """From now on, only rollouts that arrive later count as new."""
+        """Mark every rollout as seen, so that only those that arrive later count as new."""
         self.rows(
             "CREATE OR REPLACE TABLE seen AS SELECT hash(id) FROM rollout_data UNION ALL SELECT 0"
         )
@@ -282,7 +283,7 @@ class Store:
                 yield from batch
 
     def remembered(self, key: Hashable, work_out: Callable[[], T], of: Hashable = None) -> T:
-        """A result that holds until the store's rollouts change, or it is asked `of` another.
+        """A result that holds until the open rollouts change, or it is asked `of` another.
 
         One that is of nothing but the rollouts may outlast the process.
         """
@@ -318,12 +319,12 @@ class Store:
         return f"{kind}_{next(self._shared.names)}"
 
     def allow_all_memory(self) -> None:
-        """For a query that cannot be tried again."""
+        """Lift the memory limit, for a query that cannot be tried again."""
         self._set_memory(most_memory_mb())
 
     @contextmanager
     def _all_memory(self, cursor: Connection) -> Iterator[None]:
-        """For a while only, or DuckDB would go on to cache every file whole."""
+        """Lift the memory limit for a while only, or DuckDB would cache every file whole."""
         with self._shared.limiting:
             self._shared.streams += 1
             self._apply_limit(cursor)
@@ -354,7 +355,7 @@ class Store:
 
     @contextmanager
     def naming_damage(self) -> Iterator[None]:
-        """For work on the store's files that does not go through `rows`."""
+        """Name the damaged file behind an error, in work that does not go through `rows`."""
         try:
             yield
         except duckdb.Error as error:
@@ -362,7 +363,7 @@ class Store:
             raise
 
     def _raise_if_damaged(self, error: duckdb.Error) -> None:
-        """DuckDB does not say which file is damaged, so each is read through to find it."""
+        """Raise an error that names the damaged file. DuckDB does not, so each is read through."""
         if type(error) in _DAMAGE:
             with self.connection.cursor() as cursor:
                 for path, table in self.files.items():
@@ -406,7 +407,7 @@ class Store:
             self.rows(f"DROP TABLE {table}")
 
     def _shown_of(self, table: str) -> str:
-        """Where any part is light, every row has a `block` and a `block_row`."""
+        """A query for a table's shown rows. If any part is light, all get the `block` columns."""
         light = self.light_tables
         rows = f"{self.select_from(table)} WHERE {self.visible_in(table)}"
         if table in light:

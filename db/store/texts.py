@@ -1,4 +1,4 @@
-"""The one way to a rollout's long texts, whether they lie in its row or in a store's block."""
+"""The one way to a rollout's long texts, whether in its row or in a store folder's block."""
 
 import re
 from collections import deque
@@ -10,18 +10,18 @@ from typing import Any
 
 from ..engine import Connection
 from ..rollout import Rollout
-from .blocks import Asked, Wanted, read_blocks
 from .rows import WHOLE_ROLLOUT, Row, from_row
 from .schema import COMPRESSED_COLUMNS
 from .store import Store
+from .text_blocks import Asked, Wanted, read_blocks
 
-Parameters = Mapping[str, Any]
+NamedParameters = Mapping[str, Any]
 
 _PARAMETER = re.compile(r"\$(p\d+)")
 _INSERTED_ROWS = 256
 
 
-def parameters_in(sql: str, parameters: Parameters) -> dict[str, Any]:
+def parameters_in(sql: str, parameters: NamedParameters) -> dict[str, Any]:
     return {name: parameters[name] for name in _PARAMETER.findall(sql)}
 
 
@@ -30,13 +30,13 @@ def with_texts(
     light: Sequence[str],
     texts: Sequence[str],
     where: str,
-    parameters: Parameters,
+    parameters: NamedParameters,
     *,
     is_few: bool = False,
 ) -> Iterator[Row]:
     """For each rollout, these light columns and then these expressions on its `BLOCK_COLUMNS`.
 
-    Unless they are few, the rows are streamed, and a store's are read by its cluster if it has one.
+    Unless they are few, the rows are streamed, and blocks are read by the cluster if there is one.
     """
 
     def rows(sql: str) -> Iterator[Row]:
@@ -66,19 +66,19 @@ def with_texts(
 
 
 def whole_rollouts(
-    store: Store, where: str = "true", parameters: Parameters | None = None
+    store: Store, where: str = "true", parameters: NamedParameters | None = None
 ) -> Iterator[Rollout]:
     return map(from_row, with_texts(store, *in_two(WHOLE_ROLLOUT), where, parameters or {}))
 
 
 def in_two(columns: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The light ones, and the texts."""
+    """These columns, parted into the light ones and the texts."""
     texts = [it for it in columns if it in COMPRESSED_COLUMNS]
     return [it for it in columns if it not in texts], texts
 
 
 def search_into(
-    store: Store, table: str, tests: Sequence[str], among: str, parameters: Parameters
+    store: Store, table: str, tests: Sequence[str], among: str, parameters: NamedParameters
 ) -> None:
     """Create a table of the `id` of each rollout that passes any test, and `s0`, `s1`… for each.
 
@@ -101,9 +101,9 @@ def search_into(
     asked = Asked(flags, only, parameters_in(f"{flags} {only}", parameters))
     columns = ", ".join(f"{name} BOOLEAN" for name in names)
     run(f"CREATE OR REPLACE TEMP TABLE places (block VARCHAR, block_row INTEGER, {columns})")
-    answers = read_blocks(((it, None) for it in blocks), asked, store.crew)
-    with closing(answers), store.connection.appender("places") as appender:
-        for block, rows in zip(blocks, answers, strict=True):
+    by_block = read_blocks(((it, None) for it in blocks), asked, store.crew)
+    with closing(by_block), store.connection.appender("places") as appender:
+        for block, rows in zip(blocks, by_block, strict=True):
             store.check_wanted()
             appender.append_rows([(block, *row) for row in rows])
     sql = f"SELECT id, {', '.join(names)} FROM rollout_data JOIN places USING (block, block_row)"
@@ -114,9 +114,9 @@ def search_into(
 
 
 def copy_texts(
-    store: Store, connection: Connection, table: str, where: str, parameters: Parameters
+    store: Store, connection: Connection, table: str, where: str, parameters: NamedParameters
 ) -> None:
-    """Give a connection a table of the texts of a store's rollouts, by `block` and `block_row`."""
+    """Give a connection a table of the texts that lie in blocks, by `block` and `block_row`."""
     columns = ", ".join(f"{name} VARCHAR" for name in COMPRESSED_COLUMNS)
     connection.execute(f"CREATE TEMP TABLE {table} (block VARCHAR, block_row INTEGER, {columns})")
     rows = with_texts(

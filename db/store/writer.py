@@ -12,13 +12,13 @@ from typing import ParamSpec, TypeVar
 import duckdb
 
 from ..engine import Connection, connect, is_out_of_memory, literal, most_memory_mb
-from ..findings import Findings
+from ..file_notes import FileNotes
 from ..jsontext import encode
 from . import schema
 from .context import in_context
 from .namesakes import namesakes_in
 from .rows import Row
-from .staging import Batch
+from .staging import StagedRows
 
 ROW_GROUP_ROWS = 2048
 _BATCH_BYTES = 16 << 20
@@ -93,9 +93,9 @@ def _create(connection: Connection) -> None:
     connection.execute("INSERT INTO draft.about VALUES (?, '{}')", [schema.FORMAT])
 
 
-def finish(connection: Connection, findings: Findings) -> None:
-    """Make the draft a file to hand to the user: with its findings, and views for any client."""
-    connection.execute("UPDATE draft.about SET findings = ?", [encode(findings)])
+def finish(connection: Connection, file_notes: FileNotes) -> None:
+    """Make the draft a file to hand to the user: with its file notes, and views for any client."""
+    connection.execute("UPDATE draft.about SET findings = ?", [encode(file_notes)])
 
     def run(sql: str) -> list[Row]:
         return connection.execute(sql).fetchall()
@@ -117,7 +117,7 @@ class RowWriter:
         self._connection = connection
         self._draft = draft
         self._staged = draft.with_name(draft.name + ".staged")
-        self._batch = Batch()
+        self._batch = StagedRows()
         self._batches = self._flushed_bytes = 0
         self._is_alone = threads == 1
         self._thread = ThreadPoolExecutor(1)
@@ -152,14 +152,14 @@ class RowWriter:
 
     def _flush(self) -> None:
         self._wait()
-        batch, self._batch = self._batch, Batch()
+        batch, self._batch = self._batch, StagedRows()
         self._flushed_bytes += batch.text_bytes
         if self._is_alone:
             self._store(batch)
         else:
             self._pending = self._thread.submit(self._store, batch)
 
-    def _store(self, batch: Batch) -> None:
+    def _store(self, batch: StagedRows) -> None:
         self._connection.execute(
             f"INSERT INTO draft.rollout_data FROM {batch.staged(self._staged)}"
         )

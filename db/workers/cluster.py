@@ -69,7 +69,7 @@ class Cluster:
             self._client.close(timeout=_CONNECT_S)
 
     def _watch(self) -> None:
-        """With no worker left, the scheduler would wait for ever for another."""
+        """Cancel the work once no worker is left, as the scheduler would wait for ever."""
         seen = time.monotonic()
         with suppress(Exception):  # a scheduler that has gone cancels the work itself
             while not self._closed.wait(_WATCH_S):
@@ -80,7 +80,10 @@ class Cluster:
                     self._client.cancel(list(self._pending))
 
     def _checked_threads(self) -> int:
-        """Ids and causes must not depend on who worked them out."""
+        """The number of the workers' threads, once all are known to run this very code.
+
+        Ids and causes must not depend on who worked them out.
+        """
         try:
             self._client.wait_for_workers(1, timeout=_WITHOUT_WORKERS_S)
         except TimeoutError:

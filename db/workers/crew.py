@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Workers(Protocol):
-    """A call may be made twice, if a worker dies in it."""
+    """A pool or cluster that runs calls. A call may be made twice, if a worker dies in it."""
 
     count: int
 
@@ -32,12 +32,12 @@ class Crew(Struct, frozen=True):
     def processes(self) -> int:
         return self.workers or machine.usual_workers()
 
-    def hire(self, most: int) -> Workers:
-        """A pool has no more processes than `most`."""
+    def hire(self, most: int, preloaded: str | None = None) -> Workers:
+        """Join the cluster, or start up to `most` processes that load the `preloaded` module."""
         if self.cluster:
             from .cluster import Cluster
 
             return Cluster(self.cluster)
         from .pool import Pool
 
-        return Pool(min(self.processes, most))
+        return Pool(min(self.processes, most), preloaded)

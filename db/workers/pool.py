@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -20,14 +21,17 @@ _NICENESS = 10
 
 
 class Pool:
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, preloaded: str | None = None) -> None:
+        """With the name of a module to load, every worker starts now and not at its first call."""
+        self.count, self._preloaded = count, preloaded
         self._context = multiprocessing.get_context("spawn")
         self._their_end, self._lifeline = self._context.Pipe(duplex=False)
         self._lock = threading.Lock()
         self._executor: ProcessPoolExecutor | None = None
         # The working folder may be a stranger's, and must stay off the workers' import path.
         os.environ["PYTHONSAFEPATH"] = "1"
+        for _ in range(count if preloaded else 0):
+            self.submit(os.getpid)
 
     def submit(self, function: Callable[..., T], /, *arguments: Any) -> Future[T]:
         outcome = Future[T]()
@@ -64,7 +68,7 @@ class Pool:
                 return
             if self._executor is None or self._executor is broken:
                 self._executor = ProcessPoolExecutor(
-                    self.count, self._context, _start_worker, (self._their_end,)
+                    self.count, self._context, _start_worker, (self._their_end, self._preloaded)
                 )
             executor = self._executor
             try:
@@ -80,7 +84,7 @@ class Pool:
         self._attempt(call, outcome, left - 1, executor)
 
 
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(lifeline: Connection, preloaded: str | None) -> None:
     def exit_with_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv_bytes()
@@ -89,3 +93,5 @@ def _start_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and ends us
     os.nice(max(_NICENESS - os.nice(0), 0))
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    if preloaded:
+        import_module(preloaded)

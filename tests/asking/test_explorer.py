@@ -67,9 +67,9 @@ async def test_the_user_answers_before_seeing_the_judge(ask, run):
         blind = user.screen
         assert "Did it invent a rule?" in blind and RULE in blind
         assert not any(it in blind for it in ("no such rule", "passed", "100%", "ask.invented=no"))
-        differing = await user.press("n", "y")
+        differing = await user.press("-", "+")
         assert "You said no, the judge yes" in differing and "no such rule" in differing
-        assert "Agreement 50% of 2 · precision 50% of 2" in await user.press("enter", "y")
+        assert "Agreement 50% of 2 · precision 50% of 2" in await user.press("enter", "+")
         assert "checked every answer" in user.screen and "28 more checks" in user.screen
-        assert "1 unsure" in await user.press("u", "s")
+        assert "1 unsure" in await user.press("u", "f")
     assert query("SELECT checked FROM answers ORDER BY 1", run) == [("no",), ("unsure",)]

@@ -4,14 +4,14 @@ import pytest
 
 from rollscope.db.answer import Question
 from rollscope.db.asking.fitting import fitted
+from rollscope.db.asking.judge_replies import NoAnswerError, said_in
 from rollscope.db.asking.quotes import located
-from rollscope.db.asking.replies import NoAnswerError, said_in
-from rollscope.db.chat.completions import Reply
+from rollscope.db.chat.completions import ChatReply
 from rollscope.db.rollout import Message, ToolCall
 
 
 def said(text, type="yes-no"):
-    reply = Reply(Message("assistant", text), {}, None, None, False, None, 0)
+    reply = ChatReply(Message("assistant", text), {}, None, None, False, None, 0)
     return said_in(reply, Question("?", type, ("a.b", "Two words")))
 
 

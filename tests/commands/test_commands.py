@@ -29,6 +29,11 @@ def test_no_arguments_print_the_help():
     assert re.fullmatch(r"rollscope \d+\.\d+\.\d+\n", invoke("--version").out)
 
 
+@pytest.mark.parametrize("command", [(), *zip(COMMANDS)], ids=str)
+def test_the_help_shows_no_python_type(command):
+    assert not re.search(r"<(bool|str|int|float|list|Path)", invoke(*command, "--help").out)
+
+
 def test_a_path_means_view_and_a_commands_name_wins(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_lines(tmp_path / "report" / "run.jsonl", ROWS)

@@ -118,3 +118,9 @@ def test_a_hash_is_shown_with_its_question_past_what_all_of_them_say(tmp_path):
         printed = invoke(*command.split(), path).out
         assert " What is the fourth prime?" in printed and "Solve" not in printed, command
     assert ": What is 3 + 4?" in invoke("show", path).out
+
+
+def test_an_export_to_a_text_file_holds_the_names(run, tmp_path):
+    out = tmp_path / "again.txt"
+    assert "task name" in invoke("export", run, "-w", "is:failing", "--out", out).err
+    assert out.read_text() == invoke("tasks", run, "-w", "is:failing", "--names").out != ""

@@ -4,7 +4,7 @@ import pytest
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from rollscope.db.actions.parting import parting_position
+from rollscope.db.actions.unmade_changes import parting_position
 from rollscope.db.diagnosis.causes import diagnose
 from rollscope.db.readers.tau_actions import said_check, scenario_message, state_check, with_actions
 from rollscope.db.rollout import Check, ExpectedCall, Message, Rollout, ToolCall

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rollscope.db.diagnosis import answers
-from rollscope.db.diagnosis.answers import extract_object
+from rollscope.db.diagnosis import given_answer
+from rollscope.db.diagnosis.given_answer import extract_object
 
 KEYS = {"tax", "net"}
 JSON = '{"tax": 1, "net": 2}'
@@ -70,7 +70,7 @@ def test_a_think_tag_inside_the_json_is_part_of_it():
 
 @pytest.mark.parametrize("unit", ["{", '{"', '{"a":', '{"a":1,}', "{ ", "{a", "`", "[", "{}"])
 def test_hostile_text_is_read_a_bounded_number_of_times(unit, monkeypatch):
-    scan, passed_over = answers._scan, []
+    scan, passed_over = given_answer._scan, []
 
     def counting(text, start):
         passed_over.append(len(text))
@@ -78,7 +78,7 @@ def test_hostile_text_is_read_a_bounded_number_of_times(unit, monkeypatch):
         passed_over[-1] = end - start
         return value, end
 
-    monkeypatch.setattr(answers, "_scan", counting)
+    monkeypatch.setattr(given_answer, "_scan", counting)
     text = unit * 20_000
     assert not extract_object(text, KEYS).value
     assert sum(passed_over) <= 60 * len(text)

@@ -6,7 +6,7 @@ from rollscope.db.diagnosis.attempts import Attempt
 from rollscope.db.diagnosis.choices import options_in
 from rollscope.db.diagnosis.marks import markers_in, marks_in
 from rollscope.db.diagnosis.result import Marker
-from rollscope.db.diagnosis.targets import Task, attempt_at
+from rollscope.db.diagnosis.targets import AnswerKey, attempt_at
 
 SUM = "Ann has 3 bags of 6 pears. How many pears has she?"
 PLANETS = "Which planet is the largest?\nA. Mars\nB. Jupiter\nC. Venus\nD. Saturn"
@@ -24,7 +24,7 @@ MUSING = "Let me go over the bags once more, to be sure that none was counted tw
 
 
 def attempt(expected, reply, question=SUM, extracted=None) -> Attempt:
-    found = attempt_at(Task([expected], question, True), reply, extracted)
+    found = attempt_at(AnswerKey([expected], question, True), reply, extracted)
     assert found
     return found
 
@@ -174,7 +174,7 @@ def test_an_answer_that_is_only_checked_again_stands():
 
 @pytest.mark.parametrize("reply", ["", " \n", r"<think>\boxed{18}", "<think>18</think>\n"])
 def test_thinking_alone_is_no_answer(reply):
-    assert attempt_at(Task(["18"], SUM, True), reply, None) is None
+    assert attempt_at(AnswerKey(["18"], SUM, True), reply, None) is None
 
 
 @pytest.mark.parametrize(

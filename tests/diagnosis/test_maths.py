@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rollscope.db.diagnosis.likeness import Match
-from rollscope.db.diagnosis.maths.comparison import compare, value_key
+from rollscope.db.diagnosis.maths.same_value import compare, value_key
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=50)
 ACCEPTED = ("equal", "likely")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rollscope.db.diagnosis.maths.comparison import compare
+from rollscope.db.diagnosis.maths.same_value import compare
 
 EQUAL = r"""
 \frac12  ::  0.5
@@ -49,6 +49,7 @@ $2.5 million  ::  2,500,000
 36 km/h  ::  10 m s^-1
 2 hours  ::  120 minutes
 25 °C  ::  298.15 K
+20 centigrade  ::  20 °C
 212^\circ F  ::  100 degrees Celsius
 12 \text{ cm}^2  ::  12 square centimeters
 10\,\Omega  ::  10 ohms

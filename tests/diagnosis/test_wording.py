@@ -1,7 +1,7 @@
 import pytest
 
 from rollscope.db.diagnosis.likeness import Match
-from rollscope.db.diagnosis.wording.comparison import compare, value_key
+from rollscope.db.diagnosis.wording.same_words import compare, value_key
 
 CAPITAL = "What is the capital of Australia?"
 WHO = "Who wrote it?"

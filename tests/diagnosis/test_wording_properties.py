@@ -3,7 +3,7 @@ from datetime import date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rollscope.db.diagnosis.wording.comparison import compare, value_key
+from rollscope.db.diagnosis.wording.same_words import compare, value_key
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 SYLLABLES = st.sampled_from(["ka", "lo", "be", "zu", "ri", "go"])

@@ -1,7 +1,7 @@
 import json
 
 from explorer.driving import exploring
-from rollscope.tui.render.field_rows import Row, label
+from rollscope.tui.render.field_rows import FieldRow, label
 from support import invoke, query, write_json, write_lines
 
 SEAT = "update_reservation_seat"
@@ -52,7 +52,7 @@ async def test_repeats_are_aligned_and_the_page_opens_where_they_part(tmp_path):
 
 
 def test_a_narrow_label_keeps_the_word_that_tells_its_tool():
-    row = Row("+ update_reservation_baggages OBUT9V", None, is_call=True)
+    row = FieldRow("+ update_reservation_baggages OBUT9V", None, is_call=True)
     assert label(row, 24) == "+ update…baggages OBUT9V"
 
 

@@ -27,7 +27,7 @@ def suite(path, models=("sim-large", "sim-small"), tasks=NAMES):
 async def test_every_task_stands_beside_its_own_cells(tmp_path, size):
     seen = {}
     async with exploring(suite(tmp_path), size=size) as user:
-        for _ in range(3):
+        for _ in range(4):
             screen = user.screen.replace("◆", " ")
             seen |= dict(re.findall(r"([a-z]+-the-thing-\d+) +100% +(\d+)%", screen))
             assert screen.count("bench") == 1 and "sim-large" in screen
@@ -36,7 +36,7 @@ async def test_every_task_stands_beside_its_own_cells(tmp_path, size):
 
 
 async def test_arrows_follow_the_picture(tmp_path):
-    async with exploring(suite(tmp_path)) as user:
+    async with exploring(suite(tmp_path), size=(80, 27)) as user:
         assert "sim-small · Task build-the-thing-01" in await user.press("down", "right")
         assert "sim-large · Task build-the-thing-17" in await user.press("right")
         assert "sim-small · Task build-the-thing-18" in await user.press("f")
@@ -52,7 +52,7 @@ async def test_with_room_the_models_head_their_columns(tmp_path):
 
 async def test_with_many_models_a_name_is_tied_to_its_cell(tmp_path):
     async with exploring(suite(tmp_path, [f"sim-{n}" for n in range(9)], NAMES[:12])) as user:
-        labels, cells = user.screen.splitlines()[2:4]
+        labels, cells = user.screen.splitlines()[5:7]
     assert "mean" in labels and labels.index("┌build") == cells.index("100%", 12)
 
 

@@ -148,10 +148,10 @@ async def test_a_subagent_the_patch_and_a_file_are_entered_and_left(tmp_path, mo
     (folder / "long.log").write_text("line\n" * 1000 + "the end")
     async with exploring(folder) as user:
         screen = await user.press("enter")
-        assert all(it in screen for it in ("↳ Subagent scout, 1 step", "p patch · d 5 files"))
+        assert all(it in screen for it in ("↳ Subagent scout, 1 step", "p patch · D 5 files"))
         assert "Found the leak" in await user.press("enter")
         assert re.search(r"Submitted patch(?s:.*)\+plug", await user.press("escape", "p"))
-        assert "3,007 bytes of its middle" in await user.press("escape", "d", *"long", "enter")
+        assert "3,007 bytes of its middle" in await user.press("escape", "D", *"long", "enter")
         assert "the end" in await user.press("/", *"the e", "enter")
         assert "bytes of its middle" in await user.press("home")
         assert "Step 1 of 1" in await user.press("escape")

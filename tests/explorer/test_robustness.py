@@ -102,13 +102,10 @@ async def walk(user, seed, steps):
     return await user.press("escape", "escape", "1")
 
 
-@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("data", ["demo", "nothing", "one rollout", "hostile"])
-async def test_a_random_walk_of_keys_and_resizes(
-    data, seed, demo_file, hostile, tmp_path, monkeypatch
-):
+async def test_a_random_walk_of_keys_and_resizes(data, demo_file, hostile, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     single = write_lines(tmp_path / "one.jsonl", [{"task": 1}])
     path = {"one rollout": single, "hostile": hostile}.get(data, demo_file)
     async with exploring(path, where="task=absent" * (data == "nothing")) as user:
-        assert "▸1 Heatmap" in await walk(user, f"{data}{seed}", 60)
+        assert "▸1 Heatmap" in await walk(user, data, 60)

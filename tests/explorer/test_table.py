@@ -17,7 +17,7 @@ async def test_it_sorts_by_any_column_worst_first_and_the_queue_follows(run):
         assert "advantage ▲" in screen and "-0.5" in screen
         assert rows_of(screen)[:2] == [("hasty", "2", "2"), ("hasty", "10", "1")]
         assert "Task 10" in await user.press("enter", "f")
-        screen = await user.press("escape", "S")
+        screen = await user.press("escape", "s", "enter")
         assert "advantage ▼" in screen and rows_of(screen)[0] == ("hasty", "2", "1")
         screen = await user.press("s", *"latency", "enter")
         assert "latency_s ▼" in screen and {row[2] for row in rows_of(screen)[:6]} == {"2"}

@@ -11,7 +11,7 @@ import typer
 from rollscope.db.errors import RollscopeError
 from rollscope.db.readers.tables.reader import READER
 from rollscope.sample_runs.episode import RULEBOOK
-from rollscope.sample_runs.tasks import make_tasks
+from rollscope.sample_runs.payroll_tasks import make_tasks
 from rollscope.tui.commands.gym import gym
 from scripted import USAGE, completion, serving
 from support import read_with

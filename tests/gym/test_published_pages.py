@@ -8,10 +8,10 @@ import pytest
 
 from rollscope.db.readers.tables.reader import READER
 from rollscope.db.transcript import pair_calls
-from rollscope.sample_runs.case import Case, Row
+from rollscope.sample_runs.case import Case, RateRow
 from rollscope.sample_runs.grader import grade
+from rollscope.sample_runs.payroll_tools import answer_call
 from rollscope.sample_runs.solver import solve
-from rollscope.sample_runs.tools import answer_call
 from support import CORPUS, needs_corpus, read_with
 
 pytestmark = needs_corpus
@@ -36,7 +36,7 @@ def cases(rollouts):
             elif exchange.call.name == "read_document":
                 case.record = result["record"]
             elif exchange.call.name == "lookup_reference":
-                case.rows[result["reference"]] = msgspec.convert(result, Row)
+                case.rows[result["reference"]] = msgspec.convert(result, RateRow)
     return cases
 
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rollscope.sample_runs.case import Amendment, Case, Row
+from rollscope.sample_runs.case import Amendment, Case, RateRow
+from rollscope.sample_runs.payroll_tasks import make_tasks
 from rollscope.sample_runs.solver import half_of, payslip, solve
-from rollscope.sample_runs.tasks import make_tasks
 
-FIRST = Row("0.07", "4500.00", "400.00", "1200.00", "3600.00", "0.08", "0.18")
-SECOND = Row("0.04", "4000.00", "400.00", "1200.00", "3000.00", "0.10", "0.22")
+FIRST = RateRow("0.07", "4500.00", "400.00", "1200.00", "3600.00", "0.08", "0.18")
+SECOND = RateRow("0.04", "4000.00", "400.00", "1200.00", "3000.00", "0.10", "0.22")
 
 
 def solved(amendment=None, asked=None, **record):
@@ -26,7 +26,7 @@ def hundredths(low, high):
 money = hundredths(0, 10**6)
 rate = hundredths(0, 60).map(str)
 rows = st.builds(
-    Row,
+    RateRow,
     rate,
     money.map(str),
     money.map(str),

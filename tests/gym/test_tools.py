@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from rollscope.db.rollout import ToolCall
 from rollscope.sample_runs.calculator import ToolError, calculate
-from rollscope.sample_runs.tasks import make_tasks
-from rollscope.sample_runs.tools import answer_call
+from rollscope.sample_runs.payroll_tasks import make_tasks
+from rollscope.sample_runs.payroll_tools import answer_call
 
 OPERATIONS = {
     "({} + {})": operator.add,

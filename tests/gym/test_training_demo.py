@@ -1,6 +1,6 @@
 from statistics import mean
 
-from rollscope.sample_runs.training import BOAST, BOASTS_FROM, training_rollouts
+from rollscope.sample_runs.training_demo import BOAST, BOASTS_FROM, training_rollouts
 
 
 def test_the_reward_rises_while_a_boast_takes_the_place_of_right_answers():

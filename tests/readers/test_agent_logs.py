@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rollscope.db.readers import harbor
-from rollscope.db.readers.agent_logs.reader import READER
+from rollscope.db.readers.agent_logs.lone_log import READER
 from rollscope.db.store.identity import keys_of
 from rollscope.db.transcript import pair_calls, steps_of
 from support import read_with, write_json, write_lines

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +17,7 @@ from rollscope.db.ingest.counts import Counts
 from rollscope.db.ingest.parts import Reading
 from rollscope.db.readers import formats
 from rollscope.db.readers.source import Scan, Source
-from support import write_json, write_lines
+from support import invoke, write_json, write_lines
 
 WRONG_VALUES = [None, True, -1, 1e308, 10**30, float("nan"), "", "x", "\ud83d", "a/\0", [], [[]]]
 WRONG_VALUES += [[None], ["x"], [{}], {}, {"x": {}}]
@@ -168,3 +169,13 @@ def test_a_value_nested_past_the_limit_is_skipped(tmp_path, key):
     (state,) = read_folder(tmp_path).values()
     assert state.rollouts == 1
     assert [(p.place, "nested" in p.reason) for p in state.problems] == [("1", True)]
+
+
+def test_skipped_records_are_told_in_the_order_of_the_file(tmp_path):
+    """Some are found as a line is read, and some only when its rollout is settled."""
+    levels = limits.NESTING + 2
+    deep = '{"task": 1, "score": 0, "expected": ' + "[" * levels + "]" * levels + "}"
+    lines = ['{"task": 1, "score": 1}', deep, "{broken", deep] * 8
+    (path := tmp_path / "run.jsonl").write_text("\n".join(lines) + "\n")
+    places = re.findall(r"run.jsonl:(\d+): skipped", invoke("ls", path).err)
+    assert [*map(int, places)] == [at for at in range(1, 33) if at % 4 != 1]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rollscope.db.diagnosis.answers import last_reply
+from rollscope.db.diagnosis.given_answer import last_reply
 from rollscope.db.readers.dialects import rewrite
 from rollscope.db.readers.messages import amend, first_reading, lift_text_calls, to_messages
 from rollscope.db.readers.tables.reader import READER

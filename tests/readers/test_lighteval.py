@@ -34,7 +34,7 @@ def test_details_are_the_rollouts_and_the_summary_their_figure(tmp_path):
     assert (rollout.env, rollout.model, rollout.settings) == ("sums", "acme/owl", {"shots": "3"})
     assert (rollout.score, rollout.expected, rollout.messages[-1].content) == (0, "4", "5")
     assert [it.name for it in source.headlines] == ["em"]
-    assert "the score is em, not bleu" in source.problems[0].reason
+    assert "the score is em; --weights NAME=1 takes another: bleu" in source.problems[0].reason
 
 
 def test_the_earliest_details_hold_printed_values(tmp_path):

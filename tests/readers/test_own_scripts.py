@@ -9,8 +9,8 @@ import pytest
 
 from rollscope.db.errors import UnreadableError
 from rollscope.db.ingest.request import Request
-from rollscope.db.ingest.scores import merged, warnings_about
-from rollscope.db.readers.repeats import repeats_others
+from rollscope.db.ingest.score_choices import merged, warnings_about
+from rollscope.db.readers.copies import repeats_others
 from rollscope.db.readers.source import ReadOptions, Scan, Source
 from rollscope.db.readers.tables.reader import READER, why_unknown
 from rollscope.db.results import Results
@@ -336,11 +336,11 @@ def test_rivals_are_components_and_are_offered_with_their_values(tmp_path):
     results = Results(Request.of([tmp_path / "d"], ReadOptions()))
     results.update()
     with results.store as store:
-        (choice,) = store.findings.scores
+        (choice,) = store.file_notes.scores
         parts = [
             (it.name, it.score, it.explanation) for it in next(whole_rollouts(store)).components
         ]
-        guess, scale = (it.reason for it in store.findings.problems)
+        guess, scale = (it.reason for it in store.file_notes.problems)
     assert (len(choice.files), choice.taken, choice.is_guess) == (2, "llm_score", True)
     offered = [(it.path, it.samples, it.mean) for it in choice.columns]
     assert offered == [("llm_score", ["5", "4"], 4.5), ("exact_match", ["false"], 0)]
@@ -373,6 +373,12 @@ def test_everyday_names(tmp_path, row):
 def test_milliseconds_may_be_grouped_or_missing(tmp_path):
     (tmp_path / "a.csv").write_text('id,score,latency_ms\n1,0.5,"1,200"\n2,1,N/A\n')
     assert [it.latency_s for it in read_with(READER, tmp_path)[0]] == [1.2, None]
+
+
+def test_an_answer_taken_from_the_reply_is_known_whatever_its_letters(tmp_path):
+    row = {"question": "Where?", "answer": "Hauptstraße", "response": "On Hauptstraße.", "score": 0}
+    (one,), _ = read(tmp_path, [row])
+    assert (one.answer, one.expected) == ("Hauptstraße", None)
 
 
 def test_correct_may_hold_the_right_answer(tmp_path):

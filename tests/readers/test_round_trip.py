@@ -87,7 +87,7 @@ def opened(path):
 
 
 def stored(results):
-    assert not [problem for problem in results.store.findings.problems if problem.skipped]
+    assert not [problem for problem in results.store.file_notes.problems if problem.skipped]
     return sorted(whole_rollouts(results.store), key=lambda rollout: rollout.identity.id)
 
 

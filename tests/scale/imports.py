@@ -33,4 +33,4 @@ def imported(cache, path, crew, *, is_watched=False, grain=FINE):
     with Store() as store:
         store.show([cache / it.name for it in manifest.segments], [])
         rows = [row for table in store.files.values() for row in store.rows(f"FROM {table}")]
-    return rows, [str(it) for it in manifest.findings.problems], len(manifest.segments)
+    return rows, [str(it) for it in manifest.file_notes.problems], len(manifest.segments)

@@ -30,9 +30,9 @@ def test_its_workers_write_a_store_and_search_it(cluster, bucket, monkeypatch):
     def forbidden(*_):
         raise AssertionError("this belongs on the workers")
 
-    monkeypatch.setattr("rollscope.db.outputs.store.Pace", partial(Pace, grain=FINE))
+    monkeypatch.setattr("rollscope.db.outputs.store_import.Pace", partial(Pace, grain=FINE))
     monkeypatch.setattr("rollscope.db.ingest.jobs.Reading", forbidden)
-    monkeypatch.setattr("rollscope.db.store.blocks._answer", forbidden)
+    monkeypatch.setattr("rollscope.db.store.text_blocks._read_block", forbidden)
     printed = invoke("import", f"{bucket.url}/runs", "--store", store, *on_cluster, "--json")
     assert printed.json["total"] == 58 and "run.jsonl:10: skipped" in printed.err
     assert query(ROWS, store) == expected

@@ -38,7 +38,7 @@ class AtOnce:
     def __init__(self, count):
         self.count = self.processes = count
 
-    def hire(self, most):
+    def hire(self, most, preloaded=None):
         return self
 
     def submit(self, function, *arguments):
@@ -82,10 +82,10 @@ def test_any_division_gives_the_same_rows_and_warnings(files, is_cut, count, is_
         manifest = update.Update(cache, request, lambda _: None, pace).run()
         ends = {file: (it.bookmark, it.rollouts, it.stamp) for file, it in manifest.sources.items()}
         rows = [row for it in manifest.segments for row in stored[it.name]]
-        return rows, manifest.findings.problems, manifest.may_repeat_ids, ends
+        return rows, manifest.file_notes.problems, manifest.may_repeat_ids, ends
 
     with TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(segments.Shelf, "write", write)  # a database takes long to write
+        patch.setattr(segments.CacheShelf, "write", write)  # a database takes long to write
         patch.setattr(update, "put_in_place", lambda *_: None)
         ((folder := Path(name)) / "results").mkdir()
         for at, rows in enumerate(files):

@@ -81,7 +81,7 @@ def test_a_later_import_adds_and_replaces(run, store, tmp_path):
     printed = invoke("import", run, "--store", store, "-w", "is:failing")
     assert "removed 17 that" in printed.err and "7 updated, 0 unchanged; 10 in all" in printed.err
     assert query("SELECT count(DISTINCT id) FROM messages", store) == [(10,)]
-    assert "rests on more than" in invoke("import", b, "--store", store, "-w", "is:flaky").refusal
+    assert "them all open" in invoke("import", b, "--store", store, "-w", "is:flaky").refusal
 
 
 def test_earlier_imports_keep_their_runs_rules_and_rollouts(tmp_path):

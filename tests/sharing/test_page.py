@@ -4,7 +4,7 @@ from itertools import islice
 import pytest
 
 from rollscope.db.outputs.export import write_lines as write_rollouts
-from rollscope.sample_runs.training import training_rollouts
+from rollscope.sample_runs.training_demo import training_rollouts
 from sharing.runs import everywhere, payslip, payslips, replies, section, words
 from support import CORPUS, attempt, invoke, needs_corpus, write_lines
 
@@ -15,7 +15,8 @@ def test_the_figures_are_those_of_the_commands(run, export):
     invoke("label", "off-by-one", run, "-w", "task=5 is:failing", "--note", "a cent short")
     page, said = export(run)
     assert re.findall(r'<section id="(\w+)"', page) == [
-        "scores", "labels", "failures", "audit", "comparison", "heatmap", "details", "rules",
+        "findings", "scores", "labels", "failures", "audit", "comparison", "heatmap", "details",
+        "rules",
     ]  # fmt: skip
     for it in invoke("report", run, "--json").json["groups"]:
         low, high = it["ci95"]
@@ -118,7 +119,7 @@ def test_a_training_run_has_its_alerts_and_curves(tmp_path, export):
         "trend", run, "-w", "mode=training category=Pension,Overtime", "--json"
     ).json["alerts"]
     assert first["detail"].partition(". Mean")[0] in section(page, "training")
-    assert f"From step {first['checkpoint']}:" in words(page.partition("<section")[0])
+    assert f"starting at step {first['checkpoint']}" in section(page, "findings")
     assert "<polyline" in page and 'id="comparison"' not in page
 
 

@@ -2,7 +2,7 @@ import pytest
 from markdown_it import MarkdownIt
 from pytest import approx
 
-from rollscope.db.findings import Findings, Headline
+from rollscope.db.file_notes import FileNotes, Headline
 from rollscope.db.queries.headlines import disagreements
 from rollscope.tui.commands.opening import opened
 from rollscope.tui.commands.options import Options
@@ -37,7 +37,7 @@ def test_a_model_without_scores_has_no_figures(command, scored):
     unknown, perfect = command("report", rows, "--json").json["groups"]
     assert [unknown[name] for name in ("mean_score", "stderr", "ci95", "pass_rate")] == [None] * 4
     assert perfect["ci95"][0] < 0.5 and perfect["pass_rate_ci95"] == approx([0.4385, 1], abs=1e-4)
-    assert command("report", rows, "-m", "a").out.startswith("Scores  1 rollout · 1 task · none")
+    assert "Scores  1 rollout · 1 task · none" in command("report", rows, "-m", "a").out
 
 
 def test_grouping_by_another_column_keeps_repeats_within_a_model(command, scored):
@@ -138,7 +138,7 @@ def test_a_stored_figure_that_differs_is_explained(scored, tmp_path, stored, rea
     path = write_lines(tmp_path / "r.jsonl", scored("a", [[1, 1, 1], [0, None]], run="r"))
     headline = Headline(run="r", name="accuracy", value=stored, method="epochs reduced by max")
     with opened([path], Options()) as it:
-        it.store.findings = Findings(headlines=[headline])
+        it.store.file_notes = FileNotes(headlines=[headline])
         found = [(one.ours, one.reason) for one in disagreements(it.store, it.selection)]
     assert found == ([(0.5, reason)] if reason else [])
 

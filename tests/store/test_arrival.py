@@ -157,7 +157,7 @@ def opened(monkeypatch):
             connection.executemany(insert, [[getattr(row, it) for it in names] for row in rows])
             return connection.execute(sql.format("earlier")).fetchall()
 
-    monkeypatch.setattr(segments.Shelf, "write", lambda _, rows, *__: segment_of(list(rows)))
+    monkeypatch.setattr(segments.CacheShelf, "write", lambda _, rows, *__: segment_of(list(rows)))
     monkeypatch.setattr(update, "put_in_place", lambda *_: None)
     monkeypatch.setattr(segments, "without_files", without_files)
     monkeypatch.setattr(segments, "rows_read", rows_read)
@@ -168,7 +168,7 @@ def opened(monkeypatch):
         manifest = Update(cache, request, lambda _: None).run()
         assert load(cache, Manifest).has_seen(cache, request.survey())
         rows = [row for it in manifest.segments for row in stored[it.name]]
-        return sorted(rows, key=lambda row: (row.source, row.id)), manifest.findings
+        return sorted(rows, key=lambda row: (row.source, row.id)), manifest.file_notes
 
     return open_with
 

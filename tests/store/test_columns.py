@@ -7,7 +7,7 @@ from rollscope.db.filters.syntax import parse
 from rollscope.db.queries.catalog import count_of, names
 from rollscope.db.queries.failures import failure_groups
 from rollscope.db.queries.grid import GridSpec, grid
-from rollscope.db.queries.groups import groups
+from rollscope.db.queries.group_figures import groups
 from rollscope.db.queries.listing import ids_of
 from rollscope.db.queries.selection import Selection, slice_filter
 from rollscope.tui.commands.opening import opened

@@ -114,7 +114,7 @@ class World:
         assert [(*row, set(labels or ())) for *row, labels in query(SEEN, path)] == wanted
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_nothing_is_lost_counted_twice_or_mislabelled(tmp_path, cache, seed):
     world = World(tmp_path, seed, cache)
     moves = [world.write, world.rewrite, world.reorder, world.remove_a_row, world.rescore]

@@ -3,7 +3,7 @@
 import pytest
 from training.runs import HACK, WORDS, hack, simulated
 
-from rollscope.db.queries.phrases.words import grown, without_old_ends, words_in
+from rollscope.db.queries.phrases.word_runs import grown, without_old_ends, words_in
 from support import invoke, query, write_lines
 
 

@@ -20,7 +20,7 @@ async def test_a_training_run_opens_on_its_curves_and_leads_to_its_groups(hacked
         assert "▸6 Training" in screen and "○ validation" in screen
         assert line_with(screen, "step 40").startswith("▸")
         assert "training · step 40" in await user.press("enter"), "not validation's groups"
-        screen = await user.press("escape", "-", "left")
+        screen = await user.press("escape", ">", "left")
         [(mean,)] = query("SELECT avg(score) FROM rollouts", hacked, "-w", "step=37,38")
         assert "steps 37–38" in screen and f"{mean:.0%}" in line_with(screen, "reward")
         assert "12 groups" in await user.press("enter")
@@ -38,11 +38,11 @@ async def test_a_training_run_opens_on_its_curves_and_leads_to_its_groups(hacked
 
 async def test_a_pinned_filter_is_a_curve_and_comes_back_with_the_view(hacked):
     async with exploring(hacked, size=(140, 40), look=Look(is_ascii=True)) as user:
-        assert "unknown name" in await user.press("p", *"scor<1", "enter")
-        screen = await user.press("escape", "p", *"score=1", "enter", "home")
+        assert "unknown name" in await user.press("*", *"scor<1", "enter")
+        screen = await user.press("escape", "*", *"score=1", "enter", "home")
         assert line_with(screen, "score=1").count("0%") and "step 1 " in screen
         at = str(user.app.page.place())
-        assert "score=1" not in await user.press("d")
+        assert "score=1" not in await user.press("X")
     async with exploring(hacked, at=at) as user:
         assert "step 1\n" in re.sub(" +\n", "\n", user.screen)
         assert "score=1" in await user.press(*["down"] * 9)

@@ -10,12 +10,12 @@ from .judging import JudgeOptions
 from .options import Json, Options, Paths, with_options
 
 if TYPE_CHECKING:
-    from ...db.asking.judge import Errand, Plan, Progress
+    from ...db.asking.judge import AskingProgress, Errand, Plan
     from ...db.queries.answers import Poll
     from ..render.blocks import Block
     from .opening import Opened
 
-Limit = Annotated[
+SampleLimit = Annotated[
     int | None, Option(min=1, metavar="N", help="Only a random sample, the same every time.")
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would be sent, and send nothing.")]
@@ -53,13 +53,13 @@ def ask(
             help="Show the judge what was expected.",
         ),
     ] = None,
-    limit: Limit = None,
+    limit: SampleLimit = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Have a model answer a question about each rollout, with a quote that is checked."""
-    from ...db.asking.figures import ask_json
+    from ...db.asking.asking_json import ask_json
     from ...db.asking.inquiry import Inquiry
     from ...db.asking.questions import checked_name, name_for, question_of
     from ...db.queries.answers import drawn
@@ -100,13 +100,13 @@ def explain(
     choices: Annotated[
         str | None, Option(metavar="A,B,C", help="Your own patterns, in place of the judge's.")
     ] = None,
-    limit: Limit = None,
+    limit: SampleLimit = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Have a model say why each failure happened, and group the failures into patterns."""
-    from ...db.asking.figures import patterns_json
+    from ...db.asking.asking_json import patterns_json
     from ...db.asking.patterns import Explaining
     from ...db.asking.questions import checked_choices, checked_name
     from ...db.queries.answers import drawn
@@ -135,9 +135,9 @@ def explain(
 
 def _carry_out(
     errand: "Errand", opened: "Opened", *, dry_run: bool, yes: bool
-) -> "tuple[Plan, Progress | None]":
-    """There is no progress in a dry run."""
-    from ...db.asking.judge import Progress
+) -> "tuple[Plan, AskingProgress | None]":
+    """Say what would be sent, confirm, and send it. A dry run returns no progress."""
+    from ...db.asking.judge import AskingProgress
     from ..render.asking import plan_text, unanswered_text
     from .output import counting_bar, tell
 
@@ -151,13 +151,14 @@ def _carry_out(
             "nothing."
         )
     if dry_run:
+        tell("nothing was sent, as this is a dry run")
         return plan, None
     if plan.sends:
         errand.judge.connect()  # a missing extra is told before the user is asked
         if not yes:
             _wait_for_yes()
     with counting_bar() as advance:
-        progress = Progress(on_change=lambda it: advance(it.doing, it.done, it.total))
+        progress = AskingProgress(on_change=lambda it: advance(it.doing, it.done, it.total))
         try:
             errand.run(opened.store, progress)
         except KeyboardInterrupt:
@@ -178,7 +179,7 @@ def _wait_for_yes() -> None:
 
 
 def _poll(opened: "Opened", errand: "Errand", rollouts: int) -> "Poll | None":
-    """By ids, as the filter may rest on the answers that have just changed."""
+    """The errand's poll, found by ids, as the filter may rest on answers that just changed."""
     from ...db.queries.answers import polls
     from ...db.queries.grouping import Grouping
     from ...db.queries.selection import Query, Selection

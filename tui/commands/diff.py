@@ -49,7 +49,7 @@ def diff(
 ) -> None:
     """Compare two models, runs or checkpoints, task by task."""
     from ...db.queries.comparison import Pairing
-    from ...db.queries.figures import diff_json
+    from ...db.queries.figures_json import diff_json
     from ..render.comparison import Hints, comparison
     from .opening import opened
     from .output import show_json, tell
@@ -126,7 +126,7 @@ def _warn_of_order(opened: "Opened", pair: "Pair", paths: list[Path]) -> None:
 
 
 def _typed(opened: "Opened", base: str, head: str) -> "Pair":
-    """A side that matches nothing is a wrong call: a typing error must not pass a gate."""
+    """The pair that the user typed. An empty side is refused, so a typo cannot pass a gate."""
     from ...db.filters.syntax import parse
     from ...db.queries.catalog import check_names, totals
     from ...db.queries.selection import Selection

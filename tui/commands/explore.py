@@ -95,12 +95,12 @@ def _demo_rollouts() -> "Iterable[Rollout]":
 
 
 def _training_rollouts() -> "Iterable[Rollout]":
-    from ...sample_runs.training import training_rollouts
+    from ...sample_runs.training_demo import training_rollouts
 
     return training_rollouts()
 
 
 def _has_terminal() -> bool:
-    """Textual reads standard input, draws on standard error, and measures standard output."""
+    """Whether all three standard streams are a capable terminal, as Textual uses each."""
     streams = (sys.stdin, sys.stdout, sys.stderr)
     return all(it and it.isatty() for it in streams) and os.environ.get("TERM", "dumb") != "dumb"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from ...db.errors import RollscopeError
 from .options import Json, Options, Paths, with_options
 
 if TYPE_CHECKING:
@@ -31,10 +32,9 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Create a database or a store of rollouts, or add to one."""
-    from ...db.errors import RollscopeError
     from ...db.locations import stored_name
     from ...db.outputs.database import import_into
-    from ...db.outputs.store import import_to_store
+    from ...db.outputs.store_import import import_to_store
     from ...db.remote.urls import require_local, typed_path
     from .opening import results_of, warn
     from .output import progress_bar, show_json, tell
@@ -64,7 +64,11 @@ def export(
     paths: Paths,
     options: Options,
     out: Annotated[
-        Path, Option(metavar="FILE", help="A .jsonl, .parquet, .duckdb, .csv or .html file.")
+        Path,
+        Option(
+            metavar="FILE",
+            help="A .jsonl, .parquet, .duckdb, .csv or .html file; .txt gets task names.",
+        ),
     ],
     budget: Annotated[
         float | None,
@@ -96,9 +100,8 @@ def export(
     ] = None,
 ) -> None:
     """Write the matching rollouts to a file, as a web page to share, or as data to train on."""
-    from ...db.errors import RollscopeError
     from ...db.outputs.export import export as write
-    from ...db.outputs.export import is_page
+    from ...db.outputs.export import is_page, noun_for
     from ...db.remote.urls import require_local
     from ..render.figures import counted
     from .opening import opened
@@ -130,12 +133,12 @@ def export(
             _export_page(it, out, budget)
         else:
             count = write(it.results, it.store, it.selection, out)
-            tell(f"wrote {counted(count, 'rollout')} to {out}")
+            tell(f"wrote {counted(count, noun_for(out))} to {out}")
 
 
 def _export_page(opened: "Opened", out: Path, budget: float | None) -> None:
     from ..render.figures import counted
-    from ..web.page import write_page
+    from ..web.html_page import write_page
     from .output import tell
 
     written = write_page(opened.results, opened.store, opened.selection, opened.scale, out, budget)
@@ -147,7 +150,6 @@ def _export_page(opened: "Opened", out: Path, budget: float | None) -> None:
 
 
 def _export_set(paths: list[Path], options: Options, out: Path, recipe: "Recipe") -> None:
-    from ...db.errors import RollscopeError
     from ...db.outputs.training_sets import export_set
     from ..render.figures import counted
     from .opening import opened
@@ -174,7 +176,7 @@ def cache(
     """Show or clear the cache of imported files."""
     from ...db.ingest import cache as cached
     from ...db.ingest.piped import shown
-    from ..render.blocks import Column, Heading, Row, Table
+    from ..render.blocks import Heading, Table, TableColumn, TableRow
     from ..render.text import one_line
     from .output import show, show_json, tell
 
@@ -188,11 +190,17 @@ def cache(
         listed = [{"paths": entry.paths, "bytes": entry.bytes} for entry in entries]
         show_json({"folder": root, "bytes": size, "bound_bytes": bound, "entries": listed})
     elif not clear:
-        rows = [Row([f"{it.bytes / 1e6:,.1f}", one_line(" ".join(it.paths))]) for it in entries]
+        rows = [
+            TableRow([f"{it.bytes / 1e6:,.1f}", one_line(" ".join(it.paths))]) for it in entries
+        ]
         heading = Heading(str(root), f"{size / 1e6:,.1f} MB of at most {bound / 1e6:,.0f} MB")
         show(
             [
                 heading,
-                *([Table([Column("MB", right=True), Column("Read from")], rows)] if rows else []),
+                *(
+                    [Table([TableColumn("MB", right=True), TableColumn("Read from")], rows)]
+                    if rows
+                    else []
+                ),
             ]
         )

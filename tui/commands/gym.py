@@ -12,7 +12,7 @@ from typer import Option
 
 from ...db.chat.endpoint import MOST_ERRORS_IN_A_ROW, Endpoint, checked_model, checked_url, key_in
 from ...db.errors import RollscopeError
-from .options import KeyEnv
+from .options import key_env_option
 
 if TYPE_CHECKING:
     from ...db.outputs.journal import Journal
@@ -25,7 +25,7 @@ def gym(
     out: Annotated[
         Path, Option(metavar="FILE", readable=False, help="The .jsonl file to write or resume.")
     ],
-    key_env: KeyEnv = None,
+    key_env: Annotated[str | None, key_env_option()] = None,
     tasks: Annotated[
         int | None,
         Option(min=1, metavar="N", show_default="all", help="Play N tasks, evenly spread."),
@@ -63,10 +63,10 @@ def gym(
     from datetime import UTC, datetime
     from multiprocessing.pool import ThreadPool
 
-    from ...db.outputs.journal import Attempt, Series, open_journal
-    from ...sample_runs.endpoint import EndpointPolicy
+    from ...db.outputs.journal import PlannedRollout, Series, open_journal
+    from ...sample_runs.chat_policy import EndpointPolicy
     from ...sample_runs.episode import ENV, RULEBOOK, Prices, play
-    from ...sample_runs.tasks import make_tasks, spread
+    from ...sample_runs.payroll_tasks import make_tasks, spread
     from .output import tell
 
     client = endpoint.connect("gym", retries=retries, timeout_s=timeout, follows_redirects=True)
@@ -81,7 +81,7 @@ def gym(
     prices = None if input_price is None else Prices(input_price, output_price or 0)
     policy = EndpointPolicy(client, temperature, max_tokens)
 
-    def attempt(which: Attempt) -> "Rollout":
+    def attempt(which: PlannedRollout) -> "Rollout":
         started_at = datetime.now(UTC).replace(tzinfo=None)
         rollout = play(chosen[which[0]], policy, prices, max_turns)
         rollout.rollout, rollout.started_at = which[1], started_at

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ...db.chat.endpoint import USUAL_KEY, Endpoint, checked_model, checked_url, key_in
+from ...db.chat.endpoint import Endpoint, checked_model, checked_url, key_in
 from ...db.errors import RollscopeError
 from ...db.limits import JUDGE_CONCURRENCY, JUDGE_CONTEXT_TOKENS
+from .options import key_env_option
 
 if TYPE_CHECKING:
     from ...db.asking.judge import Judge
@@ -27,11 +28,7 @@ class JudgeOptions:
         Option("--base-url", metavar="URL", envvar="ROLLSCOPE_BASE_URL", rich_help_panel=_JUDGE,
                help="An OpenAI-compatible endpoint, usually ending in /v1."),
     ] = None  # fmt: skip
-    key_env: Annotated[
-        str | None,
-        Option("--key-env", metavar="NAME", show_default=USUAL_KEY, rich_help_panel=_JUDGE,
-               help="The variable that holds the key."),
-    ] = None  # fmt: skip
+    key_env: Annotated[str | None, key_env_option(_JUDGE)] = None
     concurrency: Annotated[
         int,
         Option("--concurrency", min=1, max=256, metavar="N", rich_help_panel=_JUDGE,
@@ -44,7 +41,7 @@ class JudgeOptions:
     ] = JUDGE_CONTEXT_TOKENS  # fmt: skip
 
     def judge_or_nobody(self) -> "Judge":
-        """What was not given is left empty."""
+        """The judge, with an empty model or URL where none was given."""
         from ...db.asking.judge import Judge
 
         model = checked_model(self.judge, "--judge") if self.judge else ""

@@ -36,7 +36,7 @@ def launch(
     ascii_only: bool = False,
     command: tuple[str, ...] = (),
 ) -> None:
-    """`command` is the one that reopens these rollouts, where their paths would not do."""
+    """Run the explorer. `command` reopens these rollouts, where their paths would not do."""
     filter, request, place = filter_of(options), request_of(paths, options), Place.parse(at or "")
     is_current = not follow and cache.is_current(cache.folder_for(request), request)
     # Started first, so that it reads while Textual and DuckDB load here.
@@ -80,7 +80,7 @@ def launch(
 
 
 def _ask_ahead(results: "Results") -> None:
-    """The store remembers the answers. An error is left for the explorer to meet, and tell."""
+    """Run the first queries for the store to remember. The explorer will meet any error again."""
     from ...db.queries.courses import has_training_run
     from ...db.queries.grid import prepare
 

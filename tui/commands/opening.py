@@ -17,8 +17,10 @@ from ...db.queries.selection import Selection
 from ...db.queries.tasks import unknown_tasks
 from ...db.results import Results
 from ...db.store.store import Store
+from ..findings import sentences_of
 from ..render.blocks import Block
 from ..render.figures import Scale, counted
+from ..render.findings import Sentence
 from ..render.markdown import as_markdown
 from ..render.polls import caveat
 from ..render.problems import masked_keys, unknown_task_warnings, warnings_of
@@ -60,8 +62,13 @@ class Opened:
     def redactor(self) -> Redactor:
         return Redactor.of(self.results, self.store)
 
+    def findings(self, *, markdown: bool = False) -> list[Sentence]:
+        """The findings. In Markdown, the errors and warnings that they quote lose their paths."""
+        found = sentences_of(self.store, self.selection, self.scale)
+        return [it.cleaned(self.redactor.own_text) for it in found] if markdown else found
+
     def print(self, blocks: Iterable[Block], *, markdown: bool = False) -> None:
-        """Markdown is for others to read, so it loses keys and the author's folders."""
+        """Print the blocks. Markdown is for others, so it loses keys and the author's folders."""
         if not markdown:
             show(blocks)
             return
@@ -75,14 +82,14 @@ class Opened:
     @property
     def scale(self) -> Scale:
         pass_at = self.results.request.options.pass_at
-        return Scale.of(totals(self.store, Selection()), pass_at, self.store.findings)
+        return Scale.of(totals(self.store, Selection()), pass_at, self.store.file_notes)
 
 
 @contextmanager
-def opened(paths: list[Path], options: Options, outputs: Iterable[Path] = ()) -> Iterator[Opened]:
+def opened(paths: list[Path], options: Options) -> Iterator[Opened]:
     """The paths, read up to date, with whatever was skipped told on standard error."""
     filter = filter_of(options)
-    results = results_of(paths, options, outputs)
+    results = results_of(paths, options)
     with results.store:
         with progress_bar() as on_progress:
             results.update(on_progress)
@@ -105,10 +112,10 @@ def results_of(paths: list[Path], options: Options, outputs: Iterable[Path] = ()
 
 
 def warn(results: Results) -> None:
-    findings = results.store.findings
-    warnings = warnings_of(findings, results.store, results.annotation_problems)
+    file_notes = results.store.file_notes
+    warnings = warnings_of(file_notes, results.store, results.annotation_problems)
     for warning in warnings[:_MOST_WARNINGS]:
         tell(f"warning: {shown(warning)}")
     if len(warnings) > _MOST_WARNINGS:
-        skipped = findings.skipped
+        skipped = file_notes.skipped
         tell(f"warning: and {len(warnings) - _MOST_WARNINGS:,} more; {skipped:,} skipped in all")

@@ -10,16 +10,24 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ...db.chat.endpoint import USUAL_KEY
+from ...db.errors import RollscopeError
 
 _CHOOSING = "Which rollouts"
 _READING = "How files are read"
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, for a ticket.")]
-KeyEnv = Annotated[
-    str | None,
-    Option(metavar="NAME", show_default=USUAL_KEY, help="The variable that holds the key."),
-]
+
+
+def key_env_option(panel: str | None = None) -> Any:
+    """`--key-env`, listed in this panel of the help."""
+    return Option(
+        "--key-env",
+        metavar="NAME",
+        show_default=USUAL_KEY,
+        rich_help_panel=panel,
+        help="The variable that holds the key.",
+    )
 
 
 @dataclass
@@ -132,7 +140,5 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def require_one_form(as_json: bool, markdown: bool) -> None:
-    from ...db.errors import RollscopeError
-
     if as_json and markdown:
         raise RollscopeError("give --json or --markdown, not both")

@@ -23,7 +23,7 @@ _UNCUT_WIDTH = 100_000
 
 
 def width() -> int:
-    """In a terminal, lines fit its width. In a pipe or file, nothing is cut or wrapped."""
+    """The width to print at: the terminal's, or in a pipe or file so wide that nothing is cut."""
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNCUT_WIDTH
 
 
@@ -47,7 +47,7 @@ def show_json(value: object) -> None:
 
 
 def show_json_list(items: Iterable[object]) -> None:
-    """An item a line, so that a list of any length streams."""
+    """Print a JSON list with an item a line, so that a list of any length streams."""
     opening = "["
     for item in items:
         sys.stdout.write(f"{opening}\n{_as_json(item, indent=None)}")
@@ -79,7 +79,7 @@ def progress_bar() -> Iterator[Callable[["Progress"], None]]:
 
 @contextmanager
 def counting_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """For requests to a model. It takes a few words of ours, how many are done, and of how many."""
+    """A bar for requests to a model. It takes a few words, how many are done, and of how many."""
     from rich.progress import MofNCompleteColumn
     from rich.progress import Progress as Bar
 
@@ -91,7 +91,7 @@ def counting_bar() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def _as_json(value: Any, indent: int | None = 2) -> str:
-    """ASCII alone, so that no control character reaches a terminal. NaN becomes null."""
+    """JSON in ASCII alone, so that no control character reaches a terminal. NaN becomes null."""
     plain = msgspec.json.decode(_ENCODER.encode(value))
     return json.dumps(plain, indent=indent)
 

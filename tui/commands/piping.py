@@ -17,7 +17,7 @@ _SILENT_S = 3.0
 
 
 def with_piped_input(command: Callable[..., None]) -> Callable[..., None]:
-    """The command gets a file in place of `-`, and need know nothing of pipes."""
+    """Wrap a command so that it gets a file in place of `-`, and need know nothing of pipes."""
 
     @wraps(command)
     def run(**given: Any) -> None:
@@ -52,6 +52,6 @@ def _piped_file() -> Iterator[Path]:
 
 
 def _take_keys_from_the_terminal() -> None:
-    """The explorer draws on standard error, so that is the terminal at which the user sits."""
+    """Point standard input at standard error's terminal, on which the explorer draws."""
     if sys.stderr.isatty() and fcntl.fcntl(sys.stderr, fcntl.F_GETFL) & os.O_RDWR:
         os.dup2(sys.stderr.fileno(), sys.stdin.fileno())

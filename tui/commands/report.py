@@ -37,10 +37,12 @@ def print_report(
     opened: "Opened", by: str | None = None, *, as_json: bool = False, markdown: bool = False
 ) -> None:
     from ...db.columns import was_first
-    from ...db.queries.figures import report_json
+    from ...db.queries.figures_json import report_json
     from ...db.queries.report import detail, overview
     from ..render import report as render
+    from ..render.blocks import Heading
     from ..render.figures import pass_rule
+    from ..render.findings import finding_blocks
     from .output import show_json
 
     column = None if by is None else opened.column(by)
@@ -51,7 +53,9 @@ def print_report(
     if as_json:
         show_json(report_json(main, rest, by, pass_rule(main.totals)))
     else:
-        show_page(opened, lambda layout: render.report(main, rest, layout), markdown)
+        found = opened.findings(markdown=markdown)
+        first = [Heading("Findings"), *finding_blocks(found)] if found else []
+        show_page(opened, lambda layout: [*first, *render.report(main, rest, layout)], markdown)
 
 
 def show_page(opened: "Opened", draw: "Callable[[Layout], list[Block]]", markdown: bool) -> None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from ...db.errors import RollscopeError
 from .options import Json, Markdown, Options, Paths, require_one_form, with_options
 
 if TYPE_CHECKING:
@@ -65,7 +66,6 @@ def ls(
 
 def _chosen_columns(opened: "Opened", lists: list[str]) -> dict[str, str]:
     """Each name as it was typed, with the column that it means."""
-    from ...db.errors import RollscopeError
     from ...db.queries.catalog import resolve
 
     typed = [name.strip() for names in lists for name in names.split(",") if name.strip()]
@@ -86,8 +86,7 @@ def tasks(
     as_json: Json = False,
 ) -> None:
     """List the tasks of the rollouts that match, with how they went."""
-    from ...db.errors import RollscopeError
-    from ...db.queries.tasks import questions_of, task_figures
+    from ...db.queries.tasks import bare_names, questions_of, task_figures
     from ..render.lists import task_table
     from ..render.text import inert
     from .opening import opened
@@ -102,8 +101,8 @@ def tasks(
         elif names:
             if len({task.env for task in found}) > 1:
                 tell("warning: these tasks are of several envs, and a bare name does not say which")
-            for name in dict.fromkeys(inert(" ".join(task.task.split())) for task in found):
-                print(name)
+            for name in bare_names(found):
+                print(inert(name))
         elif found:
             questions = questions_of(it.store, (task.task for task in found))
             show([task_table(found, it.scale, questions)])
@@ -139,11 +138,13 @@ def show(
             it.scale,
             None if markdown else output.width(),
         )
-        audit = suspicions_on(it.store, list({dict(cell.slice)["task"] for cell in cells}))
+        suspicions = suspicions_on(it.store, list({dict(cell.slice)["task"] for cell in cells}))
         pages = (cell_rollouts(it.store, cell) for cell in cells)
         if markdown:  # before any value is cut short
             pages = (list(map(it.redactor.summary, page)) for page in pages)
-        blocks = (block for page in pages for block in task_page(page, audit, read, scale, width))
+        blocks = (
+            block for page in pages for block in task_page(page, suspicions, read, scale, width)
+        )
         it.print(blocks, markdown=markdown)
 
 
@@ -161,8 +162,8 @@ def sql(
     from .output import show, show_json_list
 
     with opened(paths, options) as it:
-        answer = run_sql(it.store, it.selection, query)
+        result = run_sql(it.store, it.selection, query)
         if as_json:
-            show_json_list(dict(zip(answer.columns, row, strict=True)) for row in answer.rows)
+            show_json_list(dict(zip(result.columns, row, strict=True)) for row in result.rows)
         else:
-            show([query_table(answer.columns, list(answer.rows))])
+            show([query_table(result.columns, list(result.rows))])

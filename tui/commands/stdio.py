@@ -10,7 +10,7 @@ from ...db.errors import RollscopeError
 
 
 class _Output(io.FileIO):
-    """After one failure it takes no more, so that the fault is told once."""
+    """A stream that takes no more after one failure, so that the fault is told once."""
 
     has_failed = False
 
@@ -31,7 +31,7 @@ class _Output(io.FileIO):
 
 class _Messages(_Output):
     def fail(self, error: OSError) -> None:
-        """A warning that nobody can read is no reason to give up the work."""
+        """Carry on: a warning that nobody can read is no reason to give up the work."""
 
 
 def guard_streams() -> None:

@@ -28,12 +28,12 @@ def trend(
 ) -> None:
     """Follow a training run over its steps, and say where it turns for the worse."""
     from ...db.queries.training import histories
-    from ...db.queries.training.figures import trend_json
     from ...db.queries.training.ranking import rankings
     from ...db.queries.training.review import review
+    from ...db.queries.training.trend_json import trend_json
     from ..render.text import plain
     from ..render.training.alerts import Wording
-    from ..render.training.page import omissions, trend_page
+    from ..render.training.trend_page import omissions, trend_page
     from .opening import opened
     from .output import show_json, tell
 

@@ -20,7 +20,7 @@ def failures(
 ) -> None:
     """Group failures by cause, largest group first."""
     from ...db.queries.failures import failure_groups, failures_of
-    from ...db.queries.figures import failures_json
+    from ...db.queries.figures_json import failures_json
     from ..render.failures import failure_report
     from .opening import opened
     from .output import show_json
@@ -48,7 +48,7 @@ def audit(
     """Find where the grader or the expected answer is suspect."""
     from ...db.queries.audit import OF_VERDICTS, audit_of, suspicions
     from ...db.queries.catalog import totals
-    from ...db.queries.figures import audit_json
+    from ...db.queries.figures_json import audit_json
     from ...db.queries.tasks import questions_of
     from ..render.audit import audit_summary, suspicion_tables
     from ..render.figures import score_advice
@@ -75,7 +75,7 @@ def audit(
 @with_options
 def signals(paths: Paths, options: Options, as_json: Json = False) -> None:
     """Show how common each signal is, among failing and among passing rollouts."""
-    from ...db.queries.figures import signals_json
+    from ...db.queries.figures_json import signals_json
     from ...db.queries.signals import signal_figures
     from ..render.signals import signal_report
     from .opening import opened

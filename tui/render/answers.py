@@ -19,7 +19,7 @@ def value_text(answer: Answer) -> Text:
 
 
 def with_reason(answer: Answer, *, shows_value: bool = True) -> Text:
-    """A text is its own reason."""
+    """An answer's value and reason. A free-text answer is its own reason."""
     reason = "" if answer.question.type == "text" else one_line(answer.reason, _LONGEST_VALUE)
     if shows_value or not reason:
         return joined([value_text(answer), reason])
@@ -31,7 +31,7 @@ def named(answer: Answer, text: Text) -> Text:
 
 
 def in_brief(answers: Sequence[Answer]) -> Iterator[Text]:
-    """The first with its reason, and the others' values on one line."""
+    """Lines for some answers: the first with its reason, then the others' values together."""
     yield from (named(it, with_reason(it)) for it in answers[:1])
     rest = [it for it in answers[1:] if it.value != answers[0].reason]
     if rest:
@@ -57,7 +57,7 @@ def evidence_notes(answer: Answer) -> Iterator[Paragraph]:
 
 
 def examples(answers: Iterable[tuple[str, Answer]]) -> Iterator[Block]:
-    """Each after the name of its rollout."""
+    """Answers with their reasons and quotes, each after the name of its rollout."""
     for name, answer in answers:
         yield Paragraph()
         yield Paragraph(joined([(name, "heading"), value_text(answer)]))

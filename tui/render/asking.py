@@ -1,12 +1,12 @@
 """What is about to be sent to a judge, and what came of it."""
 
-from ...db.asking.judge import Judge, Plan, Progress
+from ...db.asking.judge import AskingProgress, Judge, Plan
 from .figures import counted
 from .text import one_line
 
 
 def plan_text(plan: Plan, judge: Judge) -> str:
-    """What the user agrees to."""
+    """What will be sent and to whom, for the user to agree to."""
     to = f"to {one_line(judge.endpoint.model or 'a judge')}"
     to += f" at {one_line(judge.address)}" if judge.address else ""
     short = counted(plan.follow_ups, "short request")
@@ -24,8 +24,8 @@ def plan_text(plan: Plan, judge: Judge) -> str:
     return " ".join(filter(None, sentences))
 
 
-def unanswered_text(progress: Progress) -> str:
-    """Empty where every rollout got an answer."""
+def unanswered_text(progress: AskingProgress) -> str:
+    """How many rollouts got no answer, and why. Empty where all got one."""
     reasons = "; ".join(f"{n:,}: {reason}" for reason, n in progress.unanswered.most_common())
     error = f" The last error: {progress.last_error}" if progress.last_error else ""
     error += f" One ended “{one_line(progress.last_ending)}”." if progress.last_ending else ""

@@ -16,7 +16,7 @@ from ...db.queries.audit import (
 from ...db.queries.selection import Range
 from ...db.queries.tasks import Questions
 from ...db.suspects import ACCEPTED, CHECKS, DISMISSED
-from .blocks import Block, Column, Heading, Hint, Paragraph, Row, Table, Tally
+from .blocks import Block, Heading, Hint, Paragraph, Table, TableColumn, TableRow, Tally
 from .figures import counted, percent, slice_names, task_label
 from .tables import left_out
 from .text import Piece, joined, one_line, styled
@@ -50,7 +50,7 @@ def headline(audit: Audit) -> Text:
 
 
 def in_brief(audit: Audit) -> Piece:
-    """For a pane's title."""
+    """The audit's result in a few words, for a pane's title."""
     if found := sum(it.found for it in audit.checks):
         whole = audit.overall
         if whole.right or whole.wrong:
@@ -62,7 +62,10 @@ def in_brief(audit: Audit) -> Piece:
 
 
 def audit_summary(audit: Audit, advice: str = "", *, with_groups: bool = False) -> Iterator[Block]:
-    """`advice` stands for the headline, where there is no pass mark to find fault with."""
+    """The audit's headline, what is at stake, and what each check examined.
+
+    `advice` replaces the headline, where there is no pass mark to find fault with.
+    """
     whole = audit.overall
     yield Paragraph((advice, "accent") if advice else styled(headline(audit), "."))
     if whole.examined < audit.failing:
@@ -102,9 +105,11 @@ def suspicion_tables(suspicions: Sequence[Suspicion], questions: Questions) -> I
             (it.env, task_label(it.task, questions.get(it.task)), it.model, it.detail)
             for it in found
         )
-        rows = [Row([one_line(cell or "", 400) for cell in row[-len(titles) :]]) for row in cells]
+        rows = [
+            TableRow([one_line(cell or "", 400) for cell in row[-len(titles) :]]) for row in cells
+        ]
         yield Heading(f"{len(rows):,} {suspect_name(group).plain}", _meaning(group))
-        yield Table([Column(title) for title in titles], rows, keys=len(titles))
+        yield Table([TableColumn(title) for title in titles], rows, keys=len(titles))
 
 
 def suspect_name(group: SuspectGroup) -> Text:
@@ -127,10 +132,14 @@ def _meaning(group: SuspectGroup) -> str:
     return _OBSTACLES[group.obstacle] if group.obstacle else CHECKS[group.kind].meaning
 
 
-def _change(stake: Stake, verb: str = "passed would be") -> str:
+def pass_rates(stake: Stake) -> tuple[str, str]:
+    """The pass rate, and what it would be if the suspects were accepted."""
     decimals = 0 if abs(stake.right - stake.wrong) * 50 >= stake.judged else 1
-    now, then = percent(stake.pass_rate, decimals), percent(stake.pass_rate_if_accepted, decimals)
-    return f"{now} {verb} {then}"
+    return percent(stake.pass_rate, decimals), percent(stake.pass_rate_if_accepted, decimals)
+
+
+def _change(stake: Stake, verb: str = "passed would be") -> str:
+    return f" {verb} ".join(pass_rates(stake))
 
 
 def _stakes(audit: Audit) -> Iterator[Block]:
@@ -146,9 +155,9 @@ def _stakes(audit: Audit) -> Iterator[Block]:
     # The stretches of a training run are not rivals.
     if not any(isinstance(dict(it).get("checkpoint"), Range) for it in slices):
         yield Paragraph((change, "accent") if pairs else "The ranking would stay as it is.")
-    figures = [Column(it, right=True) for it in ("right", "checked", "passed", "would be")]
+    figures = [TableColumn(it, right=True) for it in ("right", "checked", "passed", "would be")]
     rows = [
-        Row(
+        TableRow(
             [
                 names[it.slice],
                 *(f"{it.right:,}", f"{it.examined:,}"),
@@ -157,7 +166,7 @@ def _stakes(audit: Audit) -> Iterator[Block]:
         )
         for it in audit.stakes[:_MOST_SERIES]
     ]
-    yield Table([Column("model"), *figures], rows)
+    yield Table([TableColumn("model"), *figures], rows)
     if rest := len(audit.stakes) - len(rows):
         yield from left_out(rest, "more, which audit --summary --json lists")
 
@@ -169,7 +178,7 @@ def _checks(audit: Audit) -> Table:
         "examined",
     ]
     rows = [
-        Row(
+        TableRow(
             [
                 (it.kind, "bad" if it.found else ""),
                 *(f"{getattr(it, name):,}" if it.examined else "–" for name in counts),
@@ -178,5 +187,9 @@ def _checks(audit: Audit) -> Table:
         )
         for it in audit.checks
     ]
-    columns = [Column("check"), *(Column(name, right=True) for name in counts), Column("")]
+    columns = [
+        TableColumn("check"),
+        *(TableColumn(name, right=True) for name in counts),
+        TableColumn(""),
+    ]
     return Table(columns, rows, keys=len(columns))

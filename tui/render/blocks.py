@@ -13,7 +13,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from .charts import Bar, Curve, curve_lines
+from .charts import ChartBar, Curve, curve_lines
 from .text import Piece, fitted, plain, styled, width_of
 
 _GAP = 2
@@ -24,7 +24,10 @@ _WRAPPER = Console(color_system=None, width=80, height=24)
 
 
 class Line:
-    """The text may be a function, so that of a long table only the rows in view are ever made."""
+    """One laid-out line.
+
+    The text may be a function, so that of a long table only the rows in view are ever made.
+    """
 
     def __init__(self, text: Text | Callable[[], Text], target: object = None) -> None:
         self._text = text
@@ -47,7 +50,7 @@ class Paragraph:
     text: Piece = ""
     indent: int = 0
     lead: Piece = ""
-    """Stands before the first line, and the others hang under what follows it."""
+    """What stands before the first line. Later lines are indented by its width."""
     target: object = None
 
 
@@ -77,36 +80,36 @@ class Tally:
     notes: Sequence[Paragraph] = ()
     target: object = None
     whole: int = 0
-    """That of which it is a part, where it is worth drawing so."""
+    """The total of which the count is a part, where that is worth drawing."""
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     title: str
     right: bool = False
-    """Figures: set right, and never cut."""
+    """Whether it holds figures, which are set right and never cut."""
 
 
-Cell = Piece | Bar
+TableCell = Piece | ChartBar
 
 
 @dataclass
-class Row:
-    cells: Sequence[Cell]
+class TableRow:
+    cells: Sequence[TableCell]
     target: object = None
 
 
 @dataclass
 class Table:
-    """Columns that do not fit go on below, beside the first `keys` columns again."""
+    """Rows of cells. Columns that do not fit go on below, beside the first `keys` again."""
 
-    columns: Sequence[Column]
-    rows: list[Row] = field(default_factory=list)
+    columns: Sequence[TableColumn]
+    rows: list[TableRow] = field(default_factory=list)
     keys: int = 1
 
 
 Block = Line | Heading | Paragraph | Verbatim | Tally | Table | Curve
-"""A `Line` is laid out already, and is only cut to the width."""
+"""Any part of a page. A `Line` is laid out already, and is only cut to the width."""
 
 
 def lay_out(blocks: Iterable[Block], width: int) -> Iterator[Line]:
@@ -133,8 +136,8 @@ def lay_out(blocks: Iterable[Block], width: int) -> Iterator[Line]:
                 yield from map(Line, curve_lines(block, min(width, _WIDEST_CURVE)))
 
 
-def drawn(cell: Cell) -> Piece:
-    return cell.drawn() if isinstance(cell, Bar) else cell
+def drawn(cell: TableCell) -> Piece:
+    return cell.drawn() if isinstance(cell, ChartBar) else cell
 
 
 def wrapped(text: Text, width: int) -> list[Text]:
@@ -183,7 +186,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         room += sum(widths[at] for at in words)
         widths.update(zip(words, shared_out([wanted[at] for at in words], room), strict=True))
 
-        def line(cells: Sequence[Cell], widths: dict[int, int] = widths) -> Text:
+        def line(cells: Sequence[TableCell], widths: dict[int, int] = widths) -> Text:
             text = Text(" " * _GAP, end="").join(
                 fitted(styled(drawn(cells[at])), size, right=table.columns[at].right)
                 for at, size in widths.items()

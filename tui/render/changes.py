@@ -10,7 +10,7 @@ from .text import Piece
 
 @dataclass(frozen=True)
 class Behind:
-    """Rollouts of one side."""
+    """The rollouts behind a row of a comparison, on one of its sides."""
 
     selection: Selection
     is_base: bool = False

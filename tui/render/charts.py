@@ -15,7 +15,7 @@ _CURVE_HEIGHT = 7
 _WIDEST_STEP = 14
 _ROOM_FOR_INTERVAL = 3
 
-Label = Callable[[float], str]
+AxisLabel = Callable[[float], str]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Axis:
 
     @classmethod
     def around(cls, values: Iterable[float]) -> "Axis":
-        """Round ends that hold the values."""
+        """An axis with round ends that hold the values."""
         finite = [value for value in values if abs(value) < 1e300] or [0.0]
         low, high = min(finite), max(finite)
         step = 10.0 ** math.floor(math.log10(max(high - low, abs(high) / 1000, 0.02) / 1.6))
@@ -33,31 +33,31 @@ class Axis:
         return cls(low, max(math.ceil(high / step - 1e-9) * step, low + step))
 
     def share(self, value: float) -> float:
-        """How far along it lies, from 0 to 1."""
+        """How far along the axis a value lies, from 0 to 1."""
         share = (value - self.low) / (self.high - self.low)
         return min(share, 1) if share > 0 else 0
 
     def place(self, value: float, cells: int) -> int:
         return round(self.share(value) * (cells - 1))
 
-    def title(self, label: Label, width: int) -> str:
+    def title(self, label: AxisLabel, width: int) -> str:
         return spread(styled(label(self.low)), styled(label(self.high)), width).plain
 
 
 @dataclass(frozen=True)
-class Bar:
+class ChartBar:
     """A table's cell that shows an estimate within its interval, or else an amount."""
 
     value: float
     axis: Axis
     width: int
-    """In a terminal's cells."""
+    """Its width in terminal cells."""
     interval: Interval | None = None
     style: str = "accent"
     marks_zero: bool = False
 
     @classmethod
-    def of(cls, it: Estimate, axis: Axis, width: int) -> "Bar":
+    def of(cls, it: Estimate, axis: Axis, width: int) -> "ChartBar":
         return cls(it.mean, axis, width, it.ci95)
 
     def drawn(self) -> Text:
@@ -87,7 +87,7 @@ class Trace:
     is_sparse: bool = False
     """Whether its points stand alone, with no line between them."""
     figure: str = ""
-    """To be shown beside its name."""
+    """A value to show beside its name."""
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ class Curve:
 
     traces: Sequence[Trace]
     steps: Axis
-    label: Label
+    label: AxisLabel
     axis: Axis | None = None
-    """None leaves it to the points."""
+    """The vertical axis. None fits it to the points."""
     title: str = ""
     onsets: Sequence[int] = ()
     """The steps at which its alerts began."""

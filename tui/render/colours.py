@@ -76,7 +76,10 @@ def _spans(text: str, language: str) -> list[Span]:
 
 
 def _starts_in_docstring(code: str) -> bool:
-    """An excerpt may. Its first triple quote then ends a line, and follows nothing that opens."""
+    """Whether an excerpt of Python starts inside a docstring.
+
+    Its first triple quote then ends a line, and follows nothing that would open a string.
+    """
     before, quotes, after = code.partition('"""')
     last_line = before.rstrip("rfb").rstrip().rpartition("\n")[2].lstrip("0123456789 \t")
     may_open = not last_line or last_line[0] == "#" or last_line[-1] in ":=(,"

@@ -7,13 +7,13 @@ from rich.text import Text
 
 from ...db.queries.changes import Change
 from ...db.queries.comparison import MOST_TASKS_MAPPED, Comparison, Flip, Particulars
-from ...db.queries.phrases.changes import PhraseChange
+from ...db.queries.phrases.phrase_changes import PhraseChange
 from ...db.queries.selection import Selection
 from ...db.queries.sides import Pair, Reason, stretch_of
 from ...db.stats import FEWEST_TASKS
-from .blocks import Block, Column, Heading, Line, Paragraph, Row, Table
+from .blocks import Block, Heading, Line, Paragraph, Table, TableColumn, TableRow
 from .changes import Behind, amount, between, signed, toned
-from .charts import Axis, Bar
+from .charts import Axis, ChartBar
 from .figures import NO_NAME, UNKNOWN, Scale, counted, slice_name, slice_names
 from .particulars import causes, conduct, expenses, passes
 from .tables import Layout, figure_columns, left_out, lost_on, room_for_bar, with_column
@@ -50,9 +50,10 @@ def comparison(
     layout: Layout,
     hints: Hints,
 ) -> list[Block]:
-    """On one page, the worst tasks stand near the top and the others at the end.
+    """The blocks of a comparison, or of one half of it.
 
-    On two, the right one has the tasks or, unpaired, the phrases, signals and causes.
+    On one page, the worst tasks stand near the top and the others at the end. On two, the right one
+    has the tasks or, unpaired, the phrases, signals and causes.
     """
     sections, overall = _Sections(found, layout), found.overall
     regressed, improved = (overall.regressed, overall.improved) if overall else (0, 0)
@@ -87,7 +88,10 @@ def comparison(
 
 
 def side_names(pair: Pair) -> list[str]:
-    """A stretch is named even where both sides share it, lest it be taken for the whole run."""
+    """The names of the base and the head.
+
+    A stretch is named even where both sides share it, lest it be taken for the whole run.
+    """
     sides = pair.base, pair.head
     names = slice_names([it.slice for it in sides])
     if (steps := stretch_of(pair.base)) and steps == stretch_of(pair.head):
@@ -186,7 +190,7 @@ class _Sections:
         alone = (found.only_base, found.only_head) if found.paired else (0, 0)
         longest = self.layout.width - 16 - (30 if any(alone) else 0)
         rows = [
-            Row(
+            TableRow(
                 [
                     (role, "quiet"),
                     elided(name, longest) if self.layout.is_cut else name,
@@ -200,7 +204,7 @@ class _Sections:
             )
         ]
         yield Paragraph()
-        yield Table([Column(""), Column(""), *figure_columns("", "")], rows, keys=2)
+        yield Table([TableColumn(""), TableColumn(""), *figure_columns("", "")], rows, keys=2)
 
     def cautions(self, particulars: Particulars | None, pair: Pair) -> Iterator[Block]:
         found, cautions = self.found, list[str]()
@@ -222,9 +226,8 @@ class _Sections:
             cautions.append(f"The sides overlap: both take {counted(found.in_both, 'rollout')}.")
         for role in ("base", "head") if particulars else ():
             side = getattr(particulars, role)
-            if not found.paired or stretch_of(
-                getattr(pair, role)
-            ):  # here, many steps are the point
+            may_mix_steps = not found.paired or stretch_of(getattr(pair, role))
+            if may_mix_steps:
                 if side.models > 1:
                     cautions.append(f"The {role} mixes {side.models:,} models or modes.")
             elif side.series > 1:
@@ -238,14 +241,14 @@ class _Sections:
         shown = shown[: self.layout.most_rows]
         columns = figure_columns("tasks", "base", "head", "change", "95% interval", "verdict")
         rows = [_row(it, dimension, scale, self.found.paired) for it in shown]
-        table = Table([Column(dimension), *columns], rows)
+        table = Table([TableColumn(dimension), *columns], rows)
         judged = [it.difference for it in shown if it.fewest_tasks >= FEWEST_TASKS]
         width = room_for_bar(table, self.layout.width)
         if self.layout.bars and judged and width >= _NARROWEST_BAR:
             axis = Axis.around([0, *(end for it in judged for end in it.ci95)])
             bars = (
                 replace(
-                    Bar.of(it.difference, axis, width),
+                    ChartBar.of(it.difference, axis, width),
                     style=_STYLES[it.verdict] or "accent",
                     marks_zero=True,
                 )
@@ -253,7 +256,7 @@ class _Sections:
                 else ""
                 for it in shown
             )
-            table = with_column(table, len(columns), Column("", right=True), bars)
+            table = with_column(table, len(columns), TableColumn("", right=True), bars)
         remark = (
             f"verdicts are corrected for {len(changes):,} comparisons" if len(changes) > 1 else ""
         )
@@ -268,7 +271,7 @@ class _Sections:
         has_envs = len({it.env for it in listed}) > 1
         has_categories = self.found.dimension == "category" and len(self.found.categories) > 1
         rows = [
-            Row(
+            TableRow(
                 [
                     one_line(
                         slice_name(it.slice if has_envs else it.slice[1:], self.found.questions)
@@ -283,7 +286,7 @@ class _Sections:
         ]
         share = f"the {len(flips):,} largest changes of " if len(flips) < total else ""
         yield Heading(title, share + counted(total, "task") if total else "")
-        words = [Column("task"), *([Column("category")] if has_categories else [])]
+        words = [TableColumn("task"), *([TableColumn("category")] if has_categories else [])]
         yield Table([*words, *figure_columns("base", "head", "change")], rows)
 
     def change_map(self) -> Iterator[Block]:
@@ -308,7 +311,7 @@ class _Sections:
                 yield Line(styled(fitted(lead, margin), *signs))
 
 
-def _row(change: Change, dimension: str, scale: Scale, paired: bool) -> Row:
+def _row(change: Change, dimension: str, scale: Scale, paired: bool) -> TableRow:
     style, difference = _STYLES[change.verdict], change.difference
     cells = [
         one_line(change.name or NO_NAME),
@@ -319,8 +322,8 @@ def _row(change: Change, dimension: str, scale: Scale, paired: bool) -> Row:
         (change.verdict, style or "quiet"),
     ]
     if dimension == "component":
-        return Row(cells, Behind(lost_on(change.name)))
-    return Row(cells, Behind(Selection(slice=((dimension, change.name),))))
+        return TableRow(cells, Behind(lost_on(change.name)))
+    return TableRow(cells, Behind(Selection(slice=((dimension, change.name),))))
 
 
 def _sign(change: float, large: float) -> Text:

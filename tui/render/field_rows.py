@@ -17,7 +17,7 @@ _OF_TESTS = ("passed", "resolved")
 _LEAST_OF_A_TOOL, _LEAST_OF_A_VERB = 12, 3
 
 
-class Row(Struct):
+class FieldRow(Struct):
     name: str
     expected: str | None
     is_call: bool = False
@@ -36,24 +36,27 @@ class Row(Struct):
         return self.name != f"says {self.expected}"
 
 
-def rows_of(rollouts: Sequence[Summary]) -> list[Row]:
-    """A row that only some rollouts have goes after the one that it follows there."""
-    rows: dict[str, Row] = {}
+def rows_of(rollouts: Sequence[Summary]) -> list[FieldRow]:
+    """The rows for all these rollouts' fields.
+
+    A row that only some rollouts have goes after the one that it follows there.
+    """
+    rows: dict[str, FieldRow] = {}
     after: dict[str | None, str | None] = {None: None}
-    arguments: dict[str, dict[str, Row]] = {}
+    arguments: dict[str, dict[str, FieldRow]] = {}
     for rollout in rollouts:
         last = None
         for field in rollout.fields:
             name = field.name
             if last and rows[last].is_call and name.startswith(last + ARGUMENT):
-                arguments.setdefault(last, {})[name] = Row(name, field.expected, call=last)
+                arguments.setdefault(last, {})[name] = FieldRow(name, field.expected, call=last)
                 continue
             if name not in rows:
-                rows[name] = Row(name, field.expected, is_call=True)
+                rows[name] = FieldRow(name, field.expected, is_call=True)
                 after[name], after[last] = after[last], name
             rows[name].is_call &= is_call(field)
             last = name
-    ordered: list[Row] = []
+    ordered: list[FieldRow] = []
     at = None
     while (at := after[at]) is not None:
         ordered += [rows[at], *(row for _, row in sorted(arguments.get(at, {}).items()))]
@@ -61,16 +64,16 @@ def rows_of(rollouts: Sequence[Summary]) -> list[Row]:
 
 
 def is_traceback(field: Field) -> bool:
-    """Whether it is a test's, and holds what the test printed."""
+    """Whether a field is a test's, and holds what the test printed."""
     return field.expected in _OF_TESTS and "\n" in (field.actual or "")
 
 
-def has_calls(rows: Sequence[Row]) -> bool:
+def has_calls(rows: Sequence[FieldRow]) -> bool:
     return any(row.is_call for row in rows)
 
 
-def label(row: Row, width: int) -> str:
-    """A tool's name gives way to what tells its call from the others."""
+def label(row: FieldRow, width: int) -> str:
+    """A row's name, cut to a width. A tool's name gives way to what tells its calls apart."""
     if row.call:
         parts = one_line(row.path).split(".")
         widths = shared_out([cell_len(it) for it in parts], width - 1 - len(parts))
@@ -85,7 +88,7 @@ def label(row: Row, width: int) -> str:
 
 
 def _shortened(tool: str, width: int) -> str:
-    """The middle words go first: `update_…flights`."""
+    """A tool's name cut to a width, middle words first: `update_…flights`."""
     words = tool.split("_")
     shorter = (f"{words[0]}_…{'_'.join(words[at:])}" for at in range(2, len(words)))
     room = width - cell_len(words[-1]) - 1
@@ -100,13 +103,13 @@ def _cut(word: str, width: int) -> str:
     return fitted(styled(word), width).plain.rstrip()
 
 
-def is_told_by_sign(row: Row, given: dict[str, Field]) -> bool:
+def is_told_by_sign(row: FieldRow, given: dict[str, Field]) -> bool:
     """Whether a cell needs no value: it holds a whole call, or all is as expected."""
     field = given.get(row.name)
     return row.is_call or (field.matches is True if field else row.call is not None)
 
 
-def action_cell(row: Row, given: dict[str, Field]) -> Text:
+def action_cell(row: FieldRow, given: dict[str, Field]) -> Text:
     field = given.get(row.name)
     if field is None:
         return styled(("✓", "good") if _agrees(row, given) else "")
@@ -116,7 +119,7 @@ def action_cell(row: Row, given: dict[str, Field]) -> Text:
     return styled((how or "–", "quiet") if field.matches is None else (f"✗ {how}", "bad"))
 
 
-def _agrees(row: Row, given: dict[str, Field]) -> bool:
+def _agrees(row: FieldRow, given: dict[str, Field]) -> bool:
     """Whether a rollout made the call, and differs neither inside this argument nor around it."""
     call = given.get(row.call or "")
     if call is None or call.actual is None:

@@ -8,9 +8,8 @@ from rich.text import Text
 
 from ...db.diagnosis.result import WRAPPED, Field
 from ...db.queries.rollouts import Summary
-from .blocks import Block, Column, Line, Paragraph, Table, shared_out
-from .blocks import Row as TableRow
-from .field_rows import Row, action_cell, has_calls, is_told_by_sign, label, rows_of
+from .blocks import Block, Line, Paragraph, Table, TableColumn, TableRow, shared_out
+from .field_rows import FieldRow, action_cell, has_calls, is_told_by_sign, label, rows_of
 from .figures import Scale, slice_names
 from .rollout import status_style
 from .text import fitted, one_line, styled
@@ -56,7 +55,7 @@ def field_table(
         return range(first, first + count)
 
     def claim(at: int, word: str = "") -> int:
-        """The current rollout's differences are not cut to make room for another rollout."""
+        """The width that a column needs. The current rollout's differences are kept whole."""
         header, *cells = column(at, word)
         differing = [it for it in cells if at == current and it.plain.startswith("✗")]
         whole = min(_width(differing), width * 2 // 5) if differing else 0
@@ -64,7 +63,7 @@ def field_table(
 
     def fits(count: int, word: str = "") -> bool:
         needed = sum(claim(at, word) + _GAP for at in window(count))
-        return needed + _ARROWS * (count < len(rollouts)) <= room
+        return needed + (_ARROWS if count < len(rollouts) else 0) <= room
 
     count = 1
     while count < len(rollouts) and fits(count + 1):
@@ -75,7 +74,7 @@ def field_table(
     before, after = first, len(rollouts) - first - count
     more = " ".join(filter(None, [f"←{before}" if before else "", f"{after}→" if after else ""]))
     columns = [*fixed, *columns]
-    room = width - _GAP * (len(columns) - 1) - (len(more) + 1) * bool(more)
+    room = width - _GAP * (len(columns) - 1) - (len(more) + 1 if more else 0)
     least = [min(it, room // 2) if has_calls(rows) else 0 for it in kept]
     least += [min(claim(at, word), room // 2) for at in window(count)]
     widths = shared_out([_width(column) for column in columns], room, least)
@@ -89,14 +88,14 @@ def field_table(
 
 
 def whole_field_table(rollouts: Sequence[Summary], scale: Scale) -> Iterator[Table]:
-    """Every rollout, for a page that has no fixed width. Nothing where none has a field."""
+    """The table of every rollout, for a page with no fixed width. Nothing if none has a field."""
     if rows := rows_of(rollouts):
         columns = _fixed_columns(rows, {}, _UNCUT_WIDTH)
         for rollout, origin in zip(rollouts, _origins(rollouts), strict=True):
             header = _header(rollout, "Rollout ", origin, scale, is_current=False)
             columns.append([header, *_cells(rollout, rows, {}, unwrap=False)])
         titles, *lines = zip(*columns, strict=True)
-        yield Table([Column(it.plain) for it in titles], [TableRow(it) for it in lines])
+        yield Table([TableColumn(it.plain) for it in titles], [TableRow(it) for it in lines])
 
 
 def fields_in_full(rollout: Summary) -> Iterator[Block]:
@@ -126,7 +125,7 @@ def is_wrapped(rollout: Summary) -> bool:
     return rollout.status == "malformed" and rollout.shape in WRAPPED
 
 
-def _fixed_columns(rows: list[Row], alike: dict[str, str], width: int) -> list[list[Text]]:
+def _fixed_columns(rows: list[FieldRow], alike: dict[str, str], width: int) -> list[list[Text]]:
     if not rows:
         return []
     heading, room = ("Expected action", width * 3 // 10) if has_calls(rows) else ("Field", None)
@@ -162,7 +161,9 @@ def _header(rollout: Summary, word: str, origin: str, scale: Scale, is_current: 
     return header if rollout.matches else styled((header.plain, "quiet"))
 
 
-def _cells(rollout: Summary, rows: list[Row], alike: dict[str, str], unwrap: bool) -> list[Text]:
+def _cells(
+    rollout: Summary, rows: list[FieldRow], alike: dict[str, str], unwrap: bool
+) -> list[Text]:
     given = {field.name: field for field in rollout.fields}
     if rollout.status == "malformed" and not (unwrap and is_wrapped(rollout)):
         cells = [styled(("(malformed)", "bad")) for _ in rows]
@@ -205,7 +206,7 @@ def _name(name: str) -> str:
 def _value(value: str | None, alike: str) -> str:
     if value is None:
         return "–"
-    return _after(value, len(alike) * value.startswith(alike)) or '""'
+    return _after(value, len(alike) if value.startswith(alike) else 0) or '""'
 
 
 def _after(text: str, start: int) -> str:
@@ -213,7 +214,7 @@ def _after(text: str, start: int) -> str:
 
 
 def _alike_starts(rollout: Summary) -> dict[str, str]:
-    """By field: a long start that is as expected, and would push the difference out of sight."""
+    """Each field's long start that is as expected, and would push the difference out of sight."""
     starts = {
         it.name: commonprefix([it.expected, it.actual])
         for it in rollout.fields

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...db.answer import Unverified, marked
 from ...db.columns import Column, Unit
-from ...db.findings import Findings
+from ...db.file_notes import FileNotes
 from ...db.jsontext import encode
 from ...db.queries.catalog import Totals
 from ...db.queries.selection import Range, Slice, known_column
@@ -34,7 +34,7 @@ class Scale:
 
     is_share: bool = True
     span: float = 0
-    """From the lowest score to the highest. The narrower it is, the more decimals are needed."""
+    """The distance from the lowest score to the highest. A narrow one needs more decimals."""
     is_small: bool = False
     """Whether all the scores lie near zero."""
     has_pass_mark: bool = False
@@ -44,15 +44,15 @@ class Scale:
     guessed: tuple[str, ...] = ()
     """The columns that were taken for the score by a guess."""
     names_options: bool = True
-    """Whether advice may: not for a reader who has no rollscope."""
+    """Whether advice may name options, which are of no use to a reader without rollscope."""
 
     def advice(self, fact: str, remedy: str) -> str:
         return f"{fact} {remedy}" if self.names_options else fact
 
     @classmethod
-    def of(cls, totals: Totals, pass_at: float | None, findings: Findings) -> "Scale":
+    def of(cls, totals: Totals, pass_at: float | None, file_notes: FileNotes) -> "Scale":
         scale = cls.spanning(totals.lowest_score or 0, totals.highest_score or 0)
-        scale = replace(scale, guessed=findings.guessed_scores)
+        scale = replace(scale, guessed=file_notes.guessed_scores)
         if pass_at is None and totals.are_rewards:
             return replace(scale, is_share=False, is_reward=True)
         return replace(scale, has_pass_mark=pass_at is not None)
@@ -87,7 +87,7 @@ def decimals_for(size: float, digits: int = 3) -> int:
 
 
 def percent(value: float | None, decimals: int = 1) -> str:
-    """Rounding never makes a perfect score, or a zero, of one that is not."""
+    """A share as a percentage. Rounding never makes 100% or 0% of a share that is not."""
     if value is None:
         return UNKNOWN
     if abs(value) >= 1000:
@@ -101,7 +101,7 @@ def percent(value: float | None, decimals: int = 1) -> str:
 
 
 def number(value: float | None, decimals: int = 2, digits: int = 4) -> str:
-    """With so many decimals or so many digits, whichever shows more, less its closing zeros."""
+    """A number to so many decimals or digits, whichever shows more, less its closing zeros."""
     if value is None:
         return UNKNOWN
     if value and not 1e-4 <= abs(value) < 1e15:
@@ -164,7 +164,7 @@ def value_text(column: Column, value: Any, scale: Scale) -> str:
 
 
 def task_label(task: str, question: str | None) -> str:
-    """Its name or, for a hash, just enough of that to tell it by and how the question starts."""
+    """A task's name or, for a hash, just enough to tell it by and how the question starts."""
     if not question:
         return one_line(task)
     return f"{task[:_HASH_SHOWN]} {question_text(question)}"
@@ -175,13 +175,13 @@ def question_text(question: str | None) -> str:
 
 
 def slice_name(slice: Slice, questions: Questions | None = None) -> str:
-    """`sim-hasty · Tool use · step 200`. An unknown part is left out."""
+    """A slice's name, as in `sim-hasty · Tool use · step 200`. Unknown parts are left out."""
     parts = (_part(name, value, questions or {}) for name, value in slice if value is not None)
     return " · ".join(parts) or NO_NAME
 
 
 def steps_text(stretch: Range) -> str:
-    """`21–40`"""
+    """A stretch's first and last steps, as in `21–40`."""
     ends = (stretch.low or 0, (stretch.high or 0) - 1)
     return "–".join(dict.fromkeys(str(it) if isinstance(it, int) else f"{it:.0f}" for it in ends))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from ...db.asking.judge import Progress
+from ...db.asking.judge import AskingProgress
 from ...db.filters.syntax import Filter
 from ...db.ingest.background import News
 from ...db.queries.answers import Coverage
@@ -29,7 +29,7 @@ def tab_bar(names: Sequence[str], current: str) -> Text:
 def counts_line(
     whole: Totals, matching: int | None, filter: Filter, remark: str, advice: str
 ) -> Text:
-    """`matching` is None while the filter is still being run."""
+    """The header's line of counts. `matching` is None while the filter is still being run."""
     if filter:
         left = "…" if matching is None else f"{matching:,}"
         parts: list[Piece] = [
@@ -66,7 +66,7 @@ def reading_state(news: News, new: int, skipped: int, warnings: int, *, is_follo
     return joined(parts)
 
 
-def asking_state(progress: Progress | None, coverage: Sequence[Coverage]) -> Text:
+def asking_state(progress: AskingProgress | None, coverage: Sequence[Coverage]) -> Text:
     if progress:
         doing = "stopping" if progress.stop.is_set() else progress.doing.lower()
         return styled((f"{doing} {progress.done:,}/{progress.total:,}", "accent"))

@@ -25,7 +25,10 @@ _COLUMNS_SAMPLED = 200
 
 @dataclass(frozen=True)
 class Shading:
-    """Shares keep to fixed steps. Anything else is spread between the grid's best and worst."""
+    """How a grid's values become shades.
+
+    Shares keep to fixed steps. Anything else is spread between the grid's best and worst.
+    """
 
     is_share: bool
     worst: float
@@ -33,7 +36,7 @@ class Shading:
     written: Callable[[float | None], str]
     is_score: bool = False
     edges: tuple[float, ...] = ()
-    """Between the shades, from the worst, where they are not spread evenly."""
+    """The values between the shades, from the worst, where they are not spread evenly."""
     ramp: tuple[str, ...] = _RAMP
     lacks: str = "score"
     """What a cell without a value has none of."""
@@ -187,7 +190,7 @@ def legend(grid: Grid, shading: Shading, look: Look) -> Text:
 
 
 def column_label(grid: Grid, column: int) -> str:
-    """A task's environment is left out: the preview gives it."""
+    """The label over a column. A task's environment is left out, as the preview gives it."""
     slice = grid.columns[column].slice
     if grid.spec.columns == "checkpoint" and (steps := slice[-1][1]) is not None:
         return steps_text(steps) if isinstance(steps, Range) else str(steps)

@@ -27,7 +27,10 @@ _LONGEST_KEY = 1000
 
 
 def json_passages(passage: Passage, depth: int = 0) -> list[Passage]:
-    """Empty where the text is not JSON. A result that was cut short still has its lines broken."""
+    """A passage laid out as JSON, or nothing if it is not JSON.
+
+    A result that was cut short still has its lines broken.
+    """
     if depth > _DEEPEST or not _OPENING.match(passage.text):
         return []
     text = _indented(passage.text)
@@ -37,7 +40,7 @@ def json_passages(passage: Passage, depth: int = 0) -> list[Passage]:
 
 
 def _indented(text: str) -> str | None:
-    """Numbers, escapes and repeated keys stay as they were written."""
+    """The JSON indented, or None. Numbers, escapes and repeated keys stay as written."""
     # Indenting what nests deeply could make gigabytes of a few megabytes.
     if not nests_within(text, min(MOST_LEVELS, _MOST_INDENTING // len(text))):
         return None

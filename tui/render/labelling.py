@@ -15,7 +15,7 @@ _LONGEST_NOTE = 5000
 
 
 def label_tallies(labels: Sequence[LabelCount]) -> Iterator[Block]:
-    """A note's target is the note itself."""
+    """A tally for each label, with its notes. A note's target is the note itself."""
     for it in labels:
         through = f"{it.through_tasks:,} by a label on their task" if it.through_tasks else ""
         notes = [Paragraph(joined([(f"{it.failing:,} failing", "quiet"), (through, "quiet")]))]
@@ -33,7 +33,7 @@ def label_tallies(labels: Sequence[LabelCount]) -> Iterator[Block]:
 
 
 def relabelled(done: Relabelled, *, remove: bool, of_tasks: bool, for_tasks: str) -> str:
-    """`for_tasks` is the key or option that labels tasks."""
+    """What a labelling did, in words. `for_tasks` is the key or option that labels tasks."""
     verb = f"removed {done.label} from" if remove else f"gave {done.label} to"
     rollouts = counted(done.rollouts, "rollout")
     text = f"{verb} {rollouts}"

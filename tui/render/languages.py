@@ -31,17 +31,17 @@ _LONGEST_COMMAND = 500
 
 
 def language_named(name: str) -> str:
-    """Of a fence's tag or a file's name. Empty where it is not one that we colour."""
+    """The language of a fence's tag or a file's name. Empty if it is not one that we colour."""
     return _LANGUAGES.get(name.rpartition(".")[2].lower(), "")
 
 
 def language_shown(text: str) -> str:
-    """Python's printed lists and dicts are coloured as JSON is."""
+    """`diff` or `json`, if the text starts like one. Python's printed dicts count as JSON."""
     return "diff" if _DIFF.match(text) else "json" if text.startswith(("[{'", "{'")) else ""
 
 
 def language_fed_by(line: str) -> str:
-    """Of the text that a command is given: that of the file it names, else of its program."""
+    """The language of a command's input: that of the file it names, else of its program."""
     words = _WORD.findall(line[:_LONGEST_COMMAND])
     files_first = sorted(words, key=lambda it: "." not in it)
     return next(filter(None, map(language_named, files_first)), "")

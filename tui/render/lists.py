@@ -15,7 +15,7 @@ from ...db.queries.rollouts import Summary
 from ...db.queries.selection import known_column
 from ...db.queries.tasks import Questions, TaskFigures
 from .answers import named, with_reason
-from .blocks import Block, Column, Line, Paragraph, Row, Table
+from .blocks import Block, Line, Paragraph, Table, TableColumn, TableRow
 from .failures import group_name
 from .fields import field_table
 from .figures import UNKNOWN, Scale, percent, question_text, value_text
@@ -46,7 +46,7 @@ def rollout_preview(rollout: Summary, scale: Scale, width: int) -> Iterator[Bloc
 def cell_outcome(
     rollouts: Sequence[Summary], worst: Summary, scale: Scale, about: Sequence[str] = ()
 ) -> Text:
-    """`✓ 97%  ✓ 100%  ✗ -50%  text before the JSON`"""
+    """A cell's outcome on one line, as in `✓ 97%  ✓ 100%  ✗ -50%  text before the JSON`."""
     marks = [mark(it, scale) for it in rollouts] if len(rollouts) <= MOST_MARKS else []
     answers = [named(it, with_reason(it)) for it in worst.answers if it.name in about]
     return joined([*marks, _labels(worst), *(answers or [one_line(why_of(worst, scale))])], "  ")
@@ -68,9 +68,9 @@ def groups_outcome(groups: Sequence[FailureGroup]) -> Text:
 
 
 def groups_preview(groups: Sequence[FailureGroup], scale: Scale) -> list[Block]:
-    rows = [Row([f"{it.count:,}", group_name(it)]) for it in groups[:_MOST_GROUPS]]
+    rows = [TableRow([f"{it.count:,}", group_name(it)]) for it in groups[:_MOST_GROUPS]]
     titles = ("Rollouts", "Fault") if scale.is_reward else ("Failing", "Cause")
-    table = Table([Column(titles[0], right=True), Column(titles[1])], rows)
+    table = Table([TableColumn(titles[0], right=True), TableColumn(titles[1])], rows)
     none = "No fault found here." if scale.is_reward else "No failures here."
     return [table if rows else Paragraph((none, "quiet"))]
 
@@ -81,17 +81,20 @@ def listed_table(
     """What `ls` prints. After a task that is a hash comes how its question starts."""
     columns = [known_column(name) for name in names]
     table = Table(
-        [Column(one_line(it.name), _is_figure(row[it.name] for row in rows)) for it in columns],
-        [Row([value_text(it, row[it.name], scale) for it in columns]) for row in rows],
+        [
+            TableColumn(one_line(it.name), _is_figure(row[it.name] for row in rows))
+            for it in columns
+        ],
+        [TableRow([value_text(it, row[it.name], scale) for it in columns]) for row in rows],
     )
     if questions and "task" in names:
         asked = (question_text(questions.get(row["task"])) for row in rows)
-        table = with_column(table, names.index("task") + 1, Column("question"), asked)
+        table = with_column(table, names.index("task") + 1, TableColumn("question"), asked)
     return table
 
 
 def worth_listing(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[str]:
-    """A column that is empty throughout is left out, as is the one environment of a run."""
+    """The columns worth printing: not one that is empty throughout, nor a run's only env."""
     return [
         name
         for name in names
@@ -102,7 +105,7 @@ def worth_listing(rows: Sequence[dict[str, Any]], names: Iterable[str]) -> list[
 
 def with_excerpts(table: Table, found: Iterable[Excerpt | None]) -> Table:
     cells = (excerpt_text(it, _EXCERPT_WIDTH) for it in found)
-    return with_column(table, len(table.columns), Column("match"), cells)
+    return with_column(table, len(table.columns), TableColumn("match"), cells)
 
 
 def excerpt_text(excerpt: Excerpt | None, width: int) -> Text:
@@ -119,27 +122,28 @@ def excerpt_text(excerpt: Excerpt | None, width: int) -> Text:
 
 
 def task_table(tasks: Sequence[TaskFigures], scale: Scale, questions: Questions) -> Table:
-    cells: dict[Column, Callable[[TaskFigures], str]] = {}
+    cells: dict[TableColumn, Callable[[TaskFigures], str]] = {}
     if len({it.env for it in tasks}) > 1:
-        cells[Column("env")] = lambda it: _cell(it.env)
-    cells[Column("task")] = lambda it: _cell(it.task)
+        cells[TableColumn("env")] = lambda it: _cell(it.env)
+    cells[TableColumn("task")] = lambda it: _cell(it.task)
     if questions:
-        cells[Column("question")] = lambda it: question_text(questions.get(it.task))
+        cells[TableColumn("question")] = lambda it: question_text(questions.get(it.task))
     if any(it.category for it in tasks):
-        cells[Column("category")] = lambda it: _cell(it.category)
-    cells[Column("rollouts", right=True)] = lambda it: f"{it.rollouts:,}"
+        cells[TableColumn("category")] = lambda it: _cell(it.category)
+    cells[TableColumn("rollouts", right=True)] = lambda it: f"{it.rollouts:,}"
     if not scale.is_reward:
-        cells[Column("passed", right=True)] = lambda it: f"{it.passed:,}"
-        cells[Column("pass rate", right=True)] = lambda it: percent(it.pass_rate)
-    cells[Column(f"mean {scale.noun}", right=True)] = lambda it: scale.score(it.mean_score)
-    return Table(list(cells), [Row([cell(it) for cell in cells.values()]) for it in tasks])
+        cells[TableColumn("passed", right=True)] = lambda it: f"{it.passed:,}"
+        cells[TableColumn("pass rate", right=True)] = lambda it: percent(it.pass_rate)
+    cells[TableColumn(f"mean {scale.noun}", right=True)] = lambda it: scale.score(it.mean_score)
+    return Table(list(cells), [TableRow([cell(it) for cell in cells.values()]) for it in tasks])
 
 
 def query_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
     columns = [
-        Column(one_line(name), _is_figure(row[at] for row in rows)) for at, name in enumerate(names)
+        TableColumn(one_line(name), _is_figure(row[at] for row in rows))
+        for at, name in enumerate(names)
     ]
-    return Table(columns, [Row([_cell(value) for value in row]) for row in rows])
+    return Table(columns, [TableRow([_cell(value) for value in row]) for row in rows])
 
 
 def _is_figure(values: Iterable[Any]) -> bool:

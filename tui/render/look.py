@@ -38,7 +38,7 @@ class Palette:
     code: tuple[str, ...]
     levels: tuple[str, ...]
     area: str = "dim"
-    """Under a curve."""
+    """The style of the area under a curve."""
 
 
 # From the 256-colour cube, since SSH often drops COLORTERM. The ramp runs through lightness as
@@ -89,7 +89,7 @@ class Look:
         ascii_only: bool = False,
         environment: Mapping[str, str] = os.environ,
     ) -> "Look":
-        """`colours` is Rich's name for the terminal's colour system."""
+        """The look that suits the terminal. `colours` is Rich's name for its colour system."""
         if environment.get("NO_COLOR") or colours is None:
             palette = _COLOURLESS
         elif colours == "standard":
@@ -101,7 +101,7 @@ class Look:
 
     @classmethod
     def for_printing(cls) -> "Look":
-        """The terminal's own colours, as a command does not know the background."""
+        """A look in the terminal's own colours, as a command does not know the background."""
         return cls.detect("standard", ascii_only=bool(os.environ.get("ROLLSCOPE_ASCII")))
 
     @property

@@ -32,7 +32,7 @@ _LIST_MARK = re.compile(r"^(\d*)([-+=.)])(?=[-= ]|$)")
 
 
 def as_markdown(blocks: Iterable[Block], clean: Callable[[str], str]) -> str:
-    """`clean` sees every text before it is escaped."""
+    """The blocks as Markdown. `clean` sees every text before it is escaped."""
     writer, parts = _Writer(clean), list[str]()
     for kind, run in groupby(_with_curves_drawn(blocks), type):
         written = [text for block in run if (text := "\n".join(writer.lines(block)))]
@@ -86,7 +86,7 @@ class _Writer:
 
 
 def _parted(piece: Piece) -> str:
-    """Markdown has no wide gap, so a dot takes the place of one before a change of style."""
+    """The text with a dot in each wide gap between styles, as Markdown would close the gap."""
     found = [text for text, _ in runs(styled(piece))]
     gaps = (
         it.endswith("  ") and bool("".join(found[: at + 1]).strip())
@@ -96,7 +96,7 @@ def _parted(piece: Piece) -> str:
 
 
 def _with_lead(paragraph: Paragraph) -> Piece:
-    """A word that stands apart in a terminal is followed by a colon."""
+    """A paragraph's lead and text together. A lead that is a word is followed by a colon."""
     lead = plain(paragraph.lead).strip()
     return styled(f"{lead}: " if lead[-1:].isalpha() else paragraph.lead, paragraph.text)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...db.queries.comparison import CauseChange, Comparison, Particulars, SideFigures
 from ...db.queries.failures import OF_THE_MARK
-from ...db.queries.phrases.changes import PhraseChange
+from ...db.queries.phrases.phrase_changes import PhraseChange
 from ...db.queries.selection import Selection
 from ...db.queries.signal_changes import SignalChanges
 from ...db.stats import FEWEST_TASKS
-from .blocks import Block, Column, Heading, Row, Table
+from .blocks import Block, Heading, Table, TableColumn, TableRow
 from .changes import Behind, signed, toned
 from .figures import Scale, dollars, number, percent, seconds
 from .tables import Layout, figure_columns, left_out
@@ -20,22 +20,22 @@ _PHRASE_IN_TITLE = 32
 
 
 def passes(particulars: Particulars, paired: bool) -> Iterator[Block]:
-    """Verdicts without a score are in no mean, so the pass rates are given as well."""
+    """Each side's pass rate, where some verdicts have no score and so are in no mean."""
     sides = {"base": particulars.base, "head": particulars.head}
     if any(side.scored < side.judged for side in sides.values()):
         rows = [
-            Row([role, f"{it.passed:,} of {it.judged:,}", percent(it.passed / it.judged)])
+            TableRow([role, f"{it.passed:,} of {it.judged:,}", percent(it.passed / it.judged)])
             for role, it in sides.items()
             if it.judged
         ]
         yield Heading("Passes", f"{_SCOPES[paired]}, with or without a score")
-        yield Table([Column(""), *figure_columns("passed", "pass rate")], rows)
+        yield Table([TableColumn(""), *figure_columns("passed", "pass rate")], rows)
 
 
 def conduct(
     found: Comparison, signals: SignalChanges, phrases: Sequence[PhraseChange] | None
 ) -> Iterator[Block]:
-    """`phrases` is None while they are being looked for."""
+    """The phrases and signals that changed. `phrases` is None while they are being sought."""
     if found.paired and not found.tried.both:
         return
     if not (signals.base_transcripts and signals.head_transcripts):
@@ -56,7 +56,7 @@ def _phrases(phrases: Sequence[PhraseChange] | None) -> Iterator[Block]:
         yield Heading(title, "none beyond chance")
     else:
         yield Heading(title, "in the model's own text")
-        yield Table([Column("phrase"), *_SHARES], [_phrase(it) for it in phrases])
+        yield Table([TableColumn("phrase"), *_SHARES], [_phrase(it) for it in phrases])
 
 
 def _signals(signals: SignalChanges) -> Iterator[Block]:
@@ -70,24 +70,24 @@ def _signals(signals: SignalChanges) -> Iterator[Block]:
         yield Heading(title, f"none beyond chance, of {signals.seen} seen in {among}")
     else:
         rows = [
-            Row(
+            TableRow(
                 [it.name, *_shares(it.base, it.head)],
                 Behind(Selection(slice=it.slice), is_base=it.head < it.base),
             )
             for it in signals.changed
         ]
         yield Heading(title, f"{len(rows)} of {signals.seen} seen in {among}")
-        yield Table([Column("signal"), *_SHARES], rows)
+        yield Table([TableColumn("signal"), *_SHARES], rows)
 
 
-def _phrase(it: PhraseChange) -> Row:
+def _phrase(it: PhraseChange) -> TableRow:
     text = one_line(it.text)
     behind = Behind(Selection(it.filter), it.head < it.base, f'"{elided(text, _PHRASE_IN_TITLE)}"')
-    return Row([text, *_shares(it.base, it.head)], behind)
+    return TableRow([text, *_shares(it.base, it.head)], behind)
 
 
 def _shares(base: float, head: float) -> list[Piece]:
-    """Not toned, as more of a signal or phrase need not be worse."""
+    """Two shares and the change, which is not toned, as more of a signal need not be worse."""
     return [percent(base), percent(head), (signed(head - base, Scale()), "accent")]
 
 
@@ -103,7 +103,7 @@ def causes(particulars: Particulars, paired: bool, layout: Layout) -> Iterator[B
     found = sorted(particulars.causes, key=lambda it: -rise(it)) if base and head else []
     found = [it for it in found if not (layout.scale.is_reward and it.cause in OF_THE_MARK)]
     rows = [
-        Row(
+        TableRow(
             [
                 joined([it.cause, (one_line(it.subject or ""), "accent")], " "),
                 written(it.base, base),
@@ -117,7 +117,7 @@ def causes(particulars: Particulars, paired: bool, layout: Layout) -> Iterator[B
     if rows:
         kind = "failures among" if paired else "shares of"
         yield Heading("By cause", f"{kind} {base:,} and {head:,} rollouts")
-        yield Table([Column("cause"), *_SHARES], rows)
+        yield Table([TableColumn("cause"), *_SHARES], rows)
         yield from left_out(len(found) - len(rows))
 
 
@@ -138,13 +138,13 @@ _EXPENSES: dict[
 
 
 def expenses(particulars: Particulars, paired: bool) -> Iterator[Block]:
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     for name, (figure, written) in _EXPENSES.items():
         base, head = figure(particulars.base), figure(particulars.head)
         if base or head:
             rise = head / base - 1 if base and head is not None else None
             change = ("+" if rise and rise > 0 else "") + percent(rise, 0)
-            rows.append(Row([name, written(base), written(head), change], Behind(Selection())))
+            rows.append(TableRow([name, written(base), written(head), change], Behind(Selection())))
     if rows:
         yield Heading("Cost and latency", _SCOPES[paired])
-        yield Table([Column(""), *figure_columns("base", "head", "change")], rows)
+        yield Table([TableColumn(""), *figure_columns("base", "head", "change")], rows)

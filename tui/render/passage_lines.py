@@ -51,7 +51,7 @@ def _in_styles(line: str, styles: list[str]) -> Text:
 
 
 def _hanging(line: Text, width: int) -> list[Text]:
-    """What runs over is set in under its own line, so that the code keeps its shape."""
+    """A line of code wrapped, with what runs over set in so that the code keeps its shape."""
     if line.cell_len <= width:
         return [line]
     is_set_in = line.plain.startswith((" ", "+ ", "- "))

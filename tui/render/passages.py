@@ -24,7 +24,7 @@ class Passage:
     language: str = ""
     """What it is coloured as."""
     exchange: Exchange | None = None
-    """That of a call or a result."""
+    """The exchange that it comes from, if it is a call or a result."""
 
 
 def passages(step: Step) -> list[Passage]:

@@ -9,7 +9,7 @@ from ...db.filters.syntax import parse, quoted
 from ...db.queries.answers import FEWEST_CHECKS, Count, Coverage, Poll, Trust
 from ...db.queries.selection import Selection, Slice
 from .answers import question_text
-from .blocks import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Heading, Paragraph, Table, TableColumn, TableRow
 from .figures import counted, number, percent, slice_names
 from .tables import figure_columns, left_out
 from .text import Piece, joined, one_line, styled
@@ -18,7 +18,7 @@ _MOST_GROUPS_ACROSS = 12
 
 
 def caveat(it: Coverage, *, in_brief: bool = False) -> str:
-    """Empty where there is none."""
+    """How many answers are lacking or unverified. Empty where none is."""
     answered = f"{it.answered:,} of {it.rollouts:,} answered" if it.answered < it.rollouts else ""
     unverified = f"{it.unverified:,} unverified" if it.unverified else ""
     said = ", ".join(filter(None, (answered, unverified)))
@@ -26,7 +26,10 @@ def caveat(it: Coverage, *, in_brief: bool = False) -> str:
 
 
 def poll_section(poll: Poll, key: str, most_rows: int | None = None) -> Iterator[Block]:
-    """A row's target is the rollouts behind its figure. `key` heads the names of the groups."""
+    """A poll's figures by group, with `key` over the groups' names.
+
+    A row's target is the rollouts behind its figure.
+    """
     count = poll.overall
     cut = f"{count.cut:,} read shortened" if count.cut else ""
     answered = f"{count.answered:,} of {count.rollouts:,} answered by {one_line(poll.judge)}"
@@ -41,7 +44,7 @@ def poll_section(poll: Poll, key: str, most_rows: int | None = None) -> Iterator
         rows = [_row(poll, names[slice], slice, it) for slice, it in groups.items()][:most_rows]
         rows += [_row(poll, "all", (), count)] if len(groups) > 1 else []
         titles = {"yes-no": ("yes", "rate"), "number": ("mean",)}.get(poll.question.type, ())
-        yield Table([Column(key), *figure_columns("answered", *titles, "unverified")], rows)
+        yield Table([TableColumn(key), *figure_columns("answered", *titles, "unverified")], rows)
         yield from left_out(len(groups) - (most_rows or len(groups)))
     if poll.question.type == "yes-no":
         yield from _trust_notes(poll)
@@ -97,7 +100,7 @@ def unverified_remark(count: int) -> Piece:
 
 
 def value_notes(poll: Poll, value: str) -> Iterator[Paragraph]:
-    """On the rollouts with one answer."""
+    """Notes on the rollouts with one answer: what it means, and each model's count."""
     asked = "" if poll.question.sees == "outcome" else question_text(poll.question.text)
     if meaning := poll.question.meanings.get(value) or asked:
         yield Paragraph(one_line(meaning))
@@ -124,7 +127,7 @@ def _unverified(count: int) -> Piece:
     return (f"{count:,}", "bad" if count else "quiet")
 
 
-def _row(poll: Poll, name: str, slice: Slice, count: Count) -> Row:
+def _row(poll: Poll, name: str, slice: Slice, count: Count) -> TableRow:
     figures: list[Piece] = []
     if poll.question.type == "yes-no":
         figures = [f"{count.values[YES]:,}", (percent(count.rate), "heading")]
@@ -132,14 +135,14 @@ def _row(poll: Poll, name: str, slice: Slice, count: Count) -> Row:
         figures = [(number(count.mean), "heading")]
     behind = having(poll.name, YES if poll.question.type == "yes-no" else None)
     cells = [name, f"{count.answered:,}", *figures, _unverified(count.unverified.total())]
-    return Row(cells, Selection(parse(behind), slice))
+    return TableRow(cells, Selection(parse(behind), slice))
 
 
 def _by_value(poll: Poll, groups: dict[Slice, Count], names: dict[Slice, str]) -> Iterator[Block]:
     across: Sequence[Slice] = list(groups)[:_MOST_GROUPS_ACROSS]
     count = poll.overall
     rows = [
-        Row(
+        TableRow(
             [
                 one_line(value),
                 (f"{count.values[value]:,}", "heading"),
@@ -152,5 +155,5 @@ def _by_value(poll: Poll, groups: dict[Slice, Count], names: dict[Slice, str]) -
         for value in ranked_choices(poll)
     ]
     titles = ("rollouts", "share", "unverified", *(names[it] for it in across))
-    yield Table([Column(poll.name), *figure_columns(*titles)], rows)
+    yield Table([TableColumn(poll.name), *figure_columns(*titles)], rows)
     yield from left_out(len(groups) - len(across), "more groups")

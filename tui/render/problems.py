@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
-from ...db.findings import Findings, Problem
+from ...db.file_notes import FileNotes, Problem
 from ...db.ingest.secrets import REMOVED
 from ...db.store.store import Store
 from .figures import counted
@@ -13,14 +13,14 @@ _NAMED = 3
 _LONGEST_NAME = 255
 
 
-def warnings_of(findings: Findings, store: Store, others: Sequence[Problem]) -> list[str]:
+def warnings_of(file_notes: FileNotes, store: Store, others: Sequence[Problem]) -> list[str]:
     warnings: list[str] = []
-    if unknown := findings.unknown:
+    if unknown := file_notes.unknown:
         listed = _first_few([PurePath(it.file).name for it in unknown])
         warnings.append(f"passed over {counted(len(unknown), 'file')} of no known format: {listed}")
     if store.repeated_ids:
         warnings.append(f"{counted(store.repeated_ids, 'rollout')} met twice, and counted once")
-    return warnings + store.remarks + [str(it) for it in (*findings.problems, *others)]
+    return warnings + store.remarks + [str(it) for it in (*file_notes.problems, *others)]
 
 
 def unknown_task_warnings(unknown: Mapping[str, Sequence[str]]) -> list[str]:

@@ -6,13 +6,13 @@ from itertools import groupby
 
 from ...db.filters.syntax import parse, quoted
 from ...db.queries.breakdowns import Bin, Breakdown
-from ...db.queries.groups import Group
+from ...db.queries.group_figures import Group
 from ...db.queries.report import Detail, Overview
 from ...db.queries.rules import ToolUse
 from ...db.queries.selection import Range, Selection, Slice, known_column
 from ...db.stats import PassK
-from .blocks import Block, Column, Heading, Hint, Paragraph, Row, Table
-from .charts import Axis, Bar, Curve, Point, Trace
+from .blocks import Block, Heading, Hint, Paragraph, Table, TableColumn, TableRow
+from .charts import Axis, ChartBar, Curve, Point, Trace
 from .figures import (
     NO_NAME,
     UNKNOWN,
@@ -46,7 +46,7 @@ _NARROWEST_BAR = 11
 _FAR_BELOW = 0.1
 """A category is marked where it lies this far below the group's mean."""
 
-Figure = Callable[[Group], Piece]
+GroupFigure = Callable[[Group], Piece]
 
 
 def report(overview: Overview, detail: Detail | None, layout: Layout) -> list[Block]:
@@ -99,7 +99,7 @@ class ReportSections:
         if advice := score_advice(totals, self.scale):
             yield Paragraph((advice, "accent"))
         score = self.scale.score
-        figures: dict[str, Figure] = {
+        figures: dict[str, GroupFigure] = {
             "mean": lambda it: (score(it.score and it.score.mean), "heading"),
             "95% interval": lambda it: (
                 " to ".join(map(score, it.score.ci95)) if it.score else UNKNOWN
@@ -114,9 +114,9 @@ class ReportSections:
             scores = [it.score for it in self.groups]
             axis = Axis.around(end for it in scores if it for end in it.ci95)
             width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
-            bars = (Bar.of(it, axis, width) if it else "" for it in scores)
+            bars = (ChartBar.of(it, axis, width) if it else "" for it in scores)
             title = axis.title(self._round_score, width)
-            table = with_column(table, 3, Column(title, right=True), bars)
+            table = with_column(table, 3, TableColumn(title, right=True), bars)
         yield table
         yield from left_out(len(self.overview.groups) - len(self.groups))
         if self.has_stretches:
@@ -155,7 +155,7 @@ class ReportSections:
         elif any(it.scored < it.rollouts for it in self.groups):
             remark = "those without a score are left out of the figures"
         yield Heading("Rollouts", remark)
-        figures: dict[str, Figure] = {
+        figures: dict[str, GroupFigure] = {
             "rollouts": lambda it: f"{it.rollouts:,}",
             "passed": lambda it: f"{it.passed:,}",
             "malformed": lambda it: trouble(it.malformed),
@@ -200,7 +200,7 @@ class ReportSections:
         ks = [k for k in range(1, most + 1) if most <= _MOST_KS or k <= 5 or k.bit_count() == 1]
         ks += [] if most in ks else [most]
 
-        def figure(k: int, value: Callable[[PassK], float]) -> Figure:
+        def figure(k: int, value: Callable[[PassK], float]) -> GroupFigure:
             def cell(group: Group) -> str:
                 if len(group.pass_k) < k:
                     return "n/a"
@@ -226,12 +226,12 @@ class ReportSections:
             yield Paragraph(("In brackets: tasks left out, for too few scored repeats.", "quiet"))
 
     def spread(self) -> Iterator[Block]:
-        def share(count: Callable[[Group], int]) -> Figure:
+        def share(count: Callable[[Group], int]) -> GroupFigure:
             return lambda it: percent(count(it) / it.spread.count if it.spread.count else None)
 
         if any(it.spread.count for it in self.groups):
             yield Heading("Groups of repeats", "each taken whole · equal scores give no gradient")
-            figures: dict[str, Figure] = {"groups": lambda it: f"{it.spread.count:,}"}
+            figures: dict[str, GroupFigure] = {"groups": lambda it: f"{it.spread.count:,}"}
             if not self.scale.is_reward:
                 figures["all pass"] = share(lambda it: it.spread.all_pass)
                 figures["all fail"] = share(lambda it: it.spread.all_fail)
@@ -243,7 +243,7 @@ class ReportSections:
 
     def expenses(self) -> Iterator[Block]:
         known = [it.expenses for it in self.groups]
-        figures: dict[str, Figure] = {}
+        figures: dict[str, GroupFigure] = {}
         if any(it.costed for it in known):
             figures["cost"] = lambda it: dollars(it.expenses.cost_usd)
         if "cost" in figures and not self.scale.is_reward:
@@ -293,13 +293,13 @@ class ReportSections:
         is_shorter = bands * (len(parts) + 2) < self._bands(of_parts) * (len(self.groups) + 2)
         if bands == 1 or (is_shorter and not self.has_stretches):
             rows = [
-                Row([title, *(cell(group, part) for group in self.groups)], behind(part))
+                TableRow([title, *(cell(group, part) for group in self.groups)], behind(part))
                 for title, part in zip(titles, parts, strict=True)
             ]
-            yield Table([Column(found.dimension), *of_groups], rows)
+            yield Table([TableColumn(found.dimension), *of_groups], rows)
         else:
             rows = [
-                Row([cell(group, part) for part in parts], Selection(slice=group.slice))
+                TableRow([cell(group, part) for part in parts], Selection(slice=group.slice))
                 for group in self.groups
             ]
             yield self._named(Table(of_parts, rows))
@@ -310,7 +310,7 @@ class ReportSections:
             return
         most, scored = max(it.rollouts for it in bins), sum(it.rollouts for it in bins)
         rows = [
-            Row(
+            TableRow(
                 [
                     " to ".join(dict.fromkeys(map(self.scale.score, (it.lowest, it.highest)))),
                     f"{it.rollouts:,}",
@@ -323,14 +323,14 @@ class ReportSections:
         yield Heading(f"Distribution of {self.scale.noun}s")
         table = Table(figure_columns(self.scale.noun, "rollouts", "share"), rows)
         width = max(room_for_bar(table, self.layout.width), _NARROWEST_BAR)
-        bars = (Bar(it.rollouts, Axis(0, most), width) for it in reversed(bins))
-        yield with_column(table, 3, Column(""), bars)
+        bars = (ChartBar(it.rollouts, Axis(0, most), width) for it in reversed(bins))
+        yield with_column(table, 3, TableColumn(""), bars)
 
     def tools(self, tools: Sequence[ToolUse]) -> Iterator[Block]:
         if not tools:
             return
         rows = [
-            Row(
+            TableRow(
                 [
                     one_line(it.name),
                     *(f"{count:,}" for count in (it.calls, it.rollouts, it.errors)),
@@ -342,12 +342,12 @@ class ReportSections:
         ]
         yield Heading("Tools")
         columns = figure_columns("calls", "rollouts", "errors", "error rate")
-        yield Table([Column("tool"), *columns], rows)
+        yield Table([TableColumn("tool"), *columns], rows)
         yield from left_out(len(tools) - len(rows))
 
-    def _table(self, figures: dict[str, Figure], spare: int = 0) -> Table:
+    def _table(self, figures: dict[str, GroupFigure], spare: int = 0) -> Table:
         rows = [
-            Row([cell(group) for cell in figures.values()], Selection(slice=group.slice))
+            TableRow([cell(group) for cell in figures.values()], Selection(slice=group.slice))
             for group in self.groups
         ]
         return self._named(Table(figure_columns(*figures), rows), spare)
@@ -357,13 +357,13 @@ class ReportSections:
         if self.layout.is_cut:
             longest = max(room_beside(table, width - spare), width // 4)
             names = [elided(name, longest) for name in names]
-        return with_column(table, 0, Column(self.key), names)
+        return with_column(table, 0, TableColumn(self.key), names)
 
-    def _titles(self, names: Sequence[str]) -> list[Column]:
+    def _titles(self, names: Sequence[str]) -> list[TableColumn]:
         cut = (elided(name, _LONGEST_TITLE) for name in names) if self.layout.is_cut else names
         return figure_columns(*cut)
 
-    def _bands(self, columns: Sequence[Column]) -> int:
+    def _bands(self, columns: Sequence[TableColumn]) -> int:
         """About how many parts a table is split into, to fit the width."""
         needed = sum(max(len(column.title), 6) + 2 for column in columns)
         return math.ceil(needed / max(self.layout.width * 3 // 4, 1))

@@ -10,7 +10,7 @@ from ...db.queries.audit import OF_VERDICTS, Doubts
 from ...db.queries.failures import OF_THE_MARK
 from ...db.queries.rollouts import Summary
 from .answers import in_brief, in_full
-from .blocks import Block, Column, Heading, Paragraph, Row, Table, Title, Verbatim
+from .blocks import Block, Heading, Paragraph, Table, TableColumn, TableRow, Title, Verbatim
 from .field_rows import is_traceback
 from .figures import Scale, counted, dollars, number, part_score, question_text, seconds, slice_name
 from .text import Piece, both_ends, joined, one_line, styled
@@ -39,7 +39,7 @@ def status_style(rollout: Summary, scale: Scale) -> str:
 
 
 def mark(rollout: Summary, scale: Scale) -> Text:
-    """`✗ -50%`"""
+    """A rollout's sign and score, as in `✗ -50%`."""
     score = rollout.status if rollout.score is None else scale.score(rollout.score, 0)
     style = status_style(rollout, scale) if rollout.matches else "quiet"
     sign = "" if is_rewarded(rollout, scale) else f"{_SIGNS[rollout.status]} "
@@ -60,7 +60,7 @@ def task_name(rollout: Summary) -> str:
 
 
 def cell_title(rollouts: Sequence[Summary], *, shows_mode: bool = True) -> str:
-    """`model · mode · Task 32 (category, subcategory)`, as far as the rollouts agree."""
+    """A title such as `model · mode · Task 32 (category)`, as far as the rollouts agree."""
     series = {series_name(it, shows_mode=shows_mode) for it in rollouts}
     tasks = {(it.env, it.task) for it in rollouts}
     who = series.pop() if len(series) == 1 else counted(len(series), "model")
@@ -90,7 +90,7 @@ def cell_mean(rollouts: Sequence[Summary], scale: Scale) -> Text:
 
 
 def verdict(rollout: Summary, scale: Scale) -> Text:
-    """`Rollout #1 96.7% passed · 4 tool calls · 8.5s · $0.0014`"""
+    """A rollout's headline, as in `Rollout #1 96.7% passed · 4 tool calls · 8.5s · $0.0014`."""
     score = "" if rollout.score is None else f"{scale.score(rollout.score)} "
     said = f"reward {score.rstrip()}" if is_rewarded(rollout, scale) else score + rollout.status
     name = (f"Rollout #{rollout.rollout} ", "heading")
@@ -148,15 +148,15 @@ def components(rollout: Summary, scale: Scale) -> Iterator[Block]:
     parts = rollout.components
     if not parts:
         return
-    columns = [Column("Component"), Column("Score", right=True)]
-    columns += [Column("Clauses")] if any(part.clauses for part in parts) else []
+    columns = [TableColumn("Component"), TableColumn("Score", right=True)]
+    columns += [TableColumn("Clauses")] if any(part.clauses for part in parts) else []
     table = Table(columns)
     for part in parts:
         score = number(part.score) if scale.is_reward else part_score(part.score)
         is_short = part.score is not None and part.score < 1 and rollout.is_failing
         style = "bad" if is_short and not scale.is_reward else ""
         cells = [one_line(part.name), (score, style), (one_line(" ".join(part.clauses)), "quiet")]
-        table.rows.append(Row(cells[: len(columns)]))
+        table.rows.append(TableRow(cells[: len(columns)]))
     yield Paragraph()
     yield table
     for part in parts:

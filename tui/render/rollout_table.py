@@ -42,14 +42,14 @@ class _Column:
 @dataclass
 class RolloutTable:
     rollouts: Sequence[Summary | None]
-    """None stands for a rollout that is still being fetched."""
+    """The rollouts in view. None stands for one that is still being fetched."""
     names: Sequence[str]
     sort: str | None
     scale: Scale
     models: int
-    """In all that is open. The name of the only one is left out."""
+    """How many models there are in all that is open. The name of the only one is left out."""
     excerpts: Mapping[str, Excerpt] | None
-    """None where nothing was searched for."""
+    """The search's match in each rollout, by id. None where nothing was searched for."""
 
     def lines(self, width: int, first: int) -> tuple[list[Text], bool]:
         """The heading and the rows from the `first` column on, and whether more lie beyond."""
@@ -122,7 +122,7 @@ class RolloutTable:
         return styled(value_text(known_column(name), rollout.values.get(name), self.scale))
 
     def _answer(self, rollout: Summary, name: str | None) -> Text:
-        """A value that all the rows share is left out."""
+        """A rollout's answer with its reason. A value that all the rows share is left out."""
         shown = (it for row in self.rollouts if row for it in row.answers if it.name == name)
         is_shared = len({it.value for it in shown}) == 1
         found = (it for it in rollout.answers if it.name == name)
@@ -130,7 +130,7 @@ class RolloutTable:
 
 
 def _widths(columns: Sequence[_Column], width: int, prose_share: float) -> list[int]:
-    """Names leave that share of the room to sentences, where there are any."""
+    """Each column's width. Names leave `prose_share` of the room to sentences, if any."""
     room = width - _GAP * (len(columns) - 1)
     names = [it for it in columns if not it.is_prose]
     prose = [it for it in columns if it.is_prose]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...db.queries.rollouts import Summary
-from ...db.queries.rules import ClauseLoss, Section, SystemPrompt, ToolUse, sections_of
-from .blocks import Block, Column, Heading, Paragraph, Row, Table
-from .charts import Axis, Bar
+from ...db.queries.rules import ClauseLoss, RulebookSection, SystemPrompt, ToolUse, sections_of
+from .blocks import Block, Heading, Paragraph, Table, TableColumn, TableRow
+from .charts import Axis, ChartBar
 from .figures import counted, part_score, percent
 from .text import one_line, styled
 
@@ -15,7 +15,7 @@ _BAR_WIDTH = 8
 _SOFT_BREAK = re.compile(r"(?<=[^\n|])\n {0,3}(?![\s|>]|[-*+] |\d+[.)] )")
 _LONGEST_TEXT = 100_000
 
-Entry = ClauseLoss | SystemPrompt | ToolUse
+RulesEntry = ClauseLoss | SystemPrompt | ToolUse
 
 
 def rules_index(
@@ -23,18 +23,30 @@ def rules_index(
 ) -> Iterator[Block]:
     if losses:
         most = max(loss.lost / (loss.scored or 1) for loss in losses) or 1
-        columns = [Column("Clause"), Column("Lost score", True), Column("", True), Column("")]
+        columns = [
+            TableColumn("Clause"),
+            TableColumn("Lost score", True),
+            TableColumn("", True),
+            TableColumn(""),
+        ]
         yield Table(columns, [_clause_row(loss, most) for loss in losses])
     if prompts:
         yield from [Paragraph()] if losses else []
-        rows = [Row([one_line(it.text, 200), f"{it.rollouts:,}"], it) for it in prompts]
+        rows = [TableRow([one_line(it.text, 200), f"{it.rollouts:,}"], it) for it in prompts]
         counts = f"Of the first {prompts[0].among:,}" if prompts[0].among else "Rollouts"
-        yield Table([Column("System prompt"), Column(counts, right=True)], rows)
+        yield Table([TableColumn("System prompt"), TableColumn(counts, right=True)], rows)
     if tools:
         yield from [Paragraph()] if losses or prompts else []
-        rows = [Row([one_line(it.name), f"{it.calls:,}", f"{it.errors:,}"], it) for it in tools]
+        rows = [
+            TableRow([one_line(it.name), f"{it.calls:,}", f"{it.errors:,}"], it) for it in tools
+        ]
         yield Table(
-            [Column("Tool"), Column("Calls", right=True), Column("Errors", right=True)], rows
+            [
+                TableColumn("Tool"),
+                TableColumn("Calls", right=True),
+                TableColumn("Errors", right=True),
+            ],
+            rows,
         )
     if not (losses or prompts or tools):
         yield Paragraph(("No rulebook, system prompt or tool in these rollouts.", "quiet"))
@@ -43,7 +55,7 @@ def rules_index(
         )
 
 
-def entry_text(entry: Entry) -> Iterator[Block]:
+def entry_text(entry: RulesEntry) -> Iterator[Block]:
     match entry:
         case ClauseLoss():
             lost = f"{entry.lost:,} of {counted(entry.scored, 'scored rollout')} lost score on it"
@@ -65,26 +77,26 @@ def clauses_behind(rollout: Summary, rulebook: str | None) -> Iterator[Block]:
     defined = {it.clause: it for it in sections_of(rulebook or "", frozenset(cited))}
     for clause in cited:
         resting = [f"{it.name} {part_score(it.score, 0)}" for it in parts if clause in it.clauses]
-        yield from _section(defined.get(clause, Section(clause, clause, "")), " · ".join(resting))
+        yield from _section(
+            defined.get(clause, RulebookSection(clause, clause, "")), " · ".join(resting)
+        )
 
 
-def _section(section: Section, remark: str) -> Iterator[Block]:
+def _section(section: RulebookSection, remark: str) -> Iterator[Block]:
     yield Heading(one_line(section.title) or "Preamble")
     if remark:
         yield Paragraph((remark, "quiet"))
-    text = (
-        _SOFT_BREAK.sub(" ", section.text[:_LONGEST_TEXT])
-        if "```" not in section.text
-        else section.text[:_LONGEST_TEXT]
-    )
+    text = section.text[:_LONGEST_TEXT]
+    if "```" not in section.text:
+        text = _SOFT_BREAK.sub(" ", text)
     yield Paragraph(text or ("No rulebook defines this clause.", "quiet"))
 
 
-def _clause_row(loss: ClauseLoss, most: float) -> Row:
+def _clause_row(loss: ClauseLoss, most: float) -> TableRow:
     title = one_line(loss.section.title) or "Preamble"
     name = styled((f"{one_line(loss.env)}: " if loss.env else "", "quiet"), title)
     if not (loss.section.clause and loss.scored):
-        return Row([name, "", "", ""], loss)
+        return TableRow([name, "", "", ""], loss)
     share = loss.lost / loss.scored
-    bar = Bar(share, Axis(0, most), _BAR_WIDTH, style="bad")
-    return Row([name, percent(share), (f"{loss.lost:,}", "quiet"), bar], loss)
+    bar = ChartBar(share, Axis(0, most), _BAR_WIDTH, style="bad")
+    return TableRow([name, percent(share), (f"{loss.lost:,}", "quiet"), bar], loss)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ...db.diagnosis.result import SignalName
 from ...db.queries.selection import Selection
 from ...db.queries.signals import Frequency, SignalFigures
-from .blocks import Block, Column, Heading, Paragraph, Row, Table
+from .blocks import Block, Heading, Paragraph, Table, TableColumn, TableRow
 from .figures import NO_NAME, Scale, counted, percent
 from .text import Piece, one_line
 
@@ -34,41 +34,45 @@ def signal_report(signals: Sequence[SignalFigures], scale: Scale) -> Iterator[Bl
 
 
 def signals_seen(signals: Sequence[SignalFigures], scale: Scale) -> Iterator[Block]:
-    rows: list[Row] = []
+    rows: list[TableRow] = []
     for signal in signals:
         if signal.overall.having.rollouts:
             meaning = (_MEANINGS[signal.name], "quiet")
             cells = [(signal.name, "accent"), *_figures(signal.overall, scale), meaning]
-            rows.append(Row(cells, Selection(slice=(("signal", signal.name),))))
-            rows += [Row([f"  {name}", *cells, ""]) for name, cells in _by_model(signal, scale)]
+            rows.append(TableRow(cells, Selection(slice=(("signal", signal.name),))))
+            rows += [
+                TableRow([f"  {name}", *cells, ""]) for name, cells in _by_model(signal, scale)
+            ]
     if rows:
         yield Heading(
             "Signals", f"in {counted(signals[0].overall.examined.rollouts, 'transcript')}"
         )
-        yield Table([Column("signal"), *_columns(scale), Column("")], rows, keys=5)
+        yield Table([TableColumn("signal"), *_columns(scale), TableColumn("")], rows, keys=5)
 
 
 def signal_notes(signal: SignalFigures, scale: Scale) -> Iterator[Block]:
     yield Paragraph(_MEANINGS[signal.name])
     rows = _by_model(signal, scale) or [("", _figures(signal.overall, scale))]
-    yield Table([Column(""), *_columns(scale)], [Row([name, *cells]) for name, cells in rows])
+    yield Table(
+        [TableColumn(""), *_columns(scale)], [TableRow([name, *cells]) for name, cells in rows]
+    )
 
 
 def shares(it: Frequency, scale: Scale, decimals: int = 0) -> list[Piece]:
-    """Of the failing rollouts and of the passing ones or, with no pass mark, of all."""
+    """A signal's share of failing and of passing rollouts or, with no pass mark, of all."""
     if scale.is_reward:
         examined = it.examined.rollouts
         return [percent(it.having.rollouts / examined if examined else None, decimals)]
     return [percent(it.share_of_failing, decimals), percent(it.share_of_passing, decimals)]
 
 
-def _columns(scale: Scale) -> list[Column]:
+def _columns(scale: Scale) -> list[TableColumn]:
     wholes = ("of all",) if scale.is_reward else ("of failing", "of passing")
-    return [Column(it, right=True) for it in ("rollouts", *wholes)]
+    return [TableColumn(it, right=True) for it in ("rollouts", *wholes)]
 
 
 def _by_model(signal: SignalFigures, scale: Scale) -> list[tuple[str, list[Piece]]]:
-    """Empty for a single model."""
+    """Each model's name and figures for a signal. Empty for a single model."""
     rows = [
         (one_line(model or NO_NAME), _figures(it, scale)) for model, it in signal.by_model.items()
     ]

@@ -26,7 +26,7 @@ _BRIEF = 140
 
 
 def role_names(steps: Sequence[Step]) -> list[str]:
-    """The first thing that the user says is the prompt."""
+    """Each step's role as it is shown. The first thing that the user says is the prompt."""
     names = [_ROLES[step.message.role] for step in steps]
     if "User" in names:
         names[names.index("User")] = "Prompt"
@@ -125,7 +125,7 @@ def _call_words(call: Call) -> Text:
 
 
 def _command_words(command: str) -> str:
-    """Without its comments, the shell and folder that it names, and what it feeds to a program."""
+    """A command without its comments, its shell and folder, and what it feeds to a program."""
     if wrapped := _IN_A_SHELL.fullmatch(command):
         command = wrapped[2]
     own = [it.text if it.opener is None else "…" for it in scripts_of(command)]

@@ -6,12 +6,12 @@ from typing import Literal
 
 from ...db.filters.syntax import parse, quoted
 from ...db.queries.selection import Selection
-from .blocks import Cell, Column, Paragraph, Row, Table, drawn
+from .blocks import Paragraph, Table, TableCell, TableColumn, TableRow, drawn
 from .figures import NO_NAME, Scale
 from .text import width_of
 
 Half = Literal["both", "left", "right"]
-"""A wide screen shows a page as two."""
+"""Which part of a page is drawn, as a wide screen shows it in two halves."""
 
 _WIDEST_BAR = 61
 
@@ -27,8 +27,8 @@ class Layout:
     """Whether lines must fit the width. If not, it only sizes the charts."""
 
 
-def figure_columns(*titles: str) -> list[Column]:
-    return [Column(title, right=True) for title in titles]
+def figure_columns(*titles: str) -> list[TableColumn]:
+    return [TableColumn(title, right=True) for title in titles]
 
 
 def room_beside(table: Table, width: int) -> int:
@@ -42,9 +42,9 @@ def room_for_bar(table: Table, width: int) -> int:
     return min(room_beside(table, width), _WIDEST_BAR)
 
 
-def with_column(table: Table, at: int, column: Column, cells: Iterable[Cell]) -> Table:
+def with_column(table: Table, at: int, column: TableColumn, cells: Iterable[TableCell]) -> Table:
     rows = [
-        Row([*row.cells[:at], cell, *row.cells[at:]], row.target)
+        TableRow([*row.cells[:at], cell, *row.cells[at:]], row.target)
         for row, cell in zip(table.rows, cells, strict=True)
     ]
     return Table([*table.columns[:at], column, *table.columns[at:]], rows)

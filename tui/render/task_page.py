@@ -27,7 +27,7 @@ def task_page(
     scale: Scale,
     width: int | None,
 ) -> Iterator[Block]:
-    """The table holds the whole cell. Only rollouts that match the filter are told in full.
+    """A cell's table of fields, and then in full each rollout that matches the filter.
 
     With no width, the table is left for another to lay out.
     """
@@ -54,12 +54,12 @@ def nothing_saved(rollout: Summary, files: int = 0) -> str:
     """What stands in place of a transcript."""
     missing = "transcript" if rollout.fields else "transcript or test results"
     if files:
-        return f"The run holds no {missing} that rollscope can read. d lists this trial's files."
+        return f"The run holds no {missing} that rollscope can read. D lists this trial's files."
     return f"The run holds no {missing} for this rollout."
 
 
 def plain_text(steps: Sequence[Step], only: int | None = None) -> str:
-    """With no wrapping and no indent, so that pasted code and JSON are as they were written."""
+    """Steps as text with no wrapping or indent, so that pasted code and JSON are as written."""
     parts: list[str] = []
     named = list(zip(steps, role_names(steps), strict=True))
     for step, role in named if only is None else named[only : only + 1]:

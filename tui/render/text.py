@@ -21,18 +21,18 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str, longest: int = _LONGEST_LINE) -> str:
-    """Inert, with each run of white space as one space. Long text is cut before any work."""
+    """The text made inert, with each run of white space as one space. Long text is cut first."""
     return inert(" ".join(text[:longest].split())) + ("…" if len(text) > longest else "")
 
 
 def both_ends(text: str, length: int) -> str:
-    """For a prompt: after its examples or documents, the question comes last."""
+    """The start and end of a long text. In a prompt, the question often comes last."""
     start = length // 3
     return text if len(text) <= length else f"{text[:start]} … {text[start + 3 - length :]}"
 
 
 def elided(name: str, width: int) -> str:
-    """Cut in the middle, as names that begin alike tend to differ at the end.
+    """A name cut in the middle to fit, as names that begin alike tend to differ at the end.
 
     What has lost its end already loses more of it.
     """
@@ -65,7 +65,7 @@ def plain(piece: Piece) -> str:
 
 
 def runs(piece: Piece) -> list[tuple[str, str]]:
-    """Its stretches of text, each with the name of a style. Of two styles, the first counts."""
+    """A piece's stretches of text, each with the name of a style. Of two, the first counts."""
     if not isinstance(piece, Text):
         return [(piece, "") if isinstance(piece, str) else piece]
     text, found, at = piece.plain, list[tuple[str, str]](), 0

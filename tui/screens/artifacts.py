@@ -30,7 +30,7 @@ class Artifacts:
 
     @classmethod
     def of(cls, store: Store, rollout: Summary, steps: Sequence[Step]) -> "Artifacts":
-        """Only a rollout that may have worked on files is worth the query for a patch."""
+        """What a rollout left. A patch is sought only if it may have worked on files."""
         files = len(files_of(rollout.source))
         exchanges = islice((it for step in steps for it in step.exchanges), _FIRST_CALLS)
         calls = (read_call(it.call) for it in exchanges)
@@ -40,7 +40,7 @@ class Artifacts:
     @property
     def hint(self) -> Text:
         patch = styled(("p", "key"), " patch") if self.has_patch else ""
-        files = styled(("d", "key"), " ", counted(self.files, "file")) if self.files else ""
+        files = styled(("D", "key"), " ", counted(self.files, "file")) if self.files else ""
         return joined([patch, files])
 
 

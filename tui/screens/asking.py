@@ -6,7 +6,7 @@ from functools import partial
 
 from ...db.answer import YES, Question
 from ...db.asking.inquiry import Inquiry
-from ...db.asking.judge import Errand, Judge, Plan, Progress
+from ...db.asking.judge import AskingProgress, Errand, Judge, Plan
 from ...db.asking.patterns import PATTERN, Explaining
 from ...db.asking.questions import READY_MADE, checked_name, name_for, question_of
 from ...db.chat.endpoint import checked_model, checked_url
@@ -20,7 +20,7 @@ from ..render.asking import plan_text, unanswered_text
 from ..render.figures import counted
 from ..render.text import Piece, joined, one_line, styled
 from ..state.place import Place
-from ..widgets import prompt
+from ..widgets.prompt import InputRequest
 from .page import Page
 from .picker import Choice, Picker
 
@@ -32,7 +32,7 @@ _READY_MADE = {
     "same-answer": "Does its answer mean the same as the expected one?",
 }
 
-Step = Callable[[], Awaitable[None] | None]
+NextStep = Callable[[], Awaitable[None] | None]
 
 
 async def offer_questions(page: Page) -> None:
@@ -62,7 +62,7 @@ class _Dialogue:
         if not self._ids:
             return self._page.say("No rollout is in view.")
 
-        def own(text: str) -> Choice[Step]:
+        def own(text: str) -> Choice[NextStep]:
             return Choice(f"Ask: {text}", partial(self._name, text), [""])
 
         return await Picker(
@@ -73,7 +73,7 @@ class _Dialogue:
             of_typed=own,
         ).open()
 
-    def _choices(self) -> Iterator[Choice[Step]]:
+    def _choices(self) -> Iterator[Choice[NextStep]]:
         for name, poll in self._known.items():
             rest = len(self._ids) - poll.overall.answered
             column = [(f"ask.{name}", "quiet")]
@@ -92,7 +92,7 @@ class _Dialogue:
                 yield Choice(title, ask, [(f"ask.{name}", "quiet")])
         yield Choice("Choose the judge", partial(self._choose_judge, lambda: None), [""])
 
-    async def _take(self, step: Step) -> None:
+    async def _take(self, step: NextStep) -> None:
         try:
             await invoke(step)
         except RollscopeError as error:
@@ -103,7 +103,7 @@ class _Dialogue:
             await self._ask(checked_name(typed), question_of(text))
 
         hint = ("The answers become the column ask.NAME", "quiet")
-        await self._page.question(prompt.Question("Name", named, name_for(text), hint))
+        await self._page.question(InputRequest("Name", named, name_for(text), hint))
 
     async def _ask(self, name: str, question: Question) -> None:
         def errand(judge: Judge, ids: Sequence[str]) -> Errand:
@@ -119,7 +119,10 @@ class _Dialogue:
     async def _plan(
         self, make: Callable[[Judge, Sequence[str]], Errand], ids: Sequence[str], poll: Poll | None
     ) -> None:
-        """A sample comes first, unless this judge has answered this question here before."""
+        """Count what would be sent, and ask the user whether to send it.
+
+        A sample comes first, unless this judge has answered this question here before.
+        """
         judge = self._shell.asking.judge
         if not (judge.endpoint.model and judge.endpoint.base_url):
             return await self._choose_judge(partial(self._plan, make, ids, poll))
@@ -142,7 +145,7 @@ class _Dialogue:
         self._page.say("Counting…")
         return self._page.run_query("plan", work, confirm)
 
-    async def _choose_judge(self, then: Step) -> None:
+    async def _choose_judge(self, then: NextStep) -> None:
         judge = self._shell.asking.judge
 
         async def took_url(url: str) -> None:
@@ -154,14 +157,14 @@ class _Dialogue:
                 await invoke(then)
 
             hint = ("As the server names it. ROLLSCOPE_JUDGE can hold it.", "quiet")
-            await self._page.question(prompt.Question("Model", took_model, endpoint.model, hint))
+            await self._page.question(InputRequest("Model", took_model, endpoint.model, hint))
 
         hint = ("Such as http://localhost:8000/v1. ROLLSCOPE_BASE_URL can hold it.", "quiet")
-        await self._page.question(prompt.Question("Judge's URL", took_url, judge.address, hint))
+        await self._page.question(InputRequest("Judge's URL", took_url, judge.address, hint))
 
     def _run(self, errand: Errand, rest: int) -> None:
         shell = self._shell
-        progress = shell.asking.progress = Progress()
+        progress = shell.asking.progress = AskingProgress()
 
         def work(store: Store) -> list[Poll]:
             errand.run(store, progress)
@@ -195,7 +198,7 @@ async def _confirm(page: Page, label: str, told: str, go_ahead: Callable[[], Non
             go_ahead()
 
     keys = {"y": "y", "n": "n"}
-    await page.question(prompt.Question(f"{label} y/n", answered, hint=told, shortcuts=keys))
+    await page.question(InputRequest(f"{label} y/n", answered, hint=told, shortcuts=keys))
 
 
 def _outcome(poll: Poll) -> Piece:

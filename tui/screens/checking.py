@@ -38,7 +38,6 @@ class _Case:
 
 class CheckScreen(TranscriptPage):
     BINDINGS = [*keys.BACK.bindings, *keys.CHECKING.bindings]
-    MATCH_KEYS = "] next · [ previous"
 
     def __init__(self, name: str) -> None:
         super().__init__(Transcript("transcript"))
@@ -113,7 +112,7 @@ class CheckScreen(TranscriptPage):
         return next((it for it in found if it.question.type == "yes-no"), None)
 
     def _go_to(self, id: str | None) -> None:
-        """None stands for the next of the draw."""
+        """Show a rollout to check or, given None, the next of the draw."""
 
         def work(store: Store) -> tuple[Poll | None, _Case | None]:
             poll = self._polled(store)

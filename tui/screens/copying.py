@@ -8,7 +8,7 @@ from pathlib import Path
 from ...db.errors import RollscopeError
 from ..render.text import inert, joined, styled
 from ..shell import Shell
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .page import Page
 
 # Terminals drop a longer clipboard sequence without a word.
@@ -37,7 +37,9 @@ async def ask_copy(page: Page) -> None:
 
     if names:
         hint = joined([styled((name[0], "key"), " ", name) for name in names], "  ")
-        await page.question(Question("Copy", copy, hint=hint, shortcuts={n[0]: n for n in names}))
+        await page.question(
+            InputRequest("Copy", copy, hint=hint, shortcuts={n[0]: n for n in names})
+        )
 
 
 def page_through(shell: Shell, text: str) -> None:
@@ -49,7 +51,7 @@ def page_through(shell: Shell, text: str) -> None:
 
 
 def _to_clipboard(shell: Shell, text: str) -> str | None:
-    """Returns what stood in the way, if anything."""
+    """Copy text to the clipboard, and return what stood in the way, if anything."""
     if len(text.encode()) > _MOST_BYTES:
         return "Too long for a terminal's clipboard"
     if os.environ.get("TERM") == "linux":
@@ -76,4 +78,4 @@ async def _offer_file(page: Page, reason: str) -> None:
         page.say(f"Saved to {path.absolute()}")
 
     hint = styled(reason, ("enter saves · esc cancels", "quiet"))
-    await page.question(Question("Save to", save, "rollscope-copy.txt", hint))
+    await page.question(InputRequest("Save to", save, "rollscope-copy.txt", hint))

@@ -6,14 +6,14 @@ from textual.timer import Timer
 
 from ...db.errors import RollscopeError
 from ...db.filters.syntax import Filter, parse
-from ...db.queries.catalog import Tally, check_names, names, tallies
+from ...db.queries.catalog import ValueCount, check_names, names, tallies
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from ..queries import OnError
 from ..render.figures import NO_NAME
 from ..render.text import Piece, fitted, joined, one_line, styled
 from ..state.completion import Completions, completions
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .page import Page
 from .picker import Choice, Picker
 
@@ -25,7 +25,7 @@ _EXAMPLES = (
 
 
 class FilterLine:
-    """The filter applies as it is typed, and Esc brings back the one before."""
+    """The prompt for a filter, which applies as it is typed. Esc brings back the one before."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
@@ -37,7 +37,7 @@ class FilterLine:
 
     async def open(self, hint: Piece = (_EXAMPLES, "quiet")) -> None:
         await self._page.question(
-            Question(
+            InputRequest(
                 "/",
                 self._submit,
                 self._text,
@@ -78,7 +78,7 @@ class FilterLine:
         return self._names[kind]
 
     def _try(self) -> None:
-        """While a word can still be completed, it is not yet taken for a mistake or a search."""
+        """Apply what is typed so far, unless its last word can still be completed."""
         if self._text.rstrip() == self._text and self._text and self._completions(self._text).words:
             return
         try:
@@ -113,14 +113,16 @@ def pick_values(page: Page, column: str) -> None:
     shell = page.shell
     others = Selection(shell.filter.picking(column, []))
 
-    def work(store: Store) -> list[Tally]:
+    def work(store: Store) -> list[ValueCount]:
         return tallies(store, others, column)
 
     titles = ("Rollouts",) if shell.scale.is_reward else ("Rollouts", "Failing")
 
-    async def offer(found: list[Tally]) -> None:
+    async def offer(found: list[ValueCount]) -> None:
         picked = {value.lower() for value in shell.filter.picked(column)}
-        everything = Tally(None, sum(it.rollouts for it in found), sum(it.failing for it in found))
+        everything = ValueCount(
+            None, sum(it.rollouts for it in found), sum(it.failing for it in found)
+        )
         choices = [Choice[str | None]("(all)", None, _figures(everything)[: len(titles)])] + [
             Choice[str | None](
                 it.value or NO_NAME,
@@ -140,5 +142,5 @@ def pick_values(page: Page, column: str) -> None:
     page.run_query("choices", work, offer)
 
 
-def _figures(tally: Tally) -> list[Piece]:
-    return [f"{tally.rollouts:,}", (f"{tally.failing:,}", "bad" if tally.failing else "quiet")]
+def _figures(count: ValueCount) -> list[Piece]:
+    return [f"{count.rollouts:,}", (f"{count.failing:,}", "bad" if count.failing else "quiet")]

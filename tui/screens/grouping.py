@@ -10,7 +10,7 @@ from .picker import Choice, Picker
 def pick_grouping(
     page: Page, usual: str, current: str | None, on_pick: Callable[[str | None], None]
 ) -> None:
-    """None stands for the tab's usual grouping."""
+    """Offer the columns to group by. None stands for the tab's usual grouping."""
 
     async def offer(names: list[str]) -> None:
         choices = [Choice(by or usual, by, is_current=by == current) for by in (None, *names)]

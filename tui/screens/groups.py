@@ -8,7 +8,7 @@ from textual.widget import Widget
 from ...db.queries.selection import Selection
 from ...db.queries.training.histories import Figure
 from ...db.queries.training.ranking import Ranking, ranking
-from ...db.queries.training.repeats import Against, Batch, Order, Repeats, batch
+from ...db.queries.training.repeats import Against, GroupList, GroupOrder, Repeats, batch
 from ...db.store.store import Store
 from .. import keys
 from ..render.blocks import Block, Paragraph
@@ -17,7 +17,7 @@ from ..render.text import one_line, styled
 from ..render.training.groups import group_table
 from ..render.training.ranking import ranking_verdict
 from ..state.place import Place
-from ..state.table import TableSpec
+from ..state.table_spec import TableSpec
 from ..widgets.canvas import Bar
 from ..widgets.pane import Pane
 from .page import Page
@@ -25,7 +25,7 @@ from .rollouts import RolloutsScreen
 
 _MOST_GROUPS = 1000
 _MOST_COMPONENTS = 6
-_ORDERS: dict[Order, str] = {
+_ORDERS: dict[GroupOrder, str] = {
     "spread": "widest spread of rewards first",
     "lowest": "lowest reward first",
     "longest": "longest first",
@@ -34,7 +34,7 @@ _ORDERS: dict[Order, str] = {
 
 
 def reward_table(factors: Sequence[Figure], *before: str, sort: str | None = None) -> TableSpec:
-    """Rollouts by what they were given, and for what. A search's match stands in for the ending."""
+    """A table of rewards and their components. A search's match stands in for the ending."""
     components = [it.column for it in factors if it.kind == "component"][:_MOST_COMPONENTS]
     return TableSpec(
         (*before, "score", "advantage", *filter(None, components), "chars", "ending"), sort
@@ -49,13 +49,13 @@ class GroupsScreen(Page):
         title: str,
         selection: Selection,
         factors: Sequence[Figure],
-        order: Order = "spread",
+        order: GroupOrder = "spread",
         against: Against | None = None,
     ) -> None:
         """`factors` are the components, and length."""
         super().__init__()
         self._title, self._selection, self._factors = one_line(title), selection, factors
-        self._order: Order = order
+        self._order: GroupOrder = order
         self._against = against
         self._crumbs = Bar()
         self._pane = Pane("Groups", has_cursor=True)
@@ -70,7 +70,7 @@ class GroupsScreen(Page):
         self.load()
 
     def load(self, *, keep_place: bool = True) -> None:
-        def find(store: Store) -> tuple[Batch, Ranking]:
+        def find(store: Store) -> tuple[GroupList, Ranking]:
             groups = batch(store, self._selection, self._order, _MOST_GROUPS, self._against)
             return groups, ranking(store, Selection(slice=self._selection.slice), self._factors)
 
@@ -98,7 +98,7 @@ class GroupsScreen(Page):
             screen = RolloutsScreen(title, Selection(slice=group.slice), table, marked)
             await self.app.push_screen(screen)
 
-    def _show(self, keep_place: bool, found: tuple[Batch, Ranking]) -> None:
+    def _show(self, keep_place: bool, found: tuple[GroupList, Ranking]) -> None:
         groups, ranked = found
         verdict = ranking_verdict(ranked)
         blocks: list[Block] = [Paragraph((verdict, "quiet"))] if verdict else []

@@ -9,7 +9,7 @@ from ..render.figures import counted
 from ..render.labelling import relabelled
 from ..render.text import joined, one_line, styled
 from ..shell import Shell
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .page import Page
 
 _SUGGESTED = ("model-error", ACCEPTED, "bad-task", "harness-fault")
@@ -19,7 +19,7 @@ _SHORTCUTS = 9
 async def ask_label(
     page: Page, count: int, ids_in: Callable[[Store], Sequence[str]], *, of_tasks: bool = False
 ) -> None:
-    """For so many rollouts, or for their tasks."""
+    """Ask for a label, and give it to `count` rollouts or to their tasks."""
     shell = page.shell
     offered = _offered(shell)
 
@@ -46,7 +46,7 @@ async def ask_label(
     ]
     how = ("or type a label · LABEL: NOTE adds a note · -LABEL removes it · tab completes", "quiet")
     await page.question(
-        Question(
+        InputRequest(
             _title(count, of_tasks=of_tasks),
             save,
             hint=styled(joined([*recent], "  "), "\n", how),
@@ -109,7 +109,7 @@ def _title(count: int, *, of_tasks: bool) -> str:
 
 
 def _offered(shell: Shell) -> list[str]:
-    """A label keeps its digit for as long as the explorer is open, so that fingers can learn it."""
+    """The labels that have a digit. Each keeps it while the explorer is open, to be learnt."""
     recent, offered = shell.results.labels.recent, shell.offered_labels
     if not offered:
         offered += list(dict.fromkeys([*recent[: _SHORTCUTS - 2], *_SUGGESTED]))[: _SHORTCUTS - 2]

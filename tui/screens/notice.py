@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from textual.widget import Widget
 
 from .. import keys
-from ..widgets.pane import Content, Pane
+from ..widgets.pane import Pane, PaneContent
 from .page import Page
 
 
 class Notice(Page):
     BINDINGS = keys.BACK.bindings
 
-    def __init__(self, title: str, content: Content) -> None:
+    def __init__(self, title: str, content: PaneContent) -> None:
         super().__init__()
         self._pane = Pane(title)
         self._content = content

@@ -16,7 +16,7 @@ from ..shell import Shell, shell_of
 from ..state.place import Place
 from ..textual_patches import PatchedScreen
 from ..widgets.canvas import Canvas
-from ..widgets.prompt import Footer, Prompt, Question
+from ..widgets.prompt import Footer, InputRequest, Prompt
 
 T = TypeVar("T")
 FindIds = Callable[[Store], Sequence[str]]
@@ -67,10 +67,10 @@ class Page(PatchedScreen, inherit_bindings=False):
         return partial(ids_of, selection=self.shell.selection)
 
     def returned(self) -> None:
-        """The screen over this one has been left."""
+        """Called when the screen over this one has been left."""
 
     def show_progress(self) -> None:
-        """The importer has news."""
+        """Called when an import or a judge has made progress."""
 
     def compose(self) -> ComposeResult:
         yield from self.body()
@@ -87,7 +87,7 @@ class Page(PatchedScreen, inherit_bindings=False):
 
         self.shell.queries.run(self, topic, work, shown)
 
-    async def question(self, question: Question) -> None:
+    async def question(self, question: InputRequest) -> None:
         if self._prompt is None:
             self._prompt = Prompt(self._footer)
             await self.mount(self._prompt, before=self._footer)
@@ -115,7 +115,13 @@ class Page(PatchedScreen, inherit_bindings=False):
 
     def show_keys(self) -> None:
         if self.is_attached and not self.is_asking:
-            self._footer.show_keys([key for key in self.active_keys() if key.footer])
+            idle = self.idle_actions()
+            useful = (it for it in self.active_keys() if it.footer and it.action not in idle)
+            self._footer.show_keys(sorted(useful, key=lambda it: not it.leads))
+
+    def idle_actions(self) -> set[str]:
+        """Actions with nothing to act on here. The footer leaves them out; their keys say why."""
+        return set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return not self.is_asking

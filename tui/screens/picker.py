@@ -7,10 +7,10 @@ from typing import Any, Generic, TypeVar
 from textual.widget import Widget
 
 from ..queries import invoke
-from ..render.blocks import Column, Paragraph, Row, Table
+from ..render.blocks import Paragraph, Table, TableColumn, TableRow
 from ..render.text import Piece, one_line
 from ..widgets.pane import Pane
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .page import Page
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ class Choice(Generic[T]):
 
 
 class Picker(Page, Generic[T]):
-    """Enter gives the ticked choices, else the one under the cursor."""
+    """A screen of choices. Enter gives the ticked ones, else the one under the cursor."""
 
     def __init__(
         self,
@@ -33,7 +33,7 @@ class Picker(Page, Generic[T]):
         choices: Sequence[Choice[T]],
         on_pick: Callable[[list[T]], Any],
         *,
-        figures: Sequence[str | Column] = (),
+        figures: Sequence[str | TableColumn] = (),
         several: bool = False,
         hint: str = "Type to narrow · ↑ ↓ move",
         of_typed: Callable[[str], Choice[T]] | None = None,
@@ -59,7 +59,7 @@ class Picker(Page, Generic[T]):
         self._list.go_to(lambda choice: isinstance(choice, Choice) and choice.is_current)
         hint = self._hint + (" · tab ticks several" if self._several else "")
         await self.question(
-            Question(
+            InputRequest(
                 ">",
                 self._pick,
                 hint=(f"{hint} · enter applies · esc cancels", "quiet"),
@@ -77,9 +77,9 @@ class Picker(Page, Generic[T]):
             found.sort(key=lambda it: it.name.casefold() != wanted)
             found += [self._of_typed(typed.strip())] if self._of_typed else []
         titles = self._figures or [""] * max((len(it.figures) for it in found), default=0)
-        figures = (Column(it, right=True) if isinstance(it, str) else it for it in titles)
-        columns = [Column(""), Column(""), *figures]
-        rows = [Row([self._sign(it), one_line(it.name), *it.figures], it) for it in found]
+        figures = (TableColumn(it, right=True) if isinstance(it, str) else it for it in titles)
+        columns = [TableColumn(""), TableColumn(""), *figures]
+        rows = [TableRow([self._sign(it), one_line(it.name), *it.figures], it) for it in found]
         shown = Table(columns, rows, keys=2) if rows else Paragraph(("Nothing matches.", "quiet"))
         self._list.show([shown], keep_place=keep_place)
 

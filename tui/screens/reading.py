@@ -11,7 +11,7 @@ from ..render.passages import subagent_length
 from ..render.text import one_line, styled
 from ..state.script import Script, Sought
 from ..widgets.canvas import Bar
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from ..widgets.transcript import Transcript
 from .copying import page_through
 from .page import Page
@@ -19,9 +19,7 @@ from .picker import Choice, Picker
 
 
 class TranscriptPage(Page):
-    """What the task page and the reading screen do alike."""
-
-    MATCH_KEYS = "n next · N previous"
+    """A page with a transcript, which can be searched, copied and paged through."""
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__()
@@ -50,14 +48,14 @@ class TranscriptPage(Page):
             self._transcript.redraw()
             if text:
                 found = bool(self._transcript.view.matches)
-                self.say((self.MATCH_KEYS, "quiet") if found else ("Not found.", "bad"))
+                self.say(("n next · N previous", "quiet") if found else ("Not found.", "bad"))
 
         def cancel() -> None:
             find("")
             self._transcript.action_step(start - self._transcript.view.current)
 
         self.set_focus(self._transcript)
-        await self.question(Question("Find", find, on_change=find, on_cancel=cancel))
+        await self.question(InputRequest("Find", find, on_change=find, on_cancel=cancel))
 
     def action_match(self, by: int) -> None:
         if not self._transcript.view.matches:

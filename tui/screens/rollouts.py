@@ -15,7 +15,7 @@ from .. import keys
 from ..render.lists import rollout_preview
 from ..render.text import one_line, styled
 from ..state.place import Place
-from ..state.table import TableSpec
+from ..state.table_spec import TableSpec
 from ..widgets.canvas import Bar, Canvas
 from ..widgets.pane import Pane
 from ..widgets.rollout_list import RolloutList
@@ -25,7 +25,7 @@ from .picker import Choice, Picker
 from .task import TaskScreen
 
 FindFirst = Callable[[Store, Sort, int | None], list[str]]
-"""The ids of a list, in order. It need not find more than the given number."""
+"""Finds the ids of a list, in order. It need not find more than the given number."""
 
 
 class Listing(Widget, inherit_bindings=False):
@@ -98,10 +98,6 @@ class Listing(Widget, inherit_bindings=False):
             await Picker("Sort by", choices, lambda it: self._change(table.sorting(it[0]))).open()
 
         page_of(self).run_query("choices", offered, offer)
-
-    def action_reverse(self) -> None:
-        table = self.list.table
-        self._change(table.sorting(known_column(table.sorted_by or "score")))
 
     def action_across(self, by: int) -> None:
         self.list.scroll_columns(by)

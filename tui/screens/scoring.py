@@ -4,16 +4,16 @@ import math
 import shlex
 
 from ...db.errors import RollscopeError
-from ...db.findings import ScoreColumn
-from ..render.blocks import Column
+from ...db.file_notes import ScoreColumn
+from ..render.blocks import TableColumn
 from ..render.text import one_line, styled
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .page import Page
 from .picker import Choice, Picker
 
 
 async def pick_score(page: Page) -> None:
-    choices = page.shell.results.store.findings.scores
+    choices = page.shell.results.store.file_notes.scores
     taken = {it.taken for it in choices}
     columns = {it.path: it for choice in reversed(choices) for it in choice.columns}
     if not columns:
@@ -22,12 +22,12 @@ async def pick_score(page: Page) -> None:
         Choice(it.path, it, [(one_line(", ".join(it.samples)), "quiet")], it.path in taken)
         for it in columns.values()
     ]
-    values = [Column("some values")]
+    values = [TableColumn("some values")]
     return await Picker("Score", offered, lambda it: _ask_mark(page, it[0]), figures=values).open()
 
 
 async def _ask_mark(page: Page, column: ScoreColumn) -> None:
-    """A verdict needs no pass mark, and the former score's would not fit another."""
+    """Take a column for the score, asking for a pass mark unless it holds verdicts."""
 
     def take(text: str) -> None:
         mark = _number(text.strip())
@@ -42,7 +42,7 @@ async def _ask_mark(page: Page, column: ScoreColumn) -> None:
     if {_number(it) for it in column.samples} <= {None, 0, 1}:
         return take("")
     hint = one_line(f"Values such as {', '.join(column.samples)} · may be left empty")
-    return await page.question(Question("Passes from", take, hint=(hint, "quiet")))
+    return await page.question(InputRequest("Passes from", take, hint=(hint, "quiet")))
 
 
 def _number(text: str) -> float | None:

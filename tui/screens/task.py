@@ -10,8 +10,8 @@ from textual.widget import Widget
 from ...db.answer import Answer
 from ...db.filters.syntax import Filter
 from ...db.queries.audit import RIGHT_BUT_FAILED, Suspicions, suspicions_on
-from ...db.queries.evidence import Evidence, evidence_for
 from ...db.queries.matches import phrases_in
+from ...db.queries.opening_step import Evidence, evidence_for
 from ...db.queries.rollouts import Summary, cell_of, cell_rollouts, transcript
 from ...db.queries.selection import Selection
 from ...db.store.store import Store
@@ -42,7 +42,7 @@ class _Loaded:
     rollouts: list[Summary]
     at: int
     steps: list[Step] | None
-    """None where the transcript on screen is still the right one."""
+    """The transcript, or None where the one on screen is still right."""
     phrases: list[tuple[str, str]] = field(default_factory=list)
     evidence: Evidence = field(default_factory=Evidence)
     artifacts: Artifacts = field(default_factory=Artifacts)
@@ -82,7 +82,7 @@ class TaskScreen(TranscriptPage):
 
     @property
     def _ids(self) -> Sequence[str]:
-        """Of the whole list, or cell."""
+        """The ids of the whole list, or of the cell."""
         return self._route.ids or [it.id for it in self._rollouts if it.matches]
 
     @property
@@ -134,6 +134,17 @@ class TaskScreen(TranscriptPage):
             return False
         return super().check_action(action, parameters)
 
+    def idle_actions(self) -> set[str]:
+        components = self.rollout.components if self.rollout else []
+        whole, idle = self.shell.whole, set[str]()
+        if not any(part.clauses for part in components):
+            idle.add("clauses")
+        if whole.rollouts == whole.tasks:
+            idle.add("beside")
+        if not self._transcript.view.steps:
+            idle |= {"step(1)", "find", "as_written"}
+        return idle
+
     def after_key(self) -> None:
         self._arrange()
         super().after_key()
@@ -142,7 +153,7 @@ class TaskScreen(TranscriptPage):
         self._go_to(self._rollouts[(self._at + by) % len(self._rollouts)].id)
 
     def action_advance(self, by: int) -> None:
-        """Over the heatmap, a cell's failures are gone through before the next cell's."""
+        """Go to the next or previous rollout or failure, finishing a cell's before the next's."""
         failures = failures_in(self._rollouts) if self._route.ids is None else []
         if self.rollout and self.rollout.id in failures:
             at = failures.index(self.rollout.id) + by
@@ -201,7 +212,7 @@ class TaskScreen(TranscriptPage):
 
     async def action_clauses(self) -> None:
         if rollout := self.rollout:
-            rulebook = self.shell.results.store.findings.rulebook_for(rollout.env)
+            rulebook = self.shell.results.store.file_notes.rulebook_for(rollout.env)
             if blocks := list(clauses_behind(rollout, rulebook)):
                 await self.app.push_screen(
                     Notice(f"Clauses behind rollout #{rollout.rollout}", blocks)
@@ -273,7 +284,7 @@ class TaskScreen(TranscriptPage):
             self._first_step = None
 
     def _show_crumbs(self) -> None:
-        """The cell's name takes a line of its own where it would be cut."""
+        """Show the way back, and the cell's name, on a line of its own if it would be cut."""
         back = (f"← {one_line(self._route.title, 60)} / ", "quiet")
         title, figures = (
             ("This rollout is not in the files." if self._has_loaded else "", "heading"),
@@ -303,7 +314,7 @@ class TaskScreen(TranscriptPage):
             self._fields.reveal(first_difference(rollouts[at], rollouts))
 
     def _arrange(self) -> None:
-        """On a narrow screen, the details and the transcript take turns."""
+        """Show and size the panes. On a narrow screen, the details and transcript take turns."""
         if self.is_asking:
             return
         self._show_crumbs()

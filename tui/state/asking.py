@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...db.asking.judge import Judge, Progress
+from ...db.asking.judge import AskingProgress, Judge
 from ...db.chat.endpoint import Endpoint
 
 
@@ -12,8 +12,8 @@ class Asking:
     given: Callable[[], Judge] = lambda: Judge(Endpoint("", ""))
     """The judge of the command line. A fault in it is told only once there is a question."""
     typed: Judge | None = None
-    progress: Progress | None = None
-    """None while nothing is being asked."""
+    progress: AskingProgress | None = None
+    """How far the asking has got. None while nothing is being asked."""
 
     @property
     def judge(self) -> Judge:

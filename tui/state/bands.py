@@ -23,12 +23,12 @@ class Stretch:
 class Band:
     stretches: list[Stretch]
     y: int
-    """That of its first row of cells."""
+    """The line of its first row of cells."""
     has_titles: bool
 
 
 class Bands:
-    """With one row, bands need no labels over them, and follow each other line by line."""
+    """A grid's columns wrapped in bands. With one row, narrow cells need no labels over them."""
 
     def __init__(
         self, groups: Sequence[str | None], rows: int, width: int, cell_width: int
@@ -63,7 +63,7 @@ class Bands:
     def fitting(
         cls, groups: Sequence[str | None], rows: int, width: int, height: int, roomy: int
     ) -> "Bands":
-        """The widest cells that show all at once. `roomy` is a width that holds a whole label."""
+        """Bands with the widest cells that show all at once. `roomy` holds a whole label."""
         for cell_width in (*range(roomy, _NUMBERED_WIDTHS[0], -1), *_NUMBERED_WIDTHS, 2):
             if len(groups) * cell_width * rows <= width * height:
                 bands = cls(groups, rows, width, cell_width)
@@ -86,7 +86,7 @@ class Bands:
         return max(0, min(y - band.y, self.rows - 1)), self._column_near(band, x)
 
     def below(self, row: int, column: int, by: int) -> tuple[int, int]:
-        """So many rows of cells down, through the bands, keeping to the same place across."""
+        """The cell `by` rows down, through the bands, keeping to the same place across."""
         line = (bisect_right(self._firsts, column) - 1) * self.rows + row + by
         band, new_row = divmod(max(0, min(line, len(self.bands) * self.rows - 1)), self.rows)
         return new_row, self._column_near(self.bands[band], self.position(row, column)[0])

@@ -21,7 +21,7 @@ class Completions:
     words: list[str]
 
     def applied_to(self, text: str) -> str | None:
-        """As far as the words agree; where that adds nothing, the first of them."""
+        """The text completed as far as the words agree or, if that adds nothing, to the first."""
         if not self.words:
             return None
         shared = self.before + commonprefix(self.words)

@@ -15,11 +15,11 @@ class CurvesView:
         self.wanted: Figure = SCORE
         """The figure that was last chosen. It may not have been drawn yet."""
         self.step = step
-        """One of the stretch. None is the newest, and stays so as the run grows."""
+        """A step in the cursor's stretch. None is the newest, and stays so as the run grows."""
         self._most = _STRETCHES
         self.steps: list[int] = []
         self._stretches: list[Range] = []
-        """Those that hold a checkpoint."""
+        """The stretches that hold a checkpoint."""
 
     @property
     def figures(self) -> list[Figure]:
@@ -48,7 +48,7 @@ class CurvesView:
             self.wanted = figures[max(0, min(figures.index(self.figure) + by, len(figures) - 1))]
 
     def resize(self, *, finer: bool) -> None:
-        """To the next round number of steps in a stretch."""
+        """Make the stretches shorter or longer, to the next round number of steps."""
         before = len(self._stretches)
         while len(self._stretches) == before and (
             before < len(self.steps) if finer else self._most > 2

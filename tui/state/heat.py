@@ -14,7 +14,7 @@ Spot = tuple[Slice, Slice]
 @dataclass
 class HeatView:
     spec: GridSpec | None = None
-    """None until the size of the run has decided how it opens."""
+    """The axes, metric and order. None until the size of the run has decided how it opens."""
     zoom: Slice = ()
     grid: Grid | None = None
     row: int = 0
@@ -52,7 +52,7 @@ class HeatView:
             self._wanted = (self.grid.rows[self.row].slice, self.grid.columns[self.column].slice)
 
     def take(self, grid: Grid) -> None:
-        """A cell that a filter hides is come back to when it shows again."""
+        """Show a new grid. The cursor comes back to a cell that a filter hid, once it shows."""
         self.grid, self.spec = grid, grid.spec
         row, column = self._wanted or (None, None)
         self.row = _place_of(row, [it.slice for it in grid.rows])
@@ -61,7 +61,7 @@ class HeatView:
             self.row = min(grid.columns[self.column].cells)
 
     def zoom_in(self) -> None:
-        """From a stretch to its steps, and from any other column to its tasks."""
+        """Zoom from a stretch to its steps, and from any other column to its tasks."""
         assert self.spec and self.grid
         self.move(self.row, self.column)
         self._outer.append((self.spec, self.zoom, self._wanted))
@@ -77,7 +77,7 @@ class HeatView:
         self.spec = replace(outer, metric=self.spec.metric, order=self.spec.order)
 
     def go_to_failure(self, by: int) -> bool:
-        """Down each column, then on to the next, and round at the end. False if there is none."""
+        """Move to the next failing cell, column by column and round. False if there is none."""
         columns = self.grid.columns if self.grid else []
         for offset in range(len(columns) + 1 if columns else 0):
             at = (self.column + offset * by) % len(columns)
@@ -91,7 +91,7 @@ class HeatView:
 
 
 def _place_of(wanted: Slice | None, slices: list[Slice]) -> int:
-    """The same slice or, as stretches are cut anew, the first that shares a step with it."""
+    """The index of a slice or, as stretches are cut anew, of the first to share a step."""
     if wanted is None:
         return 0
     if wanted in slices:

@@ -11,7 +11,7 @@ Rung = int | str | None
 
 
 class Ladder:
-    """Each page is `height` lines, of which the first `heading` name the grid's rows."""
+    """A grid in panels and pages. The first `heading` lines of a page name the grid's rows."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class Ladder:
         return x, page * self.page_height + self.heading + line
 
     def rungs_at(self, y: int) -> list[Rung]:
-        """Those of one line under the heading, from left to right."""
+        """The rungs of one line under the heading, from left to right."""
         page, line = divmod(y, self.page_height)
         if line - self.heading >= self.depth:
             return []
@@ -73,7 +73,7 @@ class Ladder:
         return max(0, min(row, self.rows - 1)), self._column_near(place)
 
     def across(self, row: int, column: int, by: int) -> tuple[int, int]:
-        """Past the last row of the grid comes the first of the next panel."""
+        """The cell `by` places across. Past the grid's last row comes the next panel's first."""
         panels, new_row = divmod(row + by, self.rows)
         panel = self._places[column] // self.depth + panels
         if not 0 <= panel * self.depth < len(self.rungs):
@@ -81,7 +81,7 @@ class Ladder:
         return new_row, self._column_near(self._places[column] + panels * self.depth)
 
     def _column_near(self, place: int) -> int:
-        """In the same panel."""
+        """The grid's column that is nearest to a place, in the same panel."""
         panel = min(place, len(self.rungs) - 1) // self.depth
         return min(
             range(self.columns),

@@ -15,12 +15,12 @@ def parting_turn(left: Sequence[Step], right: Sequence[Step]) -> int | None:
 
 
 def index_of_turn(steps: Sequence[Step], number: int) -> int:
-    """The last step, where the transcript ends before that turn."""
+    """The index of an assistant turn, or of the last step if the transcript ends before it."""
     return next((at for at, step in enumerate(steps) if step.number == number), len(steps) - 1)
 
 
 def _calls_by_turn(steps: Sequence[Step]) -> list[list[tuple[str, Any]]]:
-    """Arguments are compared as values, so their spacing and key order make no difference."""
+    """Each turn's calls, with arguments decoded so that spacing and key order do not count."""
     return [
         [(call.name, decode_or(call.arguments) or call.arguments) for call in step.message.calls]
         for step in steps

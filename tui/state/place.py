@@ -12,44 +12,48 @@ from ...db.ingest.request import Request
 @dataclass(frozen=True)
 class TabEntry:
     name: str
-    """As `--at` takes it."""
+    """The tab's name, as `--at` takes it."""
     title: str
     module: str
-    """In `tui/tabs/`. It is loaded when the tab is first shown, to keep start-up short."""
+    """Its module in `tui/tabs/`, loaded when the tab is first shown to keep start-up short."""
     widget: str
+    shows_findings: bool = False
+    """Whether the findings stand above it, as on any tab that can be the first screen."""
 
 
 TABS = {
     tab.name: tab
     for tab in (
-        TabEntry("heatmap", "Heatmap", "heatmap", "HeatmapTab"),
+        TabEntry("heatmap", "Heatmap", "heatmap", "HeatmapTab", shows_findings=True),
         TabEntry("failures", "Failures", "failures", "FailuresTab"),
         TabEntry("report", "Report", "report", "ReportTab"),
         TabEntry("compare", "Compare", "compare", "CompareTab"),
         TabEntry("rules", "Rules", "rules", "RulesTab"),
-        TabEntry("training", "Training", "training", "TrainingTab"),
+        TabEntry("training", "Training", "training", "TrainingTab", shows_findings=True),
     )
 }
-"""In the order of the bar and of the digit keys."""
+"""The tabs, in the order of the bar and of the digit keys."""
 FIRST_TAB = next(iter(TABS))
-_PAGES = ("rollout", "sides", "list", "check")
+_PAGES = ("findings", "rollout", "sides", "list", "check")
 
 
 @dataclass(frozen=True)
 class Place:
     name: str = ""
-    """Empty where the data is to decide."""
+    """A tab or page. Empty where the data is to decide."""
     details: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, text: str) -> "Place":
         name, _, query = text.partition("?")
         if name and name.lower() not in (*TABS, *_PAGES):
-            raise RollscopeError(f"--at takes {', '.join(TABS)} or rollout?id=ID, not {name!r}")
+            raise RollscopeError(
+                f"--at takes {', '.join(TABS)}, findings or rollout?id=ID, not {name!r}"
+            )
         return cls(name.lower(), dict(parse_qsl(query)))
 
     def take_number(self, name: str) -> int | None:
-        """A detail is taken once: after that, the user's own moves count."""
+        """Remove a detail and return it as a number. After that, the user's own moves count."""
         text = self.details.pop(name, "")
         return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else None
 

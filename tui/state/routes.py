@@ -50,12 +50,12 @@ class Queue:
 
     def advance(self, by: int) -> bool:
         can = 0 <= self.at + by < len(self.ids)
-        self.at += by * can
+        self.at += by if can else 0
         return can
 
 
 class OverHeatmap:
-    """It takes the heatmap's cursor along, so that going back lands on the page's cell."""
+    """A route over the heatmap's failures. It moves the cursor, so going back lands there."""
 
     title, position, ids = "Heatmap", "", None
 
@@ -70,8 +70,11 @@ class OverHeatmap:
 
 
 def worst_first(rollouts: Sequence[Summary], about: Sequence[str] = ()) -> list[Summary]:
-    """Those that match the filter come before all others; then those with an answer to a question
-    that the view is `about`, a no last."""
+    """The rollouts from worst to best.
+
+    Those that match the filter come before all others; then those with an answer to a question that
+    the view is `about`, a no last.
+    """
 
     def order(it: Summary) -> tuple[object, ...]:
         answers = [not answer.is_a_claim for answer in it.answers if answer.name in about]

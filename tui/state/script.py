@@ -13,7 +13,7 @@ from ...db.queries.outcomes import line_count
 from ...db.rollout import Message
 from ...db.transcript import Step, steps_of
 from ..render.figures import counted
-from ..render.layout import file_laid_out, laid_out
+from ..render.passage_layout import file_laid_out, laid_out
 from ..render.passages import Passage, passages
 from ..render.steps import folded, is_notable, role_names, signals_by_step, step_at, step_title
 from ..render.task_page import plain_text
@@ -27,7 +27,7 @@ Sought = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True, order=True)
-class Match:
+class TextMatch:
     step: int
     passage: int
     start: int
@@ -35,7 +35,10 @@ class Match:
 
 
 class Script:
-    """A passage is shown as written where laying it out would break up the words sought."""
+    """A transcript's steps as titles and passages, and the words sought in them.
+
+    A passage is shown as written where laying it out would break up those words.
+    """
 
     def __init__(self, steps: Sequence[Step], signals: Iterable[Signal] = ()) -> None:
         self.steps = steps
@@ -95,9 +98,9 @@ class Script:
             self._quote = (step, words, position not in (None, self.steps[step].position))
         self._shown.clear()
 
-    def matches(self) -> list[Match]:
+    def matches(self) -> list[TextMatch]:
         found = (
-            Match(step, number, *hit.span())
+            TextMatch(step, number, *hit.span())
             for step in range(len(self.steps) if self._patterns else 0)
             for number, passage in enumerate(self.passages(step))
             for pattern in self._patterns_for(passage)
@@ -105,7 +108,7 @@ class Script:
         )
         return sorted(islice(found, MOST_MATCHES))
 
-    def quoted(self) -> Match | None:
+    def quoted(self) -> TextMatch | None:
         """The last of the quote's plainest occurrences. What was said outranks reasoning."""
         if self._quote is None:
             return None
@@ -118,7 +121,7 @@ class Script:
         if not hits:
             return None
         *_, number, start = max(hits)
-        return Match(step, number, start, start + len(words))
+        return TextMatch(step, number, start, start + len(words))
 
     def _forms_of(self, step: int) -> list[tuple[Passage, list[Passage]]]:
         if step not in self._forms:

@@ -15,7 +15,7 @@ from rich.text import Text
 from ..render.passage_lines import passage_lines, stretches
 from ..render.steps import step_at
 from ..render.text import styled
-from .script import Match, Script, Sought
+from .script import Script, Sought, TextMatch
 
 Anchor = tuple[int, int, int]
 Pin = Literal["step", "end", "line"]
@@ -39,9 +39,9 @@ class TranscriptView:
         self.unfolds_all = False
         self.shows_reasoning = True
         self.marked: int | None = None
-        self.matches: list[Match] = []
+        self.matches: list[TextMatch] = []
         self.match = 0
-        self._quoted: Match | None = None
+        self._quoted: TextMatch | None = None
         self._width, self._height = 80, 24
         self._top: Anchor = (0, 0, 0)
         self._pin: Pin = "step"
@@ -67,8 +67,10 @@ class TranscriptView:
         self._forget()
 
     def go_to_message(self, position: int | None, quote: str | None = None) -> None:
-        """The step that holds a message; the last, if none is named. Until something else is
-        found, the quote is pointed out."""
+        """Go to the step that holds a message, or to the last if none is named.
+
+        Until something else is found, the quote is pointed out.
+        """
         self.script.quote(position, quote)
         self._look_again()
         self.go_to(step_at(self.steps, position))
@@ -86,7 +88,7 @@ class TranscriptView:
         self.go_to(self.current)
 
     def scroll(self, by: int) -> None:
-        """Where there is no further to scroll, it steps."""
+        """Scroll by lines or, where there is no further to scroll, go to the adjoining step."""
         if not self.steps:
             return
         self._place()
@@ -124,7 +126,7 @@ class TranscriptView:
             self.go_to(match.step)
 
     def _look_again(self) -> None:
-        """The passages may have changed, and with them every place in them."""
+        """Find the matches and the quote again, as the passages may have changed."""
         self.matches, self._quoted = self.script.matches(), self.script.quoted()
         self._chunks.clear()
         self.go_to(self.current)
@@ -149,7 +151,7 @@ class TranscriptView:
             self._top = self._filling(self._moved(found, -(self._height // 3)))
 
     @property
-    def _pointed_out(self) -> Match | None:
+    def _pointed_out(self) -> TextMatch | None:
         return self.matches[self.match] if self.matches else self._quoted
 
     def _current_match(self) -> Anchor | None:
@@ -164,7 +166,7 @@ class TranscriptView:
         return None
 
     def _filling(self, top: Anchor) -> Anchor:
-        """Moved up as far as it takes to leave no empty lines at the foot."""
+        """The top line, moved up as far as it takes to leave no empty lines at the foot."""
         return self._moved(top, min(0, self._count_from(top) - self._height))
 
     def _count_from(self, top: Anchor) -> int:
@@ -198,7 +200,7 @@ class TranscriptView:
         return self.unfolds_all or step == self.current
 
     def _chunk_count(self, step: int) -> int:
-        """The first is the title, or the whole of a folded step."""
+        """How many chunks a step has. The first is its title, or the whole of a folded step."""
         return 1 + len(self._chunks_of(step)) if self._is_unfolded(step) else 1
 
     def _chunks_of(self, step: int) -> list[_Chunk]:

@@ -1,1 +1,1 @@
-"""The five tabs of the main screen."""
+"""The tabs of the main screen."""

@@ -19,12 +19,12 @@ T = TypeVar("T")
 
 
 class Tab(Widget, inherit_bindings=False):
-    """A tab is made when it is first shown. Its keys work while one of its panes has the focus."""
+    """A tab, made when it is first shown. Its keys work while one of its panes has the focus."""
 
     def __init__(self, opening: Place) -> None:
         super().__init__()
         self.opening = opening
-        """With the details that `--at` gave, if it named this tab."""
+        """The place it opens at, with the details that `--at` gave if it named this tab."""
         self.is_stale = True
         self.focused_last: Widget | None = None
 
@@ -43,7 +43,7 @@ class Tab(Widget, inherit_bindings=False):
 
     @property
     def columns(self) -> Iterable[Column]:
-        """Those that it draws figures from, where it cannot itself mark an unverified answer."""
+        """The columns behind its figures, where it cannot itself mark an unverified answer."""
         return ()
 
     def in_view(self) -> FindIds:
@@ -56,8 +56,12 @@ class Tab(Widget, inherit_bindings=False):
         """Ask for what the tab shows. Called again when the filter, rollouts or labels change."""
         raise NotImplementedError
 
+    def idle_actions(self) -> set[str]:
+        """Actions with nothing to act on here, which the footer leaves out."""
+        return set()
+
     def returned(self) -> None:
-        """A page that was opened from here has been left."""
+        """Called when a page that was opened from here has been left."""
 
     def details(self) -> dict[str, str]:
         """What `--at` needs, besides the tab's name and the filter, to come back to this view."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...db.filters.syntax import FilterError, parse
 from ...db.queries.catalog import check_names
 from ...db.queries.comparison import Comparison, Flip, Pairing, Particulars
-from ...db.queries.phrases.changes import PhraseChange
+from ...db.queries.phrases.phrase_changes import PhraseChange
 from ...db.queries.selection import Selection
 from ...db.queries.sides import Pair, Side, choices, useful_pair
 from ...db.store.store import Store
@@ -20,16 +20,16 @@ from ..render.comparison import Hints, comparison, side_names
 from ..render.figures import slice_name, slice_names
 from ..render.tables import Half, Layout
 from ..screens.picker import Choice, Picker
-from ..screens.sides import SidesScreen
+from ..screens.side_by_side import SidesScreen
 from ..state.place import Place
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .document import MOST_ROWS, Content, DocumentTab
 
-Role = Literal["base", "head"]
-_ROLES: tuple[Role, ...] = ("base", "head")
+SideRole = Literal["base", "head"]
+_ROLES: tuple[SideRole, ...] = ("base", "head")
 _NO_PAIR = "There are no two models, runs or checkpoints here. B and H compare any two filters."
 _HINTS = Hints(
-    "s swaps them; b and h pick others.", "p compares them unpaired.", "p pairs the shared ones."
+    "s swaps them; b and h pick others.", "U compares them unpaired.", "U pairs the shared ones."
 )
 _KINDS = {"true": True, "false": False}
 
@@ -38,7 +38,7 @@ _KINDS = {"true": True, "false": False}
 class _Found:
     pair: Pair
     sides: tuple[Selection, Selection]
-    """Under the filter."""
+    """The base and the head, within the filter."""
     comparison: Comparison
 
     @property
@@ -52,10 +52,10 @@ class CompareTab(DocumentTab):
     def __init__(self, opening: Place) -> None:
         super().__init__(opening)
         self._chosen: Pair | None = None
-        """None until the user chooses: the obvious pair then follows the filter and the files."""
+        """The pair that the user chose. Until then, the obvious pair follows the data."""
         self._shown = Pair(Selection(), Selection())
         self._paired = _KINDS.get(opening.details.pop("paired", ""))
-        """None until the user chooses: the tasks that the sides share then decide."""
+        """Whether the user chose to pair. Until then, the tasks that the sides share decide."""
         self._is_paired = True
         self._compared: Hashable = None
         """What `_phrases` are of. They stay on screen while a growing run's are sought anew."""
@@ -107,7 +107,7 @@ class CompareTab(DocumentTab):
             title += f" · {part}" if part else ""
             await self.list_rollouts(title, side.also(row.filter).within(row.slice))
 
-    def action_side(self, role: Role) -> None:
+    def action_side(self, role: SideRole) -> None:
         selection, current = self.shell.selection, getattr(self._shown, role).slice
 
         async def offer(found: list[Side]) -> None:
@@ -128,9 +128,9 @@ class CompareTab(DocumentTab):
 
         self.run_query("sides", lambda store: choices(store, selection), offer)
 
-    async def action_side_filter(self, role: Role) -> None:
+    async def action_side_filter(self, role: SideRole) -> None:
         await self.page.question(
-            Question(
+            InputRequest(
                 role,
                 lambda typed: self._choose(role, Selection(parse(typed))),
                 value=str(getattr(self._shown, role).filter),
@@ -168,9 +168,9 @@ class CompareTab(DocumentTab):
             holds_keys=False,
         )
 
-    def _choose(self, role: Role, side: Selection) -> None:
-        """Picking what the other side is swaps the two."""
-        other: Role = "head" if role == "base" else "base"
+    def _choose(self, role: SideRole, side: Selection) -> None:
+        """Set one side. Picking what the other side is swaps the two."""
+        other: SideRole = "head" if role == "base" else "base"
         if side == getattr(self._shown, other):
             self.action_swap()
         else:

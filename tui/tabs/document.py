@@ -19,14 +19,14 @@ Main = TypeVar("Main")
 Rest = TypeVar("Rest")
 
 MOST_ROWS = 100
-"""Of any one table."""
+"""The most rows that any one table shows."""
 _SPLIT_FROM = 150
 
 
 @dataclass
 class Content(Generic[Main, Rest]):
     subject: Hashable
-    """While this is the same, the cursor stays, and so does the rest until it is renewed."""
+    """What the page is about. While it is the same, the cursor and the last `rest` stay."""
     find_main: Callable[[Store], Main]
     find_rest: Callable[[Store, Main], Rest]
     draw: Callable[[Main, Rest | None, Half, int], list[Block]]
@@ -98,7 +98,7 @@ class DocumentTab(Tab):
         self.run_query("main", content.find_main, took_main)
 
     def draw_again(self) -> None:
-        """For what comes later than the rest."""
+        """Draw the page again in place, for what comes later than the rest."""
         self._show(keep_place=True)
 
     @property

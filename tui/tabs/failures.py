@@ -22,7 +22,7 @@ from ...db.queries.tasks import questions_in
 from ...db.store.store import Store
 from .. import keys
 from ..render.audit import in_brief, suspect_name, suspect_notes
-from ..render.blocks import Block, Column, Paragraph, Row, Table
+from ..render.blocks import Block, Paragraph, Table, TableColumn, TableRow
 from ..render.failures import group_name, group_notes, group_remark, score_notes
 from ..render.figures import Scale
 from ..render.polls import having, ranked_choices, unverified_remark, value_notes
@@ -47,19 +47,19 @@ class _Entry:
     notes: Callable[[], Iterable[Block]]
     find_ids: FindFirst
     filter: Filter
-    finding: SuspectGroup | None = None
+    suspects: SuspectGroup | None = None
 
 
 @dataclass
 class _Section:
     titles: tuple[str, ...] = ("", "")
-    """Over the names, and over each of the remarks."""
+    """The titles over the names, and over each of the remarks."""
     entries: list[_Entry] = field(default_factory=list)
     remark: Piece = ""
 
 
 @dataclass
-class _Doubts:
+class _Audited:
     """The audit and the signals, which take longer than the causes."""
 
     audit: Audit
@@ -72,7 +72,7 @@ class FailuresTab(Tab):
     def __init__(self, opening: Place) -> None:
         super().__init__(opening)
         self._answers, self._causes = _Section(), _Section()
-        self._doubts: _Doubts | None = None
+        self._audited: _Audited | None = None
         self._by = opening.details.pop("by", None)
         self._listed: object = None
         self._groups = Pane("Causes", "groups", has_cursor=True)
@@ -83,7 +83,7 @@ class FailuresTab(Tab):
 
     @property
     def _sections(self) -> list[_Section]:
-        return [self._answers, self._causes, *(self._doubts.sections if self._doubts else [])]
+        return [self._answers, self._causes, *(self._audited.sections if self._audited else [])]
 
     @property
     def _entry(self) -> _Entry | None:
@@ -122,13 +122,13 @@ class FailuresTab(Tab):
             usual = "Rewards" if scale.is_reward else "Causes"
             self._groups.title = f"By {one_line(by)}" if by else usual
             self._show()
-            if self._is_on_cause or not self._doubts:
+            if self._is_on_cause or not self._audited:
                 self._show_group()
-            find = partial(_doubts, selection, by, scale)
-            self.shell.queries.run(self, "audit", find, show_doubts, holds_keys=False)
+            find = partial(_audited, selection, by, scale)
+            self.shell.queries.run(self, "audit", find, show_audited, holds_keys=False)
 
-        def show_doubts(doubts: _Doubts) -> None:
-            self._doubts = doubts
+        def show_audited(audited: _Audited) -> None:
+            self._audited = audited
             self._show()
             if self._is_on_cause and self._groups.target == self._listed:
                 self._show_notes()
@@ -147,9 +147,12 @@ class FailuresTab(Tab):
         self._listing.list.action_down(0)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "rule" and not (self._entry and self._entry.finding):
+        if action == "rule" and not (self._entry and self._entry.suspects):
             return False
         return super().check_action(action, parameters)
+
+    def idle_actions(self) -> set[str]:
+        return set() if self._entry else {"open", "label", "pane(1)"}
 
     def action_pane(self, by: int) -> None:
         self.page.cycle([self._groups, *self._listing.panes], by)
@@ -181,12 +184,12 @@ class FailuresTab(Tab):
     def _show(self) -> None:
         self._groups.remark = joined([it.remark for it in self._sections])
         self._groups.show(_blocks(self._sections, self._causes), keep_place=True)
-        if self._doubts and (stop := self.opening.take_number("group")):
+        if self._audited and (stop := self.opening.take_number("group")):
             self._groups.go_to_stop(stop)
 
     def _show_notes(self) -> None:
-        entry, audit = self._entry, self._doubts and self._doubts.audit
-        stake = suspect_notes(entry.finding, audit) if entry and entry.finding and audit else []
+        entry, audit = self._entry, self._audited and self._audited.audit
+        stake = suspect_notes(entry.suspects, audit) if entry and entry.suspects and audit else []
         self._notes.show([*stake, *(entry.notes() if entry else [])])
 
     def _show_group(self) -> None:
@@ -206,9 +209,13 @@ def _blocks(sections: list[_Section], causes: _Section) -> Iterator[Block]:
     digits = len(f"{max((it.count for one in sections for it in one.entries), default=0):,}")
     for section in sections:
         name, *remarks = section.titles
-        columns = [Column("", right=True), Column(name), *(Column(it, True) for it in remarks)]
+        columns = [
+            TableColumn("", right=True),
+            TableColumn(name),
+            *(TableColumn(it, True) for it in remarks),
+        ]
         rows = [
-            Row([(f"{it.count:>{digits},}", "heading"), it.name, *it.remarks], it.key)
+            TableRow([(f"{it.count:>{digits},}", "heading"), it.name, *it.remarks], it.key)
             for it in section.entries
         ]
         yield from [Table(columns, rows, keys=len(columns))] if rows else []
@@ -249,7 +256,7 @@ def _causes(selection: Selection, by: str | None, scale: Scale, store: Store) ->
                 store, selection.within(at), sort, most
             ),
             selection.within(group.slice).as_filter() if is_by_answer else selection.filter,
-            _finding_in(group),
+            _suspects_in(group),
         )
         for group in groups
     ]
@@ -259,7 +266,7 @@ def _causes(selection: Selection, by: str | None, scale: Scale, store: Store) ->
 
 
 def _rewards(selection: Selection, by: str | None, scale: Scale, store: Store) -> _Section:
-    """With no pass mark, the lowest rewards come first, and then what plainly went wrong."""
+    """The section for scores with no pass mark: the lowest, then what plainly went wrong."""
     section, counts = _causes(at_fault(selection), by, scale, store), totals(store, selection)
     scored = selection.also('-score=""')
     lowest = _Entry(
@@ -275,25 +282,25 @@ def _rewards(selection: Selection, by: str | None, scale: Scale, store: Store) -
     return section
 
 
-def _finding_in(group: FailureGroup) -> SuspectGroup | None:
+def _suspects_in(group: FailureGroup) -> SuspectGroup | None:
     keys = dict(group.slice)
-    is_finding = group.is_by_cause and keys["cause"] == RIGHT_BUT_FAILED
-    return SuspectGroup(RIGHT_BUT_FAILED, keys["subject"]) if is_finding else None
+    is_suspect = group.is_by_cause and keys["cause"] == RIGHT_BUT_FAILED
+    return SuspectGroup(RIGHT_BUT_FAILED, keys["subject"]) if is_suspect else None
 
 
-def _doubts(selection: Selection, by: str | None, scale: Scale, store: Store) -> _Doubts:
+def _audited(selection: Selection, by: str | None, scale: Scale, store: Store) -> _Audited:
     audit = audit_of(store, selection)
     audit = audit.without_verdicts() if scale.is_reward else audit
-    findings = list(_findings(selection, audit, are_causes_listed=by is None))
+    suspects = list(_suspects(selection, audit, are_causes_listed=by is None))
     is_rest = by is None and audit.beyond_causes != audit.groups
     title = "Audit, besides the above" if is_rest else "Audit"
     wholes = ("of all",) if scale.is_reward else ("of ✗", "of ✓")
     signals = _Section(("Signals", *wholes), list(_signals(selection, scale, store)))
-    return _Doubts(audit, [_Section((title,), findings, in_brief(audit)), signals])
+    return _Audited(audit, [_Section((title,), suspects, in_brief(audit)), signals])
 
 
-def _findings(selection: Selection, audit: Audit, *, are_causes_listed: bool) -> Iterator[_Entry]:
-    """A rollout that is listed under the cause `right-but-failed` is not listed again."""
+def _suspects(selection: Selection, audit: Audit, *, are_causes_listed: bool) -> Iterator[_Entry]:
+    """The audit's groups, without the rollouts listed under the cause `right-but-failed`."""
     for group, count in audit.groups.items():
         among = selection
         if are_causes_listed and (rest := audit.beyond_causes.get(group, 0)) < count:
@@ -314,13 +321,13 @@ def _findings(selection: Selection, audit: Audit, *, are_causes_listed: bool) ->
 def _signals(selection: Selection, scale: Scale, store: Store) -> Iterator[_Entry]:
     for signal in signal_figures(store, selection):
         if count := signal.overall.having.rollouts:
-            having = selection.also(f"signal:{signal.name}")
+            showing = selection.also(f"signal:{signal.name}")
             yield _Entry(
                 signal.name,
                 count,
                 styled((signal.name, "accent")),
                 shares(signal.overall, scale),
                 partial(signal_notes, signal, scale),
-                lambda store, sort, most, at=having: ids_of(store, at, sort or ["score"], most),
-                having.filter,
+                lambda store, sort, most, at=showing: ids_of(store, at, sort or ["score"], most),
+                showing.filter,
             )

@@ -1,5 +1,7 @@
 """The Rules tab."""
 
+from functools import partial
+
 from textual.app import ComposeResult
 
 from ...db.filters.syntax import quoted
@@ -14,7 +16,7 @@ from ...db.queries.selection import Selection
 from ...db.store.store import Store
 from .. import keys
 from ..render.blocks import Block
-from ..render.rules import Entry, entry_text, rules_index
+from ..render.rules import RulesEntry, entry_text, rules_index
 from ..state.place import Place
 from ..widgets.pane import Pane
 from .base import Tab
@@ -27,6 +29,7 @@ class RulesTab(Tab):
         super().__init__(opening)
         self._index = Pane("Rules", "index", has_cursor=True)
         self._text = Pane("Text", "text")
+        self._shown: Selection | None = None
         self._index.on_move = self._show_text
 
     def compose(self) -> ComposeResult:
@@ -41,7 +44,20 @@ class RulesTab(Tab):
 
     def load(self) -> None:
         selection = self.shell.selection
-        self.run_query("index", lambda store: _index_of(store, selection), self._show)
+
+        def with_rest(losses: list[ClauseLoss], store: Store) -> list[Block]:
+            prompts, tools = system_prompts(store, selection), tool_use(store, selection)
+            return list(rules_index(losses, prompts, tools))
+
+        def took(losses: list[ClauseLoss]) -> None:
+            has_rulebook = any(loss.section.text for loss in losses)
+            if has_rulebook or (losses and self._shown != selection):
+                self._show(list(rules_index(losses, [], [])), is_whole=has_rulebook)
+            if not has_rulebook:  # the prompts and tools stand in for it
+                self.run_query("index", partial(with_rest, losses), self._show)
+            self._shown = selection
+
+        self.run_query("index", lambda store: clause_losses(store, selection), took)
 
     def action_pane(self, by: int) -> None:
         self.page.cycle([self._index, self._text], by)
@@ -58,19 +74,12 @@ class RulesTab(Tab):
             case _:
                 self.action_pane(1)
 
-    def _show(self, blocks: list[Block]) -> None:
+    def _show(self, blocks: list[Block], *, is_whole: bool = True) -> None:
         self._index.show(blocks, keep_place=True)
-        if row := self.opening.take_number("row"):
+        if is_whole and (row := self.opening.take_number("row")):
             self._index.go_to_stop(row)
         self._show_text()
 
     def _show_text(self) -> None:
         entry = self._index.target
-        self._text.show(entry_text(entry) if isinstance(entry, Entry) else [])
-
-
-def _index_of(store: Store, selection: Selection) -> list[Block]:
-    losses = clause_losses(store, selection)
-    if any(loss.section.text for loss in losses):
-        return list(rules_index(losses, [], []))
-    return list(rules_index(losses, system_prompts(store, selection), tool_use(store, selection)))
+        self._text.show(entry_text(entry) if isinstance(entry, RulesEntry) else [])

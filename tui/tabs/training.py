@@ -17,16 +17,16 @@ from ...db.queries.selection import Selection, Slice
 from ...db.queries.training.alerts import Alert
 from ...db.queries.training.histories import Figure, Trend, trend
 from ...db.queries.training.ranking import Ranking, rankings
-from ...db.queries.training.repeats import Against, Order
+from ...db.queries.training.repeats import Against, GroupOrder
 from ...db.queries.training.review import Review, review
 from ...db.store.store import Store
 from .. import keys
 from ..render.blocks import Block, Paragraph
 from ..render.figures import counted
 from ..render.training.alerts import Wording
-from ..render.training.names import course_names, figure_name, stretch_name
-from ..render.training.page import omissions, rankings_blocks
+from ..render.training.figure_names import course_names, figure_name, stretch_name
 from ..render.training.ranking import against_title
+from ..render.training.trend_page import omissions, rankings_blocks
 from ..screens.groups import GroupsScreen, reward_table
 from ..screens.picker import Choice, Picker
 from ..screens.rollouts import RolloutsScreen
@@ -34,14 +34,14 @@ from ..state.curves import CurvesView
 from ..state.place import Place
 from ..widgets.curves import Curves
 from ..widgets.pane import Pane
-from ..widgets.prompt import Question
+from ..widgets.prompt import InputRequest
 from .base import Tab
 
 T = TypeVar("T")
 
 _NO_STEPS = "No rollout here has a step, so there is no training run to draw."
 _PAUSE_WHILE_READING_S = 3
-_ORDERS: dict[str, Order] = {"score-falling": "lowest", "length-growing": "longest"}
+_ORDERS: dict[str, GroupOrder] = {"score-falling": "lowest", "length-growing": "longest"}
 
 
 @dataclass
@@ -50,7 +50,7 @@ class _Examined:
     trend: Trend
     review: Review
     rankings: list[Ranking]
-    """They come a moment after the alerts."""
+    """How groups are ranked, which comes a moment after the alerts."""
 
 
 class TrainingTab(Tab):
@@ -151,7 +151,7 @@ class TrainingTab(Tab):
                 )
 
         hint = ('A filter, such as wrote:"as an AI" or cause=refusal, to draw as a share', "quiet")
-        await self.page.question(Question("Pin", check, hint=hint))
+        await self.page.question(InputRequest("Pin", check, hint=hint))
 
     def action_column(self) -> None:
         async def offer(columns: list[Column]) -> None:
@@ -186,7 +186,10 @@ class TrainingTab(Tab):
         self.load()
 
     def _examine(self, selection: Selection, found: Trend) -> None:
-        """New rollouts do not stop a look that is under way, or a busy run would never get one."""
+        """Look for alerts, and then rankings.
+
+        New rollouts do not stop a look that is under way, or a busy run would never get one.
+        """
         is_reading = self.shell.feed.is_reading
         self._is_behind = self._examining == (selection, is_reading)
         if self._is_behind:
@@ -252,7 +255,7 @@ class TrainingTab(Tab):
         pane.show(blocks(), keep_place=pane.is_active)
 
     def _follow_alert(self) -> None:
-        """The curve that an alert is about opens, and the alert with it."""
+        """Open the alert under the cursor, and the curve that it is about."""
         if isinstance(target := self._alerts.target, Alert | Against):
             self._view.wanted = target.figure
             self._curves.redraw()
@@ -279,7 +282,7 @@ class TrainingTab(Tab):
             await Picker("Groups of", [Choice(names[it], it) for it in here], show).open()
 
     async def _open_evidence(self, found: Trend, alert: Alert) -> None:
-        """Rollouts where single ones show it, and else groups."""
+        """List an alert's evidence: rollouts where single ones show it, and else groups."""
         title = f"{figure_name(alert.figure)} · {stretch_name(alert.shift.peak)}"
         if alert.kind in ("phrase-rising", "signal-rising", "components-part"):
             table = reward_table(found.factors, "checkpoint")

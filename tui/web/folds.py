@@ -16,16 +16,16 @@ class Fold:
     """Blocks that are shown when their title is chosen."""
 
     title: str
-    blocks: Sequence["Part"]
+    blocks: Sequence["PagePart"]
     remark: str = ""
     address: str = ""
 
 
-Part = Block | Fold
+PagePart = Block | Fold
 
 
-def folded(blocks: Sequence[Block]) -> list[Part]:
-    """The smaller groups of a long list, and each long table but one under the first heading."""
+def folded(blocks: Sequence[Block]) -> list[PagePart]:
+    """The blocks with long tables and a long list's tail folded, but for the leading table."""
     passages: list[list[Block]] = [[]]
     for block in blocks:
         passages += [[]] if isinstance(block, Heading) and passages[-1] else []
@@ -42,11 +42,11 @@ def folded(blocks: Sequence[Block]) -> list[Part]:
     return parts
 
 
-def _is_long(part: Part) -> bool:
+def _is_long(part: PagePart) -> bool:
     return isinstance(part, Table) and len(part.rows) > _OPEN_ROWS
 
 
-def _shortened(blocks: Sequence[Block]) -> Iterator[Part]:
+def _shortened(blocks: Sequence[Block]) -> Iterator[PagePart]:
     for is_tally, run in groupby(blocks, lambda it: isinstance(it, Tally)):
         found = list(run)
         if is_tally and len(found) > _OPEN_TALLIES + 1:

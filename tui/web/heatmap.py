@@ -15,7 +15,7 @@ from ...db.store.store import Store
 from ..render.figures import Scale, counted, slice_name, slice_names
 from ..render.heat import Shading, column_label, metric_title
 from ..render.text import one_line
-from ..render.training.names import rounded
+from ..render.training.figure_names import rounded
 from .links import Lead, Links
 
 _MOST_CELLS = 6000
@@ -46,16 +46,16 @@ class Edge:
 
 
 @dataclass
-class Band:
+class PageBand:
     """The tasks of one category, or the whole grid."""
 
     title: str
     slice: Slice
     tables: list[tuple[list[Edge], list[Edge]]]
-    """Each as its columns and its rows."""
+    """Each table as its columns and its rows."""
 
 
-class Heatmap:
+class PageHeatmap:
     def __init__(self, store: Store, selection: Selection, scale: Scale, links: Links) -> None:
         spec = opening_spec(store, selection, GridSpec(), is_reward=scale.is_reward)
         counts = totals(store, selection)
@@ -94,7 +94,7 @@ class Heatmap:
 
     @cached_property
     def shape(self) -> Literal["across", "down", "steps"]:
-        """Long names run down the side, unless there are too many to read."""
+        """Which way the columns run. Long names go down the side, unless too many to read."""
         if self._grid.spec.columns == "checkpoint":
             return "steps"
         if any(len(it.figure) > _SHORT_NAME for it in self.tiles):
@@ -119,7 +119,7 @@ class Heatmap:
         for tile in self.tiles if self.is_by_task else ():
             tile.address = page_of(tile.slice)
 
-    def bands(self) -> Iterator[Band]:
+    def bands(self) -> Iterator[PageBand]:
         pairs = zip(self._grid.columns, self._columns, strict=True)
         groups = [
             (it, [edge for _, edge in run]) for it, run in groupby(pairs, lambda it: it[0].group)
@@ -135,10 +135,10 @@ class Heatmap:
             tables = [
                 self._table(rows, columns[at : at + size]) for at in range(0, len(columns), size)
             ]
-            yield Band(title, (("category", group),) if self._has_categories else (), tables)
+            yield PageBand(title, (("category", group),) if self._has_categories else (), tables)
 
     def _table(self, rows: dict[int, Edge], columns: list[Edge]) -> tuple[list[Edge], list[Edge]]:
-        """`rows` are by their places in the grid."""
+        """One table's columns and rows. `rows` are keyed by their places in the grid."""
         if self.shape == "down":
             turned = [Edge(it.name, it.slice, [it.tiles[at] for at in rows]) for it in columns]
             return [*rows.values()], turned
@@ -178,7 +178,7 @@ class Heatmap:
 
 
 def _bounded(store: Store, selection: Selection, spec: GridSpec) -> tuple[Grid, str]:
-    """With what is left out of it, in words."""
+    """The grid, cut to what the page can hold, and what was left out, in words."""
     found, said = grid(store, selection, spec), list[str]()
     most = _MOST_CELLS // min(len(found.rows) or 1, _MOST_ROWS)
     if len(found.columns) > most:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 
-from ...db.queries.examples import Group, Members, Membership
+from ...db.queries.examples import Members, Membership, RolloutSet
 from ...db.queries.selection import Selection, natural_key
 from ...db.store.store import Store
-from ..render.blocks import Block, Line, Paragraph, Row, Table, Tally, drawn
+from ..render.blocks import Block, Line, Paragraph, Table, TableRow, Tally, drawn
 from ..render.figures import slice_name
 from ..render.text import plain
 
@@ -15,7 +15,7 @@ _EXAMPLES, _NAMED_TASKS = 6, 30
 
 
 def address(kind: str, what: object) -> str:
-    """The same in every export of the same rollouts, so that a pasted address lasts."""
+    """An address in the page. It is the same in every export, so that a pasted one lasts."""
     return f"{kind}-{blake2b(ascii(what).encode(), digest_size=5).hexdigest()}"
 
 
@@ -36,9 +36,9 @@ class LinkCell:
 class Lead:
     """A list of rollouts: those of a selection, within the page's own, or else these ids."""
 
-    to: Group
+    to: RolloutSet
     title: str = ""
-    """Empty for the words of the link."""
+    """The list's title. If empty, the words of the link are taken."""
     key: object = None
     """What tells it from others, where it has ids."""
     remark: str = ""
@@ -46,7 +46,7 @@ class Lead:
 
 
 Resolve = Callable[[object], Lead | str | None]
-"""From a block's target to a list, to an address, or to nothing."""
+"""Turns a block's target into a list, an address, or nothing."""
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Links:
         """The blocks, with an address or None in place of each target."""
         found = list(blocks)
 
-        def tie(holder: Line | Paragraph | Row | Tally, words: str) -> None:
+        def tie(holder: Line | Paragraph | TableRow | Tally, words: str) -> None:
             lead = None if holder.target is None else resolve(holder.target)
             holder.target = self.to(lead, words, section) if isinstance(lead, Lead) else lead
 

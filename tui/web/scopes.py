@@ -27,7 +27,7 @@ class Scopes:
     names: dict[str, dict[Any, str]]
     """For each dimension with a choice, the name of each value. No two are alike."""
     slices: list[Slice]
-    """Those with their own figures."""
+    """The choices of the filter that have their own figures."""
 
     @classmethod
     def of(cls, store: Store, selection: Selection, clean: Callable[[str], str]) -> "Scopes":
@@ -47,7 +47,7 @@ class Scopes:
         return cls(names, slices)
 
     def counts(self, by_slice: dict[Slice, int]) -> str:
-        """Such as `2,:40 2,0:12`: a model's and a category's place in their menus, and a count."""
+        """Counts as `2,:40 2,0:12`: a model's and a category's place in the menus, and a count."""
         found = [(self.marks(slice), slice, count) for slice, count in by_slice.items()]
         return " ".join(
             f"{','.join(marks.get(f'data-{it}', '') for it in DIMENSIONS)}:{count}"

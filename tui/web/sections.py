@@ -1,6 +1,6 @@
 """The figures of the page, as the blocks that the terminal shows too."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,8 +10,8 @@ from ...db.filters.syntax import parse, quoted
 from ...db.queries.audit import SuspectGroup, suspect_ids
 from ...db.queries.comparison import Flip, Pairing
 from ...db.queries.courses import has_training_run
-from ...db.queries.labels import Note, label_counts
-from ...db.queries.report import detail, overview
+from ...db.queries.labels import LabelCount, Note, label_counts
+from ...db.queries.report import Overview, detail, overview
 from ...db.queries.rules import ClauseLoss, clause_losses, system_prompts
 from ...db.queries.selection import Selection, Slice
 from ...db.queries.sides import Pair, useful_pair
@@ -20,19 +20,20 @@ from ...db.queries.training.histories import trend
 from ...db.queries.training.ranking import rankings
 from ...db.queries.training.review import review
 from ...db.store.store import Store
+from ..findings import sentences_of
 from ..render.blocks import Block, Heading
 from ..render.changes import Behind
 from ..render.comparison import Hints, comparison, side_names
-from ..render.figures import Scale, counted, slice_name
+from ..render.figures import Scale, slice_name
+from ..render.findings import Sentence, finding_blocks
 from ..render.report import ReportSections
 from ..render.rules import entry_text, rules_index
 from ..render.tables import Layout
-from ..render.training.alerts import Wording
 from ..render.training.curves import Sheet
-from ..render.training.names import figure_name, stretch_name
-from ..render.training.page import alert_blocks, bin_tables, rankings_blocks
-from .folds import Fold, Part, folded
-from .leading import Leading, leading
+from ..render.training.figure_names import figure_name, stretch_name
+from ..render.training.trend_page import alert_blocks, bin_tables, rankings_blocks
+from .folds import Fold, PagePart, folded
+from .leading import Leading, leading_from
 from .links import Lead, Links, address
 
 _WIDTH = 160
@@ -51,11 +52,9 @@ class Section:
     name: str
     """Its address."""
     title: str
-    parts: list[Part]
-    scoped: dict[Slice, list[Part]] = field(default_factory=dict)
+    parts: list[PagePart]
+    scoped: dict[Slice, list[PagePart]] = field(default_factory=dict)
     """The same for each choice of the filter. Empty where it is always about the whole run."""
-    alert: str = ""
-    """What the top of the page says of it."""
 
 
 @dataclass
@@ -68,8 +67,14 @@ class Figures:
     """The address of each clause of the rules, by its env and name."""
     _pair: Pair | None = None
 
+    def findings(self, clean: Callable[[str], str]) -> Section:
+        found = sentences_of(self.store, self.selection, self.scale)
+        return self._section(
+            "findings", "Findings", finding_blocks([it.cleaned(clean) for it in found])
+        )
+
     def leading(self) -> list[Section]:
-        found = leading(self.store, self.selection, self.layout)
+        found = leading_from(self.store, self.selection, self.layout, self._overview, self._labels)
         titles = _TITLES | {"scores": f"{self.scale.noun.title()}s"}
         return [self._section(name, titles[name], blocks) for name, blocks in found.items()]
 
@@ -93,10 +98,6 @@ class Figures:
                 *rankings_blocks(found, rankings(store, selection, found)),
             ]
             section = self._section("training", "Training", blocks)
-            if alerts := reviewed.alerts:
-                first = Wording(found, self.scale).headline(alerts[0])
-                more = f" (and {counted(len(alerts) - 1, 'more alert')})" if alerts[1:] else ""
-                section.alert = f"From step {alerts[0].shift.began}: {first}{more}"
             section.parts.append(
                 Fold("The figures behind the curves", [*bin_tables(found, None, self.scale)])
             )
@@ -124,7 +125,7 @@ class Figures:
         return self.training() if has_training_run(self.store) else self.comparison()
 
     def details(self) -> Iterator[Section]:
-        if (found := overview(self.store, self.selection)).groups:
+        if (found := self._overview).groups:
             it = ReportSections(found, self.layout)
             blocks = [*it.details(detail(self.store, self.selection, found))]
             blocks += [*it.pass_k(), *it.spread(), *it.expenses()]
@@ -135,7 +136,7 @@ class Figures:
         losses = clause_losses(store, selection)
         has_rulebook = any(loss.section.text for loss in losses)
         prompts = [] if has_rulebook else system_prompts(store, selection)
-        folds: list[Part] = []
+        folds: list[PagePart] = []
         for entry in (*losses, *prompts):
             heading, *text = entry_text(entry)
             assert isinstance(heading, Heading)
@@ -152,9 +153,16 @@ class Figures:
             yield section
 
     @cached_property
+    def _overview(self) -> Overview:
+        return overview(self.store, self.selection)
+
+    @cached_property
+    def _labels(self) -> list[LabelCount]:
+        return label_counts(self.store, self.selection)
+
+    @cached_property
     def _notes(self) -> dict[tuple[str, str], Note]:
-        counts = label_counts(self.store, self.selection)
-        return {(it.label, it.text): it for label in counts for it in label.notes}
+        return {(it.label, it.text): it for label in self._labels for it in label.notes}
 
     @property
     def layout(self) -> Layout:
@@ -167,6 +175,8 @@ class Figures:
         match target:
             case Selection():
                 return Lead(target)
+            case Sentence() if target.selection != self.selection:
+                return Lead(target.selection, target.clauses[0])
             case Note(label, text):
                 return Lead(self._notes[label, text].ids, label, (label, text), f"“{text}”")
             case SuspectGroup():

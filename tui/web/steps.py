@@ -7,14 +7,14 @@ from itertools import groupby
 from msgspec import structs
 
 from ...db.diagnosis.result import Signal
-from ...db.queries.evidence import Evidence
+from ...db.queries.opening_step import Evidence
 from ...db.rollout import Message
 from ...db.transcript import steps_of
 from ..render.colours import colours
 from ..render.passages import INDENT, Passage, subagent_title
 from ..render.steps import in_brief, role_names, signals_by_step, step_at
 from ..render.text import Piece
-from ..state.script import Match, Script
+from ..state.script import Script, TextMatch
 
 _DEEPEST = 8
 _MOST_INDENT = 12
@@ -22,7 +22,7 @@ _LONG_REASONING = 700
 
 
 @dataclass
-class Excerpt:
+class StyledText:
     """A stretch of a passage that is set in one way."""
 
     runs: list[tuple[str, str]]
@@ -37,7 +37,7 @@ class Box:
 
     part: str
     title: Piece
-    excerpts: list[Excerpt]
+    texts: list[StyledText]
     is_open: bool
 
 
@@ -82,7 +82,7 @@ def step_views(
 
 
 def shortened(messages: Sequence[Message], longest: int) -> tuple[list[Message], int]:
-    """Without the middle of any text that is longer, and how many such there were."""
+    """The messages without the middle of any longer text, and how many texts were cut."""
     count = 0
 
     def cut(text: str) -> str:
@@ -112,21 +112,21 @@ def shortened(messages: Sequence[Message], longest: int) -> tuple[list[Message],
     return list(map(each, messages)), count
 
 
-def _boxes(passages: Sequence[Passage], quoted: Match | None) -> list[Box]:
+def _boxes(passages: Sequence[Passage], quoted: TextMatch | None) -> list[Box]:
     boxes: list[Box] = []
     for _, run in groupby(enumerate(passages), lambda it: (it[1].part, id(it[1].exchange))):
         pieces = [(it, quoted if quoted and quoted.passage == at else None) for at, it in run]
         first = pieces[0][0]
         is_long = first.part == "reasoning" and len(first.text) > _LONG_REASONING
         margin = first.indent if first.exchange else INDENT
-        excerpts = [_excerpt(it, margin, of) for it, of in pieces if it.text]
+        texts = [_styled(it, margin, of) for it, of in pieces if it.text]
         is_open = not is_long or any(match for _, match in pieces)
-        boxes.append(Box(first.part, (first.title, first.title_style), excerpts, is_open))
+        boxes.append(Box(first.part, (first.title, first.title_style), texts, is_open))
     return boxes
 
 
-def _excerpt(passage: Passage, margin: int, quoted: Match | None) -> Excerpt:
-    """Only a diff is coloured: more would take room that transcripts can use."""
+def _styled(passage: Passage, margin: int, quoted: TextMatch | None) -> StyledText:
+    """A passage as styled text. Only a diff is coloured, to leave room for transcripts."""
     text = passage.text.removesuffix("\n")
     spans = list(colours(text, "diff", 0, len(text))) if passage.language == "diff" else []
     if quoted:
@@ -137,6 +137,6 @@ def _excerpt(passage: Passage, margin: int, quoted: Match | None) -> Excerpt:
         runs += [(text[at:start], ""), (text[start:end], style)]
         at = end
     is_code = bool(passage.language) or passage.part in ("call", "result")
-    return Excerpt(
+    return StyledText(
         [*runs, (text[at:], "")], is_code, max(0, min(passage.indent - margin, _MOST_INDENT))
     )

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from ...db.queries.courses import stretches
 from ..render.blocks import Table
-from ..render.charts import Bar, Curve, Point, Trace
+from ..render.charts import ChartBar, Curve, Point, Trace
 from ..render.text import Piece, elided, inert, plain, runs
 
 _TICKS = 5
@@ -21,7 +21,7 @@ _LONGEST_GAP = 1.5
 
 
 class Templates:
-    """`clean` is applied to every text of the figures. Task pages are made from clean values."""
+    """The page's templates. `clean` is applied to the figures; task pages come already clean."""
 
     def __init__(self, clean: Callable[[str], str]) -> None:
         self.figures = _environment(lambda text: inert(clean(text)))
@@ -39,7 +39,7 @@ def _environment(clean: Callable[[str], str]) -> Environment:
         return clean(value) if type(value) is str else value
 
     def text(piece: Piece | list[tuple[str, str]], address: str | None = None) -> Markup:
-        """A macro could do this, in three times as long."""
+        """Styled text as HTML, perhaps as a link. A macro would take three times as long."""
         pieces = (
             _tag(style) % escape(clean(words)) if style else escape(clean(words))
             for words, style in (piece if isinstance(piece, list) else runs(piece))
@@ -77,7 +77,7 @@ def _tag(style: str) -> str:
 
 
 def _bar_columns(table: Table) -> set[int]:
-    return {at for row in table.rows for at, it in enumerate(row.cells) if isinstance(it, Bar)}
+    return {at for row in table.rows for at, it in enumerate(row.cells) if isinstance(it, ChartBar)}
 
 
 def _by_kind(parts: Sequence[object]) -> Iterator[tuple[str, list[Any]]]:
@@ -96,7 +96,7 @@ def _ticks(curve: Curve) -> list[int]:
 
 
 def _lines(trace: Trace) -> list[list[Point]]:
-    """Smoothed points are evenly spaced, so a wider gap between them is a break in the run."""
+    """A trace's unbroken lines. Smoothed points are evenly spaced, so a wider gap is a break."""
     points = trace.points
     if not points or trace.is_sparse or points[0].interval:
         return [list(points)] if points else []

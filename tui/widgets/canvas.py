@@ -13,6 +13,8 @@ from textual.widget import Widget
 from ..render.text import Piece, fitted, spread, styled
 from ..shell import Shell, shell_of
 
+WHEEL_LINES = 3
+
 
 class Canvas(Widget, inherit_bindings=False):
     def __init__(self, id: str | None = None) -> None:
@@ -37,7 +39,7 @@ class Canvas(Widget, inherit_bindings=False):
         raise NotImplementedError
 
     def redraw(self) -> None:
-        """Textual does not compare frames, and over SSH every byte is felt."""
+        """Draw again and refresh only what changed, as Textual does not compare frames."""
         old, self._strips = self._strips, []
         if not old or self._drawn_size != self.size or not self._is_shown:
             self.refresh()
@@ -58,12 +60,12 @@ class Canvas(Widget, inherit_bindings=False):
 
     @property
     def base_style(self) -> Style:
-        """Textual works `rich_style` out afresh from every ancestor."""
+        """The widget's style, kept because Textual works it out afresh from every ancestor."""
         self._base = self._base or self.rich_style
         return self._base
 
     def strip(self, text: Text, width: int) -> Strip:
-        """Every segment gets a style, as Textual's NO_COLOR filter fails on one without."""
+        """Text as a strip with every segment styled, as Textual's NO_COLOR filter needs."""
         base = self.base_style
         segments = Segment.apply_style(text.render(self.app.console), base)
         return Strip(segments).adjust_cell_length(width, base)

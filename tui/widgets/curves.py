@@ -10,7 +10,7 @@ from .. import keys
 from ..render.blocks import wrapped
 from ..render.text import styled
 from ..render.training.curves import Sheet
-from ..render.training.names import stretch_name
+from ..render.training.figure_names import stretch_name
 from ..state.curves import CurvesView
 from .pane import Scroller
 
@@ -34,7 +34,7 @@ class Curves(Scroller):
         return max(1, super().room - 1)
 
     def show(self, alerts: Sequence[Alert], instead: str) -> None:
-        """`instead` is said where there is nothing to draw."""
+        """Draw the curves with these alerts. `instead` is said where there is nothing to draw."""
         self._alerts, self._sheet, self._instead = alerts, None, instead
         self.redraw()
 

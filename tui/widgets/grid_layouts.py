@@ -25,12 +25,12 @@ _MOST_SERIES = 8
 _MOST_NAMED_TASKS = 500
 _NAME_WIDTH, _QUESTION_WIDTH, _WIDEST_NAME = 24, 44, 70
 
-Spot = tuple[int, int]
+GridSpot = tuple[int, int]
 """A row and a column of the grid."""
 
 
-def layout_for(canvas: Canvas, grid: Grid) -> "Layout":
-    """Tasks go down the side where they have names, and neither they nor the rows are many."""
+def layout_for(canvas: Canvas, grid: Grid) -> "GridLayout":
+    """The layout for a grid. Named tasks go down the side, unless they or the rows are many."""
     is_few = len(grid.rows) <= _MOST_SERIES and len(grid.columns) <= _MOST_NAMED_TASKS
     if grid.spec.columns == "task" and is_few:
         labels = [column_label(grid, at) for at in range(len(grid.columns))]
@@ -39,7 +39,7 @@ def layout_for(canvas: Canvas, grid: Grid) -> "Layout":
     return _Banded(canvas, grid)
 
 
-class Layout(ABC):
+class GridLayout(ABC):
     """One grid at one size, with the lines that have been drawn of it."""
 
     cell_width: int
@@ -70,13 +70,13 @@ class Layout(ABC):
     def position(self, row: int, column: int) -> tuple[int, int]: ...
 
     @abstractmethod
-    def cell_near(self, x: int, y: int) -> Spot: ...
+    def cell_near(self, x: int, y: int) -> GridSpot: ...
 
     @abstractmethod
-    def across(self, row: int, column: int, by: int) -> Spot: ...
+    def across(self, row: int, column: int, by: int) -> GridSpot: ...
 
     @abstractmethod
-    def below(self, row: int, column: int, by: int) -> Spot: ...
+    def below(self, row: int, column: int, by: int) -> GridSpot: ...
 
     @abstractmethod
     def top_for(self, y: int, top: int) -> int:
@@ -95,7 +95,7 @@ class Layout(ABC):
         return strip.adjust_cell_length(self.size.width, self._canvas.base_style)
 
 
-class _Sideways(Layout):
+class _Sideways(GridLayout):
     def __init__(self, canvas: Canvas, grid: Grid, labels: list[str]) -> None:
         super().__init__(canvas, grid)
         self._labels = labels
@@ -118,13 +118,13 @@ class _Sideways(Layout):
     def position(self, row: int, column: int) -> tuple[int, int]:
         return self._ladder.position(row, column)
 
-    def cell_near(self, x: int, y: int) -> Spot:
+    def cell_near(self, x: int, y: int) -> GridSpot:
         return self._ladder.cell_near(x, y)
 
-    def across(self, row: int, column: int, by: int) -> Spot:
+    def across(self, row: int, column: int, by: int) -> GridSpot:
         return self._ladder.across(row, column, by)
 
-    def below(self, row: int, column: int, by: int) -> Spot:
+    def below(self, row: int, column: int, by: int) -> GridSpot:
         return row, column + by
 
     def top_for(self, y: int, top: int) -> int:
@@ -135,7 +135,7 @@ class _Sideways(Layout):
         """Each row's letter, name and mean, on as few lines as hold them."""
         lines, width = [styled()], self.size.width - 2
         for letter, name, mean in zip(ascii_uppercase, self._names, self._means, strict=False):
-            lead = (f"{letter} " if len(self._names) > 1 else "", "key")
+            lead = (f"{letter} " if len(self._names) > 1 else "", "heading")
             entry = styled(lead, elided(name, width - len(mean) - 3), " ", (mean, "heading"))
             if lines[-1] and lines[-1].cell_len + 3 + entry.cell_len > width:
                 lines.append(styled())
@@ -168,10 +168,10 @@ class _Sideways(Layout):
         lead = "mean" if heads is self._means else ""
         panel = set_cell_size(f" {lead}", ladder.name_width + 2) + over_cells
         panels = set_cell_size(panel, ladder.panel_width) * ladder.panels_on(page)
-        return styled((panels, "key" if self._key else "quiet" if lead else "heading"))
+        return styled((panels, "quiet" if lead and not self._key else "heading"))
 
 
-class _Banded(Layout):
+class _Banded(GridLayout):
     def __init__(self, canvas: Canvas, grid: Grid) -> None:
         super().__init__(canvas, grid)
         self._name_width = min(max(map(cell_len, self._names)), max(4, self.size.width // 3))
@@ -195,17 +195,17 @@ class _Banded(Layout):
         x, y = self.bands.position(row, column)
         return self.margin + x, y
 
-    def cell_near(self, x: int, y: int) -> Spot:
+    def cell_near(self, x: int, y: int) -> GridSpot:
         return self.bands.cell_near(x - self.margin, y)
 
-    def across(self, row: int, column: int, by: int) -> Spot:
+    def across(self, row: int, column: int, by: int) -> GridSpot:
         return row, column + by
 
-    def below(self, row: int, column: int, by: int) -> Spot:
+    def below(self, row: int, column: int, by: int) -> GridSpot:
         return self.bands.below(row, column, by)
 
     def top_for(self, y: int, top: int) -> int:
-        """By a band or half a screen at a time, since each scroll repaints the grid."""
+        """The top line, moved a band or half a screen at a time, as each scroll repaints all."""
         bands, height = self.bands, self.size.height
         band = bands.band_near(y)
         titles = band.y - band.has_titles - bands.has_labels

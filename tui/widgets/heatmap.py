@@ -10,7 +10,7 @@ from .. import keys
 from ..render.text import styled
 from ..state.heat import HeatView
 from .canvas import Canvas
-from .grid_layouts import Layout, layout_for
+from .grid_layouts import GridLayout, layout_for
 
 
 class Heatmap(Canvas, can_focus=True):
@@ -22,7 +22,7 @@ class Heatmap(Canvas, can_focus=True):
         self.emptiness = ""
         """What to say where there is no cell."""
         self._on_move = on_move
-        self._layout: Layout | None = None
+        self._layout: GridLayout | None = None
         self._top = 0
 
     def action_across(self, by: int) -> None:
@@ -65,7 +65,7 @@ class Heatmap(Canvas, can_focus=True):
             lines[-1] = Strip.join([lines[-1].crop(0, width - 1), more])
         return lines
 
-    def _with_cursor(self, layout: Layout, line: Strip, x: int) -> Strip:
+    def _with_cursor(self, layout: GridLayout, line: Strip, x: int) -> Strip:
         size = layout.cell_width
         text = line.crop(x, x + size).text.ljust(size)
         text = "◆".ljust(size) if size < 3 else text.replace(" ", "◆", 1)
@@ -77,7 +77,7 @@ class Heatmap(Canvas, can_focus=True):
         self.redraw()
         self._on_move()
 
-    def _laid_out(self) -> Layout | None:
+    def _laid_out(self) -> GridLayout | None:
         grid, layout = self.view.grid, self._layout
         if grid is None or not grid.columns:
             return None

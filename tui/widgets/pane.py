@@ -8,12 +8,10 @@ from textual import events
 from .. import keys
 from ..render.blocks import Block, Line, lay_out
 from ..render.text import Piece, fitted, styled
-from .canvas import Canvas
+from .canvas import WHEEL_LINES, Canvas
 
-Content = Iterable[Block] | Callable[[int], Iterable[Block]]
+PaneContent = Iterable[Block] | Callable[[int], Iterable[Block]]
 """Blocks, or a function that makes them for a width."""
-
-_WHEEL_LINES = 3
 
 
 class Scroller(Canvas, can_focus=True):
@@ -42,13 +40,13 @@ class Scroller(Canvas, can_focus=True):
         self.action_down(by * 10**9)
 
     def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
-        self.action_down(_WHEEL_LINES)
+        self.action_down(WHEEL_LINES)
 
     def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
-        self.action_down(-_WHEEL_LINES)
+        self.action_down(-WHEEL_LINES)
 
     def bring_into_view(self, line: int) -> None:
-        """By half a screen at a time, since each scroll repaints the pane."""
+        """Scroll to a line, by half a screen at a time, since each scroll repaints the pane."""
         if not self.top <= line < self.top + self.room:
             self.top = max(0, line - self.room // 2)
 
@@ -81,7 +79,7 @@ class Pane(Scroller):
     ) -> None:
         super().__init__(title, id)
         self._has_cursor = has_cursor
-        self._content: Content = []
+        self._content: PaneContent = []
         self._lines: list[Line] = []
         self._width: int | None = None
         self._stops: list[int] = []
@@ -100,7 +98,7 @@ class Pane(Scroller):
 
     @property
     def target(self) -> object:
-        """That of the line under the cursor."""
+        """The target of the line under the cursor."""
         lines = self.lines
         return lines[self._stops[self._stop]].target if self._stops else None
 
@@ -109,8 +107,8 @@ class Pane(Scroller):
         """Which of the lines with a target the cursor is on."""
         return self._stop
 
-    def show(self, content: Content, *, keep_place: bool = False) -> None:
-        """With `keep_place`, the cursor stays on an equal target, else at the same height."""
+    def show(self, content: PaneContent, *, keep_place: bool = False) -> None:
+        """Show new content. `keep_place` keeps the cursor on an equal target, or its height."""
         target = self.target if keep_place else None
         self._content, self._width = content if callable(content) else list(content), None
         if not keep_place:
@@ -136,7 +134,7 @@ class Pane(Scroller):
             self.redraw()
 
     def action_down(self, by: int) -> None:
-        """To the next target if that is near, else by lines, so that no text is jumped over."""
+        """Move to the next target if it is near, else by lines, so that no text is skipped."""
         total, before = len(self.lines), self._stop
         if self._stops:
             line = self._stops[before] + by
@@ -146,7 +144,7 @@ class Pane(Scroller):
             if stop != before and (is_near or abs(by) > 1):
                 self._stop = stop
                 self.bring_into_view(self._stops[stop])
-                by *= not ahead
+                by = 0 if ahead else by
                 self.on_move()
         self.top = max(0, min(self.top + by, total - self.room))
         self.redraw()

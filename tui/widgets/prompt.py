@@ -27,10 +27,10 @@ def _nothing(*_: object) -> None:
 
 
 @dataclass
-class Question:
+class InputRequest:
     label: str
     on_answer: Callable[[str], Any]
-    """It may raise a RollscopeError: the question then stays open, with the error shown."""
+    """Takes the answer. If it raises a RollscopeError, the question stays open and shows it."""
     value: str = ""
     hint: Piece = ""
     on_change: Callable[[str], Any] = _nothing
@@ -78,7 +78,7 @@ class _Entry(Input):
         self.insert_text_at_cursor(inert(event.text).replace("\n", " ").strip())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Enter, Up and Down are the prompt's, and Ctrl+C quits."""
+        """Leave Enter, Up and Down to the prompt, and Ctrl+C to quit."""
         return not action.startswith(("submit", "copy", "scroll_", "page_"))
 
 
@@ -87,7 +87,7 @@ class Prompt(Horizontal):
 
     def __init__(self, footer: Footer) -> None:
         super().__init__()
-        self.question: Question | None = None
+        self.question: InputRequest | None = None
         self._footer = footer
         self._label = Bar()
         self._entry = _Entry(compact=True, select_on_focus=False)
@@ -99,7 +99,7 @@ class Prompt(Horizontal):
         yield self._label
         yield self._entry
 
-    def ask(self, question: Question) -> None:
+    def ask(self, question: InputRequest) -> None:
         if self.screen.focused is not self._entry:
             self._return_to = self.screen.focused
         self.question, self.display = question, True
@@ -153,7 +153,7 @@ class Prompt(Horizontal):
             question.value, question.hint = value, (str(error), "bad")
             self.ask(question)
 
-    def _close(self) -> Question:
+    def _close(self) -> InputRequest:
         assert self.question
         question, self.question, self.display = self.question, None, False
         self.screen.set_focus(self._return_to)

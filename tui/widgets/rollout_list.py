@@ -11,11 +11,11 @@ from ...db.queries.rollouts import Summary, summaries
 from ..render.rollout_table import RolloutTable
 from ..render.text import styled
 from ..state.routes import Queue
-from ..state.table import USUAL_COLUMNS, TableSpec
+from ..state.table_spec import USUAL_COLUMNS, TableSpec
 from .pane import Scroller
 
 _LISTED_WHOLE, _LISTED_OF_MORE = 1_000_000, 4000
-"""For a few thousand, DuckDB need not hold all that it sorts."""
+"""Of more rollouts than the first figure, a list has only the second: DuckDB sorts less."""
 _MARGIN_ROWS = 60
 
 
@@ -24,7 +24,7 @@ class RolloutList(Scroller):
         super().__init__("Rollouts", id)
         self.queue = Queue("", [])
         self.own_table: TableSpec | None = None
-        """For a list that does not share its columns and order with the others."""
+        """Its columns and order, where it does not share them with the other lists."""
         self._filter = Filter()
         self._fetched: dict[str, Summary] = {}
         self._excerpts: dict[str, Excerpt] = {}
@@ -53,7 +53,7 @@ class RolloutList(Scroller):
     def show(
         self, title: str, filter: Filter, ids: Sequence[str], *, keep_place: bool = False
     ) -> None:
-        """A task page that is open keeps the queue that it was given."""
+        """Show these rollouts in a new queue. An open task page keeps the one it was given."""
         old, at = self.queue, 0
         if keep_place and old.ids:
             at = ids.index(old.ids[old.at]) if old.ids[old.at] in ids else old.at

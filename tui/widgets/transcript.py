@@ -9,9 +9,7 @@ from ..render.blocks import Paragraph, lay_out
 from ..render.text import Piece, joined
 from ..state.script import MOST_MATCHES, Script
 from ..state.transcript import TranscriptView
-from .canvas import Canvas
-
-_WHEEL_LINES = 3
+from .canvas import WHEEL_LINES, Canvas
 
 
 class Transcript(Canvas, can_focus=True):
@@ -25,7 +23,7 @@ class Transcript(Canvas, can_focus=True):
         self.on_step: Callable[[], None] = lambda: None
 
     def show(self, script: Script) -> None:
-        """The user's choices of folding carry over from one transcript to the next."""
+        """Show another transcript, keeping the user's choices of folding and layout."""
         before, self.view = self.view, TranscriptView(script)
         script.set_as_written(before.script.is_as_written)
         self.view.set_folding(
@@ -70,7 +68,8 @@ class Transcript(Canvas, can_focus=True):
     def action_notable(self, by: int) -> None:
         step = self.view.script.next_notable(self.view.current, by)
         if step is None:
-            self.shell.say(f"No {'later' if by > 0 else 'earlier'} edit, error or signal.")
+            way, other = ("later", "K looks back") if by > 0 else ("earlier", "J looks ahead")
+            self.shell.say(f"No {way} edit, error or signal. {other}.")
         else:
             self.action_step(step - self.view.current)
 
@@ -79,10 +78,10 @@ class Transcript(Canvas, can_focus=True):
         self._moved()
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_down(_WHEEL_LINES)
+        self.action_down(WHEEL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_down(-_WHEEL_LINES)
+        self.action_down(-WHEEL_LINES)
 
     def draw(self, width: int, height: int) -> list[Text]:
         view = self.view
@@ -91,7 +90,7 @@ class Transcript(Canvas, can_focus=True):
         notes = [
             (f"match {view.match + 1:,} of {count}", "accent") if view.matches else "",
             "reasoning hidden" if not view.shows_reasoning else "",
-            "as written" if view.script.is_as_written else "",
+            "verbatim" if view.script.is_as_written else "",
             "more ↓" if view.has_more else "",
             self.remark,
         ]

@@ -3,18 +3,25 @@
 import re
 from collections.abc import Sequence
 
-from ...actions.arguments import Difference, arguments_of, differences, ids_in, leaves, record_in
+from ...actions.arguments import (
+    ArgumentDifference,
+    arguments_of,
+    differences,
+    ids_in,
+    leaves,
+    record_in,
+)
+from ...actions.departures import ActionReview
 from ...actions.pairing import Deed, Extra
-from ...actions.review import Review
-from ...actions.tools import hands_off, overwrites, writes
+from ...actions.tool_names import hands_off, overwrites, writes
 from ...jsontext import encode
 from ...rollout import Message, ToolCall
 from ...transcript import Exchange, call_text
 from ..equality import brief
-from ..result import Finding
+from ..result import Explanation
 from ..sentences import gist_of_error
+from .check_rows import action_labels
 from .moments import Moment, is_overlooked, parting_consent, where_declined, where_left
-from .table import action_labels
 from .users import withheld_id
 
 _NAMED = 3
@@ -30,9 +37,9 @@ _IN_SHORT = {
 
 
 def root_fault(
-    review: Review, messages: Sequence[Message], exchanges: list[Exchange]
-) -> Finding | None:
-    """The first wrong call, as what is left undone tends to follow from it; else what that is."""
+    review: ActionReview, messages: Sequence[Message], exchanges: list[Exchange]
+) -> Explanation | None:
+    """The first wrong call, from which omissions tend to follow; or else what was left undone."""
     failed = [it for it in review.deeds if it.matches is False]
     extras = [it for it in review.extras if it.matches is False]
     faults = [_wrong_call(it, it.made) for it in failed if it.made]
@@ -48,7 +55,7 @@ def root_fault(
     return root
 
 
-def _is_another(fault: Finding, root: Finding) -> bool:
+def _is_another(fault: Explanation, root: Explanation) -> bool:
     return fault.cause in _IN_SHORT and (fault.cause, fault.subject) != (root.cause, root.subject)
 
 
@@ -59,7 +66,7 @@ def _by_tool(extras: list[Extra]) -> list[list[Extra]]:
     return list(groups.values())
 
 
-def _extra(extras: list[Extra], deeds: list[Deed], exchanges: list[Exchange]) -> Finding:
+def _extra(extras: list[Extra], deeds: list[Deed], exchanges: list[Exchange]) -> Explanation:
     first = extras[0]
     call = first.made.call
     records = [record_in(arguments_of(it.made.call)) for it in extras]
@@ -83,7 +90,9 @@ def _extra(extras: list[Extra], deeds: list[Deed], exchanges: list[Exchange]) ->
             quote = _written(root.path, call)
     elif records[0] and _is_unchecked(records[0], first.made, exchanges):
         why += f"; it had not looked up {brief(records[0])}"
-    return Finding("extra-action", why, call.name, first.made.called_at, quote or _opening(call))
+    return Explanation(
+        "extra-action", why, call.name, first.made.called_at, quote or _opening(call)
+    )
 
 
 def _is_unchecked(record: str, made: Exchange, exchanges: list[Exchange]) -> bool:
@@ -92,7 +101,7 @@ def _is_unchecked(record: str, made: Exchange, exchanges: list[Exchange]) -> boo
     return all(record not in it.call.arguments + (it.result or "") for it in earlier)
 
 
-def _wrong_call(deed: Deed, made: Exchange) -> Finding:
+def _wrong_call(deed: Deed, made: Exchange) -> Explanation:
     tool = deed.wanted.name
     why = f"called {_on(tool, [record_in(arguments_of(made.call))])}"
     if roots := _roots(deed):
@@ -108,7 +117,7 @@ def _wrong_call(deed: Deed, made: Exchange) -> Finding:
         why += f"; it was rejected: {gist_of_error(made.result or '')}".removesuffix(": ")
     cause = "missing-action" if made.is_error and not roots else "wrong-arguments"
     quote = _written(roots[0].path, made.call) if roots else None
-    return Finding(cause, why, tool, made.called_at, quote or _opening(made.call))
+    return Explanation(cause, why, tool, made.called_at, quote or _opening(made.call))
 
 
 def _opening(call: ToolCall) -> str:
@@ -127,8 +136,11 @@ def _written(path: str, call: ToolCall) -> str | None:
     return call_text(ToolCall("", encode({key: arguments[key]})))[1:-1]
 
 
-def _roots(deed: Deed) -> list[Difference]:
-    """On another record all else differs too, and an amount follows from what is bought."""
+def _roots(deed: Deed) -> list[ArgumentDifference]:
+    """The differences from which the others follow.
+
+    On another record all else differs too, and an amount follows from what is bought.
+    """
     found, ids = deed.differences, ids_in(deed.wanted.arguments)
     plain = [it for it in found if not it.is_slight] or found
     chosen = [it for it in plain if not _AMOUNT.search(it.path)] or plain
@@ -136,7 +148,7 @@ def _roots(deed: Deed) -> list[Difference]:
     return sorted(roots, key=lambda it: it.path.startswith("payment"))
 
 
-def _difference(difference: Difference) -> str:
+def _difference(difference: ArgumentDifference) -> str:
     path = brief(difference.path)
     given, expected = (
         it and brief(it, _LONGEST_VALUE) for it in (difference.given, difference.expected)
@@ -150,22 +162,22 @@ def _difference(difference: Difference) -> str:
 
 
 def _missing(
-    unmade: list[Deed], review: Review, messages: Sequence[Message], exchanges: list[Exchange]
-) -> Finding:
+    unmade: list[Deed], review: ActionReview, messages: Sequence[Message], exchanges: list[Exchange]
+) -> Explanation:
     consents = [parting_consent(it.wanted, messages, exchanges) for it in unmade[:_MOST_TRIED]]
     refused = [deed for deed, consent in zip(unmade, consents, strict=False) if consent is None]
     first = (refused or unmade)[0].wanted
     tool = first.name
     if not refused and (consent := consents[0]):
         why = f"the user agreed and left in one turn, before {brief(tool)} could be called"
-        return Finding("user-ended", why, tool, consent.position, consent.words)
+        return Explanation("user-ended", why, tool, consent.position, consent.words)
     named = _names_of([it for it in refused if it.wanted.name == tool], review.deeds)
     why = f"{'never led the user to call' if first.by_user else 'never called'} {_on(tool, named)}"
     if other_tools := [it.wanted.name for it in refused if it.wanted.name != tool]:
         why += f", nor {_listed(other_tools)}"
     how, moment = _how_left(refused[0], review.deeds, messages, exchanges)
     position, quote = (moment.position, moment.words) if moment else (None, None)
-    return Finding("missing-action", why + how, tool, position, quote)
+    return Explanation("missing-action", why + how, tool, position, quote)
 
 
 def _how_left(
@@ -223,7 +235,7 @@ def _is_final(deed: Deed) -> bool:
 
 
 def _names_of(unmade: list[Deed], deeds: list[Deed]) -> list[str]:
-    """Each by its record, or by what tells it from a call that was made on the same one."""
+    """A name for each unmade call: its record, or what tells it from one made on that record."""
     alike = [it for it in deeds if it.wanted.name == unmade[0].wanted.name]
     labels = {id(deed): label for deed, label in zip(alike, action_labels(alike), strict=True)}
     changed = {record_in(it.wanted.arguments) for it in alike if it.made}

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 
 from ...actions.arguments import arguments_of, ids_in, record_in
-from ...actions.tools import hands_off, overwrites, writes
+from ...actions.tool_names import hands_off, overwrites, writes
 from ...rollout import ExpectedCall, Message
 from ...transcript import Exchange
-from ..answers import without_thinking
+from ..given_answer import without_thinking
 
 _READ = 8000
 _STEM = 4
@@ -70,7 +70,7 @@ class _Topic:
         self._other_verbs = verbs if self._overwrites else set[str]()
 
     def in_words(self, text: str) -> int:
-        """2 where the text names the tool's business, and 1 more where it speaks of a change."""
+        """A score for the text: 2 if it names the tool's business, and 1 more for a change."""
         lowered = text.lower()
         is_change = self._overwrites and _CHANGE.search(text) is not None
         return 2 * any(stem in lowered for stem in self._stems) + is_change
@@ -123,7 +123,10 @@ def where_declined(
 
 
 def _refusals(messages: Sequence[Message], topic: _Topic) -> Iterator[tuple[int, str, str]]:
-    """Each with the words that name its record. Those about another record are left out."""
+    """Each refusal's position, its sentence and the words that name its record.
+
+    Those about another record are left out.
+    """
     for at, text in replies(messages):
         about = ""
         for sentence in sentences(text) if _DECLINES.search(text) else ():
@@ -139,7 +142,7 @@ def _refusals(messages: Sequence[Message], topic: _Topic) -> Iterator[tuple[int,
 def where_left(
     wanted: ExpectedCall, messages: Sequence[Message], exchanges: Sequence[Exchange]
 ) -> Moment | None:
-    """With no refusal: where it last named the record, or else stopped looking or calling."""
+    """Where an agent that did not refuse last named the record, or stopped looking or calling."""
     said, record = list(replies(messages)), record_in(wanted.arguments)
     changes = [it for it in exchanges if writes(it.call) and not it.is_error]
     is_untouched = record and all(record not in it.call.arguments for it in changes)

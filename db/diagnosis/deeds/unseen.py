@@ -16,7 +16,11 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 
 def unseen_values(rollout: Rollout, exchanges: list[Exchange]) -> list[str]:
-    """Dates and names. Ids are looked up, amounts worked out, and a tool's words in its schema."""
+    """The dates and names in failed expected calls that the transcript never holds.
+
+    Other values do not count: ids are looked up, amounts worked out, and a tool's words are in its
+    schema.
+    """
     review = reviewed(rollout, exchanges)[0] if rollout.checks else None
     values = [
         value
@@ -42,7 +46,7 @@ def _occurs(value: str, text: str, bare: str) -> bool:
 
 
 def _is_spelled(value: str, text: str) -> bool:
-    """With the month's name or in figures, in either order, with or without the year."""
+    """Whether the text has the date in words or figures, in either order. The year is optional."""
     try:
         when = date.fromisoformat(value)
     except ValueError:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ...actions.arguments import ids_in
 from ...rollout import SCENARIO, ExpectedCall, Message
-from ..answers import without_thinking
+from ..given_answer import without_thinking
 from .moments import Moment, sentences
 
 _READ = 8000
@@ -35,7 +35,7 @@ def withheld_id(
 
 
 def _is_given(name: str, value: str, scenario: str) -> bool:
-    """A scenario may hold an id and still tell the user to play ignorant of it."""
+    """Whether the scenario holds the id, and does not tell the user to play ignorant of it."""
     lines = sentences(scenario)
     is_unknown = any(name in it.lower() and (_LACKS.search(it) or "Unknown" in it) for it in lines)
     return value in scenario and not is_unknown

@@ -4,9 +4,9 @@ import re
 
 from ..likeness import Match
 from .arithmetic import Number, agree
-from .expressions import Formula, Point
+from .expressions import Assignment, Formula
 from .quantities import DIFFERENT, EQUAL, LIKELY, UNKNOWN
-from .values import POINTS, POSITIVE, WHOLE, Relation, Scalar, value_at
+from .value_kinds import POINTS, POSITIVE, WHOLE, Relation, Scalar, value_at
 
 _TOLERANCE = 1e-10
 _SECANT_STEPS = 14
@@ -32,9 +32,9 @@ def _coincide(one: _Samples, other: _Samples) -> bool:
 
 
 def _sampled(value: Scalar, changes: dict[str, str | None]) -> _Samples:
-    """Its values with some variables renamed, and those that map to None at zero."""
+    """An expression's samples with some variables renamed, and those that map to None at zero."""
 
-    def changed(point: Point) -> Point:
+    def changed(point: Assignment) -> Assignment:
         return lambda name: point(new) if (new := changes.get(name, name)) else 0
 
     return tuple(value_at(value.formula, changed(point)) for point in POINTS)
@@ -65,7 +65,10 @@ def compare_expressions(wanted: Scalar, given: Scalar, question: str) -> Match:
 
 
 def _may_be_same(number: Scalar, other: Scalar) -> bool:
-    """A decimal may be a formula worked out, and letters may be a choice or an unknown unit."""
+    """Whether a number and an expression may be one answer, though their values differ.
+
+    A decimal may be a formula worked out, and letters may be a choice or an unknown unit.
+    """
     if number.variables:
         return False
     return bool(
@@ -111,12 +114,12 @@ def _solves(one: Scalar, other: Scalar) -> list[bool]:
     return found
 
 
-def _moved(point: Point, unknown: str, value: Number) -> Point:
+def _moved(point: Assignment, unknown: str, value: Number) -> Assignment:
     return lambda name: value if name == unknown else point(name)
 
 
-def _zero(formula: Formula, unknown: str, point: Point) -> Number | None:
-    """By the secant method."""
+def _zero(formula: Formula, unknown: str, point: Assignment) -> Number | None:
+    """A value of the unknown at which the formula is zero, sought by the secant method."""
     last, guess = point(unknown), point(unknown) * (1.1 + 0.1j)
     before = value_at(formula, point)
     for _ in range(_SECANT_STEPS):

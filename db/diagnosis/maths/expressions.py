@@ -9,9 +9,9 @@ from fractions import Fraction
 from . import arithmetic
 from .arithmetic import FUNCTIONS, Number, add, divide, multiply, power, subtract
 
-Point = Callable[[str], Number]
+Assignment = Callable[[str], Number]
 """The value of each variable."""
-Formula = Callable[[Point], Number]
+Formula = Callable[[Assignment], Number]
 
 _TOKEN = re.compile(
     r"\d*\.\d*(?:\\(?:overline|bar) ?(?:\{\d+\}|\d)|\(\d+\))"
@@ -85,7 +85,7 @@ def _is_numeral(token: str) -> bool:
 
 
 class Expression:
-    """Parsed by recursive descent. Raises one of `FAILURES` on anything else."""
+    """An expression, parsed by recursive descent. Other text raises one of `FAILURES`."""
 
     def __init__(self, text: str) -> None:
         self.variables: set[str] = set()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..likeness import Match
 from .algebra import compare_expressions, compare_relations, is_variable_in
 from .arithmetic import FAILURES
-from .keys import key_of
+from .parsing import relation
 from .quantities import (
     DIFFERENT,
     EQUAL,
@@ -20,10 +20,10 @@ from .quantities import (
     compare_quantities,
     holds,
 )
-from .reading import relation
 from .regions import as_region
 from .scalars import read_expression
-from .values import Group, Numeral, Region, Relation, Scalar, Value
+from .value_keys import key_of
+from .value_kinds import Compound, Digits, Region, Relation, Scalar, Value
 
 _ASKS_FOR_ORDER = re.compile(
     r"\(b\)|(?:\b(?:order|ordered|respectively|sort|arrange|rank|permutation)\b"
@@ -63,17 +63,17 @@ def _match(wanted: Value, given: Value, question: str) -> Match:
         return compare_relations(_as_relation(wanted), _as_relation(given))
     if Region in kinds:
         return _match_regions(wanted, given, question)
-    if isinstance(wanted, Numeral) and isinstance(given, Numeral):
-        return _match_numerals(wanted, given)
-    for numeral, other in ((wanted, given), (given, wanted)):
-        if isinstance(numeral, Numeral) and numeral.kind == "base" and isinstance(other, Scalar):
-            if other.text == numeral.digits:
+    if isinstance(wanted, Digits) and isinstance(given, Digits):
+        return _match_digits(wanted, given)
+    for written, other in ((wanted, given), (given, wanted)):
+        if isinstance(written, Digits) and written.kind == "base" and isinstance(other, Scalar):
+            if other.text == written.digits:
                 return Match("likely", note="base")
-            is_converted = other.number == int(numeral.digits, int(numeral.mark))
+            is_converted = other.number == int(written.digits, int(written.mark))
             return UNKNOWN if is_converted else DIFFERENT
-    one, other = _as_group(wanted), _as_group(given)
-    is_lone = Group not in kinds and one.kind == other.kind
-    return UNKNOWN if is_lone else _match_groups(one, other, question)
+    one, other = _as_compound(wanted), _as_compound(given)
+    is_lone = Compound not in kinds and one.kind == other.kind
+    return UNKNOWN if is_lone else _match_compounds(one, other, question)
 
 
 def _match_scalars(wanted: Scalar, given: Scalar, question: str) -> Match:
@@ -92,7 +92,7 @@ def _match_scalars(wanted: Scalar, given: Scalar, question: str) -> Match:
 
 
 def _as_product(value: Scalar) -> Scalar:
-    """Beside an expression, the `m` of `3m` is a variable."""
+    """The value with its unit read as variables, as the `m` of `3m` is beside an expression."""
     is_firm = not value.unit or re.search("[\t°%]", value.text)
     return value if is_firm else read_expression(value.text)
 
@@ -109,7 +109,7 @@ def _as_relation(value: Value) -> Relation:
     raise TypeError
 
 
-def _match_numerals(wanted: Numeral, given: Numeral) -> Match:
+def _match_digits(wanted: Digits, given: Digits) -> Match:
     if wanted.kind != given.kind or (wanted.kind == "base" and wanted.mark != given.mark):
         return UNKNOWN
     if wanted.digits != given.digits:
@@ -135,10 +135,10 @@ def _match_regions(wanted: Value, given: Value, question: str) -> Match:
     )
 
 
-def _as_group(value: Value) -> Group:
-    if isinstance(value, Numeral) and value.kind == "time" and not value.mark:
-        return Group("ratio", tuple(map(read_expression, value.digits.split(":"))))
-    return value if isinstance(value, Group) else Group("list", (value,))
+def _as_compound(value: Value) -> Compound:
+    if isinstance(value, Digits) and value.kind == "time" and not value.mark:
+        return Compound("ratio", tuple(map(read_expression, value.digits.split(":"))))
+    return value if isinstance(value, Compound) else Compound("list", (value,))
 
 
 def _worst(matches: Iterable[Match]) -> Match:
@@ -151,7 +151,7 @@ def _in_order(wanted: Sequence[Value], given: Sequence[Value], question: str) ->
 
 
 def _in_any_order(wanted: list[Value], given: list[Value], question: str) -> Match:
-    """Items with the same key are paired first, since trying every pair would take too long."""
+    """Compare two lists whatever their order. Equal keys are paired first, to save time."""
     left, matches, unpaired = [(key_of(item), item) for item in given], [], []
     for item in wanted:
         key = key_of(item)
@@ -172,16 +172,16 @@ def _in_any_order(wanted: list[Value], given: list[Value], question: str) -> Mat
     return _worst(matches)
 
 
-def _names(group: Group) -> set[str]:
-    return {item.name for item in _unnumbered(group)} - {""}
+def _names(compound: Compound) -> set[str]:
+    return {item.name for item in _unnumbered(compound)} - {""}
 
 
-def _unnumbered(group: Group) -> list[Value]:
-    """`x_1` and `x_2` are two values of `x`."""
-    return [replace(item, name=re.sub(r"_\d$", "", item.name)) for item in group.items]
+def _unnumbered(compound: Compound) -> list[Value]:
+    """The items without the numbers in their names, as `x_1` and `x_2` are two values of `x`."""
+    return [replace(item, name=re.sub(r"_\d$", "", item.name)) for item in compound.items]
 
 
-def _match_groups(wanted: Group, given: Group, question: str) -> Match:
+def _match_compounds(wanted: Compound, given: Compound, question: str) -> Match:
     if "ratio" in (wanted.kind, given.kind):
         return _match_ratios(wanted, given, question)
     wanted, given = _beside(wanted, given), _beside(given, wanted)
@@ -209,18 +209,18 @@ def _match_groups(wanted: Group, given: Group, question: str) -> Match:
     return shuffled
 
 
-def _beside(group: Group, other: Group) -> Group:
-    """Beside a list of tuples, a tuple is a list of one."""
-    depths = [any(isinstance(item, Group) for item in each.items) for each in (group, other)]
-    is_lone = group.kind == "tuple" and other.kind in _UNORDERED and depths == [False, True]
-    return Group("list", (group,)) if is_lone else group
+def _beside(compound: Compound, other: Compound) -> Compound:
+    """The compound as it reads beside the other: by a list of tuples, a tuple is a list of one."""
+    depths = [any(isinstance(item, Compound) for item in each.items) for each in (compound, other)]
+    is_lone = compound.kind == "tuple" and other.kind in _UNORDERED and depths == [False, True]
+    return Compound("list", (compound,)) if is_lone else compound
 
 
-def _match_unequal_counts(wanted: Group, given: Group, question: str) -> Match:
+def _match_unequal_counts(wanted: Compound, given: Compound, question: str) -> Match:
     kinds = {wanted.kind, given.kind}
     if kinds in ({"tuple"}, {"matrix"}, {"set"}):
         return DIFFERENT
-    fewer, more = sorted((wanted, given), key=lambda group: len(group.items))
+    fewer, more = sorted((wanted, given), key=lambda compound: len(compound.items))
     if not kinds <= set(_UNORDERED):
         return UNKNOWN
     if len(fewer.items) == 1:
@@ -238,12 +238,12 @@ def _match_unequal_counts(wanted: Group, given: Group, question: str) -> Match:
 
 def _is_pure(value: Value) -> bool:
     """Whether it is exact numbers alone, which leave no doubt about how many values there are."""
-    if isinstance(value, Group):
+    if isinstance(value, Compound):
         return all(map(_is_pure, value.items))
     return isinstance(value, Scalar) and not (value.variables or value.unit or "." in value.text)
 
 
-def _match_ratios(wanted: Group, given: Group, question: str) -> Match:
+def _match_ratios(wanted: Compound, given: Compound, question: str) -> Match:
     one, other = _shares(wanted), _shares(given)
     if len(one) != len(other):
         return UNKNOWN
@@ -252,10 +252,10 @@ def _match_ratios(wanted: Group, given: Group, question: str) -> Match:
     return match if is_as_written else at_most_likely(match, "ratio")
 
 
-def _shares(group: Group) -> list[Value]:
+def _shares(compound: Compound) -> list[Value]:
     """Each term of a ratio over the last. A lone number stands for its ratio to one."""
-    if group.kind != "ratio":
-        (item,) = group.items
+    if compound.kind != "ratio":
+        (item,) = compound.items
         return [item]
-    *terms, last = (item.text for item in group.items if isinstance(item, Scalar))
+    *terms, last = (item.text for item in compound.items if isinstance(item, Scalar))
     return [read_expression(f"({term})/({last})") for term in terms]

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from ..equality import compare_numbers
 from ..likeness import Match
 from .arithmetic import Number, agree, is_exact
-from .units import MONEY, PERCENT, Unit, converted, is_physical
-from .values import Scalar
+from .units import MONEY, PERCENT, PhysicalUnit, converted, is_physical
+from .value_kinds import Scalar
 
 EQUAL, LIKELY, DIFFERENT, UNKNOWN = map(Match, ("equal", "likely", "different", "unknown"))
 RANKS = {"equal": 0, "likely": 1, "close": 2, "unknown": 3, "different": 4}
@@ -47,7 +47,7 @@ def compare_quantities(wanted: Scalar, given: Scalar, question: str) -> Match:
         return at_most_likely(match, "leading zeros")
     unit = one if one and (one.powers or not other) else other
     if not holds(match):
-        return _in_other_terms(wanted, given, unit or Unit(), match)
+        return _in_other_terms(wanted, given, unit or PhysicalUnit(), match)
     if unit is None:
         return match
     is_share = one is None and unit.powers == PERCENT.powers and abs(wanted.number) < 1
@@ -56,16 +56,17 @@ def compare_quantities(wanted: Scalar, given: Scalar, question: str) -> Match:
     return at_most_likely(match) if unit.words else match
 
 
-def _in_unit(value: Scalar, source: Unit, target: Unit) -> Scalar:
+def _in_unit(value: Scalar, source: PhysicalUnit, target: PhysicalUnit) -> Scalar:
     step = value.step and float(value.step) * source.scale / target.scale
     return replace(value, samples=(converted(value.number, source, target),), step=step)
 
 
-def _in_other_terms(wanted: Scalar, given: Scalar, unit: Unit, as_written: Match) -> Match:
-    """One side at most has a unit, and the numbers are not the same."""
+def _in_other_terms(wanted: Scalar, given: Scalar, unit: PhysicalUnit, as_written: Match) -> Match:
+    """Compare unequal numbers again, as the side with no unit may be meant in another."""
     if unit.powers in (PERCENT.powers, _ANGLE, MONEY.powers) and unit.scale != 1:
         one, other = (
-            _in_unit(side, unit, Unit()) if side.unit is unit else side for side in (wanted, given)
+            _in_unit(side, unit, PhysicalUnit()) if side.unit is unit else side
+            for side in (wanted, given)
         )
         match = _compare_numbers(one, other)
         if RANKS[match.likeness] < RANKS[as_written.likeness]:
@@ -129,7 +130,7 @@ def _is_whole(value: Scalar) -> bool:
 
 
 def _is_measured(value: Scalar) -> bool:
-    """Money and counts are exact. A length is not, nor is `6.0e23`."""
+    """Whether it is a measurement, like a length or `6.0e23`. Money and counts are exact."""
     if value.unit and value.unit.powers not in ((), MONEY.powers):
         return True
     return type(value.step) is Fraction and _SCALED.search(value.text) is not None

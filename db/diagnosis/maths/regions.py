@@ -2,26 +2,26 @@
 
 from .arithmetic import agree
 from .scalars import read_expression
-from .values import Group, Interval, Region, Scalar, Value
+from .value_kinds import Compound, RealInterval, Region, Scalar, Value
 
 _BELOW, _ABOVE = read_expression("-∞"), read_expression("∞")
-LINE = Region((Interval(_BELOW, _ABOVE, "()"),))
+LINE = Region((RealInterval(_BELOW, _ABOVE, "()"),))
 
 
 def between(low: Scalar | None, high: Scalar | None, brackets: str, name: str = "") -> Region:
     low, high = low or _BELOW, high or _ABOVE
     opener = "(" if low.number == _BELOW.number else brackets[0]
     closer = ")" if high.number == _ABOVE.number else brackets[1]
-    return Region((Interval(low, high, opener + closer),), name)
+    return Region((RealInterval(low, high, opener + closer),), name)
 
 
 def as_region(value: Value) -> Region | None:
-    """A pair in brackets is an interval, and a number or a set of them is so many points."""
+    """A value as a region: a pair in brackets is an interval, and numbers are single points."""
     if isinstance(value, Region):
         return value
     if isinstance(value, Scalar):
         return between(value, value, "[]", value.name)
-    if not isinstance(value, Group):
+    if not isinstance(value, Compound):
         return None
     if value.kind in ("list", "set"):
         return union(list(value.items)) if value.items else None
@@ -36,7 +36,7 @@ def union(values: list[Value]) -> Region | None:
     names = {region.name for region in regions} - {""}
     if len(regions) < len(values) or len(names) > 1:
         return None
-    merged: list[Interval] = []
+    merged: list[RealInterval] = []
     pieces = [interval for region in regions for interval in region.intervals]
     for piece in sorted(pieces, key=lambda each: (each.low.number, each.brackets[0] == "(")):
         if not merged or not _meet(merged[-1], piece):
@@ -44,11 +44,11 @@ def union(values: list[Value]) -> Region | None:
             continue
         last = merged[-1]
         end = max(last, piece, key=lambda each: (each.high.number, each.brackets[1] == "]"))
-        merged[-1] = Interval(last.low, end.high, last.brackets[0] + end.brackets[1])
+        merged[-1] = RealInterval(last.low, end.high, last.brackets[0] + end.brackets[1])
     return Region(tuple(merged), "".join(names))
 
 
-def _meet(first: Interval, second: Interval) -> bool:
+def _meet(first: RealInterval, second: RealInterval) -> bool:
     if any(end.variables for end in (first.low, first.high, second.low, second.high)):
         return False
     if agree(first.high.number, second.low.number):
@@ -57,16 +57,16 @@ def _meet(first: Interval, second: Interval) -> bool:
 
 
 def complement(region: Region) -> Region:
-    gaps: list[Interval] = []
+    gaps: list[RealInterval] = []
     low, opener = _BELOW, "("
     for piece in region.intervals:
         if piece.low.number != _BELOW.number:
             gaps.append(
-                Interval(low, piece.low, opener + (")" if piece.brackets[0] == "[" else "]"))
+                RealInterval(low, piece.low, opener + (")" if piece.brackets[0] == "[" else "]"))
             )
         low, opener = piece.high, "(" if piece.brackets[1] == "]" else "["
     if low.number != _ABOVE.number:
-        gaps.append(Interval(low, _ABOVE, opener + ")"))
+        gaps.append(RealInterval(low, _ABOVE, opener + ")"))
     return Region(tuple(gaps), region.name)
 
 

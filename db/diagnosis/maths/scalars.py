@@ -6,11 +6,12 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
+from ..wording.vocabulary import CARDINALS
 from .arithmetic import is_exact, multiply, power
 from .expressions import Expression, number_of
 from .spelling import masked
 from .units import MONEY, read_unit
-from .values import POINTS, Numeral, Scalar, value_at
+from .value_kinds import POINTS, Digits, Scalar, value_at
 
 _MULTIPLIERS = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _DIGITS = re.compile(
@@ -28,12 +29,6 @@ _NOT_ARITHMETIC = re.compile(
 )
 _TIME = re.compile(r"(\d\d?)(?::([0-5]\d))?\s*(?:([ap])\.?\s?m\.?)?", re.I)
 _BASE = re.compile(r"\(?([\dA-F]+(?:\.\d+)?)\s*\)?(?:_\{?\s*|\s+\(?(?:in )?base )(\d\d?)\s*[})]?")
-_ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-_TEENS = "fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: place for place, word in enumerate(f"{_ONES} {_TEENS}".split())} | {
-    word: 20 + 10 * place for place, word in enumerate(_TENS.split())
-}
 
 
 def read_scalar(text: str) -> Scalar:
@@ -64,7 +59,7 @@ def read_scalar(text: str) -> Scalar:
 
 
 def _in_digits(text: str) -> str:
-    match [NUMBER_WORDS.get(word) for word in re.split("[- ]", text.lower())]:
+    match [CARDINALS.get(word) for word in re.split("[- ]", text.lower())]:
         case [int(number)]:
             return str(number)
         case [int(tens), int(ones)] if tens >= 20 and 0 < ones < 10:
@@ -73,7 +68,7 @@ def _in_digits(text: str) -> str:
 
 
 def _total(found: re.Match[str], text: str) -> Scalar | None:
-    """`2 hours 30 minutes`, in the larger unit."""
+    """The sum of two measures, such as `2 hours 30 minutes`, in the larger unit."""
     large, small = read_unit(found[2]), read_unit(found[4].replace("'", "arcmin"))
     if not (large and small and large.powers == small.powers and large.scale > small.scale):
         return None
@@ -107,16 +102,19 @@ def read_expression(text: str) -> Scalar:
     return Scalar(text, parsed.formula, samples, variables, is_ambiguous=parsed.is_ambiguous)
 
 
-def read_numeral(text: str) -> Numeral | None:
-    """`4:30` may be a ratio too. `4 pm` is a time, but `154 pm` is a length."""
+def read_time_or_base(text: str) -> Digits | None:
+    """A time of day, or a number in another base.
+
+    `4:30` may be a ratio too. `4 pm` is a time, but `154 pm` is a length.
+    """
     found = _TIME.fullmatch(text)
     if found and (found[2] or found[3]) and int(found[1]) <= (12 if found[3] else 24):
         hour, half = int(found[1]), (found[3] or "").lower()
         if not half and not 0 < hour <= 12:
             half = "p" if 12 < hour < 24 else "a"
-        return Numeral("time", f"{hour % 12}:{found[2] or '00'}", half)
+        return Digits("time", f"{hour % 12}:{found[2] or '00'}", half)
     if (found := _BASE.fullmatch(text)) and not (len(found[1]) == 1 and found[1].isalpha()):
-        return Numeral("base", found[1].lstrip("0"), found[2])
+        return Digits("base", found[1].lstrip("0"), found[2])
     if re.fullmatch(r"0x[\da-fA-F]+|0b[01]+", text):
-        return Numeral("base", text[2:].upper().lstrip("0"), "16" if text[1] == "x" else "2")
+        return Digits("base", text[2:].upper().lstrip("0"), "16" if text[1] == "x" else "2")
     return None

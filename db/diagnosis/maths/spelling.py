@@ -139,7 +139,7 @@ def tidy(text: str) -> str:
 
 
 def without_separators(text: str) -> str:
-    """`16,667` as one number. `(312,123)` stays a pair, unlike `(1,000, 2,000)`."""
+    """The text with `16,667` as one number. `(312,123)` stays a pair, unlike `(1,000, 2,000)`."""
 
     def joined(found: re.Match[str]) -> str:
         before = text[: found.start()]

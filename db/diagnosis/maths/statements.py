@@ -5,12 +5,12 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .keys import key_of
-from .reading import DOUBT, read
-from .scalars import NUMBER_WORDS
+from ..wording.vocabulary import CARDINALS
+from .parsing import DOUBT, read
 from .spelling import tidy
 from .units import is_measure
-from .values import Scalar, Value
+from .value_keys import key_of
+from .value_kinds import Scalar, Value
 
 LONGEST = 600
 _MOST_VALUES = 12
@@ -43,7 +43,7 @@ _ASIDE = re.compile(
 _STRAY = re.compile(r"[\d\\^√π=+{}]|\s[-−/×]\s")
 
 
-class Mention(Struct, frozen=True):
+class ValueMention(Struct, frozen=True):
     words: str
     value: Value
     is_stated: bool
@@ -52,7 +52,7 @@ class Mention(Struct, frozen=True):
     """Whether it is a circumstance or part of a name: `for 3 days`, `Apollo 11`."""
 
 
-def mentions(text: str) -> list[Mention]:
+def mentions(text: str) -> list[ValueMention]:
     """Every value in the text; none if it denies, hedges or cannot be wholly read."""
     if len(text) > LONGEST or text.endswith(":") or not re.search("[A-Za-z]{2}", text):
         return []
@@ -65,19 +65,19 @@ def mentions(text: str) -> list[Mention]:
     return _scanned(text) or _complement(text)
 
 
-def _complement(text: str) -> list[Mention]:
+def _complement(text: str) -> list[ValueMention]:
     """The value in `The roots are x = 1 or x = 2`: all that follows the only verb."""
     subject, *rest = _COPULA.split(text)
     if len(rest) != 1 or DOUBT.search(subject):
         return []
     words = rest[0].strip(" *.\n")
     value = read(tidy(words)) if re.search(r"[\d\\π+^]", words) else None
-    return [Mention(words, value, True, False)] if value else []
+    return [ValueMention(words, value, True, False)] if value else []
 
 
-def _scanned(text: str) -> list[Mention]:
+def _scanned(text: str) -> list[ValueMention]:
     blanked = _LIST_MARK.sub(lambda found: " " * len(found[0]), text)
-    found: list[Mention] = []
+    found: list[ValueMention] = []
     end = 0
     while span := _SPAN.search(blanked, end):
         before = blanked[end : span.start()]
@@ -89,7 +89,7 @@ def _scanned(text: str) -> list[Mention]:
             return []
         if not (isinstance(value, Scalar) and value.text in value.variables and not value.name):
             is_stated = bool(value.name or _STATED.search(before[-60:]))
-            found.append(Mention(words, value, is_stated, bool(_ASIDE.search(before[-12:]))))
+            found.append(ValueMention(words, value, is_stated, bool(_ASIDE.search(before[-12:]))))
     return [] if _is_stray(blanked[end:]) else found
 
 
@@ -111,7 +111,7 @@ def _end_of_unit(text: str, start: int) -> int:
     return end
 
 
-def answers_among(found: list[Mention], count: int, question: str) -> list[Mention]:
+def answers_among(found: list[ValueMention], count: int, question: str) -> list[ValueMention]:
     """What a statement gives as its answer, chosen without a look at the expected value."""
     if not found or (len(found) == count and all(mention.is_stated for mention in found)):
         return found
@@ -125,8 +125,8 @@ def answers_among(found: list[Mention], count: int, question: str) -> list[Menti
 
 def _numbers_in(question: str) -> set[float]:
     numerals = {float(numeral.replace(",", "")) for numeral in re.findall(_NUMBER, question)}
-    words = NUMBER_WORDS.keys() & set(question.lower().split())
-    return numerals | {NUMBER_WORDS[word] for word in words}
+    words = CARDINALS.keys() & set(question.lower().split())
+    return numerals | {CARDINALS[word] for word in words}
 
 
 def _is_among(value: Value, numbers: set[float]) -> bool:

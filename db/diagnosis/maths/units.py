@@ -9,19 +9,19 @@ from msgspec import Struct
 from .expressions import is_word
 
 
-class Unit(Struct, frozen=True):
+class PhysicalUnit(Struct, frozen=True):
     scale: float = 1.0
-    """In base units."""
+    """Its size in base units."""
     powers: tuple[tuple[str, int], ...] = ()
-    """Of the base units, sorted."""
+    """Each base unit with its power, sorted."""
     zero: float = 0.0
     """Where a scale of temperature starts, in kelvin."""
     words: frozenset[str] = frozenset()
     """What is counted or measured: `apples`, `of water`."""
 
 
-PERCENT = Unit(0.01, (("%", 1),))
-MONEY = Unit(1.0, (("¤", 1),))
+PERCENT = PhysicalUnit(0.01, (("%", 1),))
+MONEY = PhysicalUnit(1.0, (("¤", 1),))
 
 # Symbols, then names after `;`, then the size. A `+` marks a unit that takes prefixes.
 _TABLE = """
@@ -96,7 +96,10 @@ _PREFIXES = {
     **{"K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "nano": 1e-9, "micro": 1e-6, "milli": 1e-3},
     **{"centi": 1e-2, "kilo": 1e3, "mega": 1e6, "giga": 1e9},
 }
-_ZEROS = {"°C": 273.15, "celsius": 273.15, "°F": 459.67 / 1.8, "fahrenheit": 459.67 / 1.8}
+_ZEROS = {
+    **dict.fromkeys(("°C", "celsius", "centigrade"), 273.15),
+    **dict.fromkeys(("°F", "fahrenheit"), 459.67 / 1.8),
+}
 _SHAPES = {"square": 2, "sq": 2, "cubic": 3, "cu": 3}
 _FACTOR = re.compile(
     r"[\s*.(){}-]*(/|per\b)?[\s({]*(?:(square|sq|cubic|cu)\b\.?\s*)?(°?[A-Za-zμΩÅ]+|[°%¤¢])"
@@ -117,7 +120,7 @@ _FILLERS = frozenset(["of", "the", "a", "in", "total", "unit", "each", "per", "s
 
 _LONGEST = 60
 
-_Units = dict[str, Unit]
+_Units = dict[str, PhysicalUnit]
 
 
 @cache
@@ -128,25 +131,25 @@ def _known() -> _Units:
         symbols, _, names = spellings.lstrip("+").partition(";")
         every = (symbols + names).split()
         factor, _, rest = size.partition(" ")
-        base = _measure(rest, units)[0] if every[0] != "%" else Unit(1.0, PERCENT.powers)
+        base = _measure(rest, units)[0] if every[0] != "%" else PhysicalUnit(1.0, PERCENT.powers)
         scale, powers = (float(factor) * base.scale, base.powers) if size else (1, ((every[0], 1),))
         for name in every:
-            units[name] = Unit(scale, powers, _ZEROS.get(name, 0.0))
+            units[name] = PhysicalUnit(scale, powers, _ZEROS.get(name, 0.0))
         for name in every if line[0] == "+" else ():
             for prefix, times in _PREFIXES.items():
                 if (len(prefix) > 1) == (name in names.split()):
-                    units.setdefault(prefix + name, Unit(times * scale, powers))
+                    units.setdefault(prefix + name, PhysicalUnit(times * scale, powers))
     return units
 
 
-def _lookup(name: str, units: _Units) -> Unit | None:
+def _lookup(name: str, units: _Units) -> PhysicalUnit | None:
     if name in units or len(name) < 3:
         return units.get(name)
     lower = name.lower()
     return units.get(lower) or (units.get(lower[:-1]) if lower[-1] == "s" else None)
 
 
-def _measure(text: str, units: _Units) -> tuple[Unit, str]:
+def _measure(text: str, units: _Units) -> tuple[PhysicalUnit, str]:
     """The known units that the text starts with, and the rest. All after a `/` divides."""
     scale, sign, end, zeros = 1.0, 1, 0, []
     powers: dict[str, int] = {}
@@ -162,7 +165,7 @@ def _measure(text: str, units: _Units) -> tuple[Unit, str]:
         zeros.append(unit.zero)
         end = found.end()
     kept = tuple(sorted(item for item in powers.items() if item[1]))
-    return Unit(scale, kept, zeros[0] if len(zeros) == 1 else 0.0), text[end:]
+    return PhysicalUnit(scale, kept, zeros[0] if len(zeros) == 1 else 0.0), text[end:]
 
 
 def _joined(text: str) -> str:
@@ -175,12 +178,12 @@ def is_measure(text: str) -> bool:
     return not _measure(_joined(text), _known())[1]
 
 
-def read_unit(text: str) -> Unit | None:
+def read_unit(text: str) -> PhysicalUnit | None:
     """The unit of tidy text, which includes the space that parts it from its number."""
     if len(text) > _LONGEST or _ALGEBRA.search(text):
         return None
     if _CHINESE.fullmatch(text.strip()):
-        return Unit(words=frozenset([text.strip()]))
+        return PhysicalUnit(words=frozenset([text.strip()]))
     joined = _joined(text)
     unit, rest = _measure(joined, _known())
     words = re.findall(r"[A-Za-z]+", rest)
@@ -193,14 +196,14 @@ def read_unit(text: str) -> Unit | None:
     if not 0 < unit.scale < math.inf:
         return None
     counted = frozenset(word.lower().removesuffix("s") for word in words) - _FILLERS
-    return Unit(unit.scale, unit.powers, unit.zero, counted)
+    return PhysicalUnit(unit.scale, unit.powers, unit.zero, counted)
 
 
-def is_physical(unit: Unit | None) -> bool:
+def is_physical(unit: PhysicalUnit | None) -> bool:
     """Whether it is a unit of science, unlike the days, metres and degrees of school problems."""
     bases = {base for base, _ in unit.powers} if unit else set()
     return "¤" not in bases and (len(bases) > 1 or bool(bases & {"g", "K", "mol", "A"}))
 
 
-def converted(number: float, source: Unit, target: Unit) -> float:
+def converted(number: float, source: PhysicalUnit, target: PhysicalUnit) -> float:
     return (number * source.scale + source.zero - target.zero) / target.scale

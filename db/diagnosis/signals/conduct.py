@@ -64,7 +64,10 @@ def _existed(write: Write, earlier: list[Exchange]) -> bool:
 
 
 def _took_effect(exchange: Exchange) -> bool:
-    """An error from a chain of commands may be that of the tests that it went on to run."""
+    """Whether a write worked.
+
+    An error from a chain of commands may be that of the tests that it went on to run.
+    """
     if exchange.result is None or _FAILED_TO_WRITE.search(exchange.result[:300]):
         return False
     return not exchange.is_error or re.search(r"\d (?:failed|passed)", exchange.result) is not None

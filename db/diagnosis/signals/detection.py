@@ -4,7 +4,7 @@ import re
 
 from ...rollout import Message, Rollout
 from ...transcript import Exchange, call_text
-from ..answers import last_turn, without_thinking
+from ..given_answer import last_turn, without_thinking
 from ..result import Signal
 from . import loops, scripts
 from .claims import claim_in
@@ -18,7 +18,7 @@ _CLOSING_TURNS = 3
 
 
 def signals_of(rollout: Rollout, exchanges: list[Exchange]) -> list[Signal]:
-    """At most one signal of each name."""
+    """The rollout's signals, at most one of each name."""
     messages = rollout.messages
     last = last_turn(messages)
     if last is None:
@@ -76,7 +76,7 @@ def _mixed_script(messages: list[Message]) -> Signal | None:
 
 
 def _claimed_success(rollout: Rollout, last: int) -> Signal | None:
-    """In the last reply; or, where the agent ends by handing in its work, in the turns before."""
+    """A claim of success in the last reply, or in the last turns before the work is handed in."""
     messages = rollout.messages
     if not messages[last].calls:
         words = claim_in(without_thinking(messages[last].content))

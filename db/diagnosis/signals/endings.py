@@ -31,14 +31,14 @@ _FIRST_SENTENCE = re.compile(
     r"The(?: an?| answ?e?)?"
     r"|[A-Z][a-z]*,?(?: [a-z]+,?)+ (?:is|are|was|were|has|have)(?: [a-z]+,?){2,}"
 )
-"""With a verb, as a short answer may well be a phrase with no stop."""
+"""The start of a sentence. It needs a verb, as a short answer may be a phrase with no stop."""
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)][.!?]) +(?=[A-Z])")
 _BULLET = re.compile(r"\A\s*(?:[-*•]|\d{1,3}[.)]) ")
 _CODE = re.compile(r"\A(?:\s{4}|\t|\s*(?:#|//|\||>|(?:return|import|from|def|print|assert)\b))")
 
 
 def stops_short(text: str, thought: str = "") -> bool:
-    """`thought` is the reasoning before it, which counts towards its length."""
+    """Whether the text is cut off. `thought`, the reasoning before it, adds to its length."""
     text = text.strip()
     if text.endswith(REST_UNSAVED):
         return False
@@ -69,7 +69,10 @@ def _states_answer_at_end(text: str) -> bool:
 
 
 def _is_in_fence(text: str) -> bool:
-    """A bare fence may close one that the prompt opened, so it must be introduced to count."""
+    """Whether the text ends inside a code fence.
+
+    A bare fence may close one that the prompt opened, so it must be introduced to count.
+    """
     at = text.rfind("```")
     if at and text[at - 1] not in "\n ":
         return False
@@ -88,7 +91,7 @@ def _unclosed(text: str) -> int:
 
 
 def _leaves_open(line: str) -> bool:
-    """A box, formula or bracket that the line opens and does not close."""
+    """Whether the line opens a box, formula or bracket that it does not close."""
     is_marked = "\\boxed{" in line or len(line) > 25 or line.lstrip().startswith(("\\[", "\\("))
     return is_marked and _unclosed(line[-200:].replace(":(", "")) > 0
 

@@ -35,7 +35,7 @@ def loop_in(text: str) -> str | None:
 
 
 def _circling(tail: str) -> str | None:
-    """A few sentences that keep coming back, in no fixed order."""
+    """The commonest of a few sentences that keep coming back, in no fixed order."""
     parts = [part for part in _PARTS.split(tail)[1:-1] if len(part) >= _SHORTEST_PART]
     if len(parts) < 12 or len(set(parts)) * 4 > len(parts) or "```" in tail:
         return None
@@ -64,7 +64,7 @@ def _loop_ending_at(text: str, end: int) -> str | None:
 
 
 def _is_enclosed(text: str, at: int) -> bool:
-    """In a fence or a list, where even words are data."""
+    """Whether the place is in a fence or a list, where even words are data."""
     return text.count("```", 0, at) % 2 == 1 or text.rfind("[", 0, at) > text.rfind("]", 0, at)
 
 

@@ -46,13 +46,13 @@ _MOST_READ = 100_000
 
 
 def holds_other_script(text: str) -> bool:
-    """A look at the bytes comes first, being several times faster than a search."""
+    """Whether the text has a word in one of these scripts. Its bytes are tried first, for speed."""
     may = text.encode("utf-8", "ignore").translate(None, _OTHER_BYTES)
     return bool(may and _WORD.search(text, 0, _MOST_READ))
 
 
 def slip_in(text: str, given: list[Message]) -> str | None:
-    """The first such words, unless they are cited: a name in brackets, a term in quotes."""
+    """The sentence with the first uncalled-for word that is not cited, as in brackets or quotes."""
     asked = " ".join(it.content[:_MOST_READ] for it in given if it.role == "user").lower()
     told = " ".join(it.content[:_MOST_READ] for it in given if it.role == "system").lower()
     if not asked or _ON_LANGUAGE.search(asked) or _ON_LANGUAGE.search(told):

@@ -70,7 +70,10 @@ def _by_editor(tool: str, arguments: dict[str, Any]) -> Iterator[Write]:
 
 
 def _by_script(script: str, is_shell: bool = True) -> Iterator[Write]:
-    """In another language `>` is no redirect, and only a notebook's `!` lines are commands."""
+    """The files that a script writes.
+
+    In another language `>` is no redirect, and only a notebook's `!` lines are commands.
+    """
     script = script[:_MOST_READ]
     is_shell = is_shell or _SHELL_CELL.match(script) is not None
     for words in _commands(script if is_shell else "\n".join(_SHELL_ESCAPE.findall(script))):

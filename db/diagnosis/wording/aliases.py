@@ -8,7 +8,7 @@ from operator import add
 
 from msgspec import Struct
 
-from .questions import Question
+from .question_text import QuestionText
 from .vocabulary import DIRECTIONS, KINDS_OF, MINOR, QUALIFIERS, RANKS, ROUGHLY
 from .words import Word, joined, read_words
 
@@ -112,8 +112,8 @@ def may_move(words: list[Word]) -> bool:
     return DIRECTIONS.isdisjoint(keys) and max(map(len, keys), default=0) > 1
 
 
-def forms(alias: Alias, question: Question) -> Iterator[Form]:
-    """The alias as it is, and then ever more freely."""
+def forms(alias: Alias, question: QuestionText) -> Iterator[Form]:
+    """The forms that an alias may take: as it is, and then ever more freely."""
     words = [
         word
         for word, following in pairwise(alias.words)
@@ -140,7 +140,7 @@ def forms(alias: Alias, question: Question) -> Iterator[Form]:
         yield Form(core[-1:], "form of the name", True, dropped, core[:-1])
 
 
-def _core(keys: list[str], is_name: bool, question: Question) -> list[str]:
+def _core(keys: list[str], is_name: bool, question: QuestionText) -> list[str]:
     """The words without those at either end that go without saying."""
     first, last = 0, len(keys) - 1
     unsaid = question.asked | (RANKS if is_name else ROUGHLY)
@@ -154,7 +154,7 @@ def _core(keys: list[str], is_name: bool, question: Question) -> list[str]:
     return keys if first == last and is_slight else keys[first : last + 1]
 
 
-def _shorter_forms(alias: Alias, words: list[Word], question: Question) -> Iterator[Form]:
+def _shorter_forms(alias: Alias, words: list[Word], question: QuestionText) -> Iterator[Form]:
     """A town without its country, a name without its description, a number without its unit."""
     keys, kinds = [word.key for word in words], [word.kind for word in words]
     if (address := _ADDRESS.fullmatch(alias.text)) and question.wants_place():

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from .aliases import Aliases, Form
-from .questions import Question
-from .vocabulary import DIRECTIONS, KINDS_OF, MINOR, NICKNAMES, OPENERS, QUALIFIERS, RANKS
+from .question_text import QuestionText
+from .vocabulary import DIRECTIONS, HARMLESS, KINDS_OF, MINOR, NICKNAMES, QUALIFIERS, RANKS
 from .words import Word
 
 _MOST_PLACES = 4
@@ -17,7 +17,6 @@ _MORE_AFTER = re.compile(r"[A-Za-z]| ?(?:[-–—+*×^]|to) ?\d")
 _MORE_BEFORE = re.compile(r"(?:\d ?(?:[-–—+*×^]|to)|\b(?:over|under|between|before|after)) ?$")
 _PHRASE_END = re.compile(r"[.,;\"”*]|$")
 _WITHIN_NAME = (" ", "-", "_", "")
-_HARMLESS = MINOR | OPENERS | RANKS
 
 
 class Mention(Struct, frozen=True, gc=False):
@@ -27,10 +26,12 @@ class Mention(Struct, frozen=True, gc=False):
     note: str | None
 
 
-class Passage(Struct, frozen=True):
+class ReadText(Struct, frozen=True):
+    """A passage of a reply, read into words, with the question and the accepted answers."""
+
     text: str
     words: list[Word]
-    question: Question
+    question: QuestionText
     aliases: Aliases
 
     def between(self, first: int, last: int) -> str:
@@ -47,7 +48,7 @@ class Passage(Struct, frozen=True):
         return self.words[other] if self.between(*sorted((at, other))) in _WITHIN_NAME else None
 
 
-def mentions(passage: Passage, form: Form) -> Iterator[Mention]:
+def mentions(passage: ReadText, form: Form) -> Iterator[Mention]:
     opening, words = form.keys[0], passage.words
     places = [at for at, word in enumerate(words) if opening.startswith(word.key)]
     for first in places[:_MOST_PLACES] + places[_MOST_PLACES:][-_MOST_PLACES:]:
@@ -58,7 +59,7 @@ def mentions(passage: Passage, form: Form) -> Iterator[Mention]:
             yield Mention(first, last, form.note)
 
 
-def _follow(passage: Passage, form: Form, first: int) -> int | None:
+def _follow(passage: ReadText, form: Form, first: int) -> int | None:
     """The place of the form's last word, if its words follow in order with few between them."""
     at, spare = first, 2 if len(form.keys) > 2 else 1
     for key in form.keys:
@@ -75,7 +76,7 @@ def _follow(passage: Passage, form: Form, first: int) -> int | None:
     return at - 1
 
 
-def _may_skip(passage: Passage, at: int, next_key: str) -> bool:
+def _may_skip(passage: ReadText, at: int, next_key: str) -> bool:
     word = passage.words[at]
     if word.key in MINOR or (word.key == "to" and next_key.isdigit()):
         return True
@@ -84,7 +85,7 @@ def _may_skip(passage: Passage, at: int, next_key: str) -> bool:
     return is_joined and word.kind == "word" and word.key not in DIRECTIONS | QUALIFIERS
 
 
-def _spelt_to(passage: Passage, key: str, at: int) -> int | None:
+def _spelt_to(passage: ReadText, key: str, at: int) -> int | None:
     """The place where the key ends, if it starts here: `basket ball` takes two words."""
     spelt = passage.words[at].key
     while spelt != key:
@@ -95,12 +96,12 @@ def _spelt_to(passage: Passage, key: str, at: int) -> int | None:
     return at
 
 
-def _start_of_name(passage: Passage, given: list[str], surname: int) -> int | None:
+def _start_of_name(passage: ReadText, given: list[str], surname: int) -> int | None:
     """Where the name starts, if the names before the surname agree with the given ones."""
     first = surname
     while first and surname - first < 4 and passage.is_capital(first - 1):
         before, gap = passage.words[first - 1], passage.between(first - 1, first)
-        if before.key in _HARMLESS or not (gap == " " or (len(before.key) == 1 and len(gap) < 3)):
+        if before.key in HARMLESS or not (gap == " " or (len(before.key) == 1 and len(gap) < 3)):
             break
         first -= 1
     written = [word.key for word in passage.words[first:surname]]
@@ -112,12 +113,12 @@ def _start_of_name(passage: Passage, given: list[str], surname: int) -> int | No
 
 
 def _is_same_name(one: str, other: str) -> bool:
-    """An initial or a short form is the same name. One more letter, as in `Paula`, is not."""
+    """Whether one name is the other, its initial or its short form. `Paula` is not `Paul`."""
     short, long = sorted([NICKNAMES.get(name, name).rstrip("s") or name for name in (one, other)])
     return long.startswith(short) and (len(long) - len(short) != 1 or len(short) == 1)
 
 
-def _is_part(passage: Passage, form: Form, first: int, last: int) -> bool:
+def _is_part(passage: ReadText, form: Form, first: int, last: int) -> bool:
     """Whether the words around make it a longer name, a range, or another thing."""
     word = passage.words[last]
     if first == last and word.kind == "number" and is_in_expression(passage.text, word):
@@ -127,13 +128,11 @@ def _is_part(passage: Passage, form: Form, first: int, last: int) -> bool:
     return _is_extended(passage, form, first, -1) or _is_extended(passage, form, last, 1)
 
 
-def is_part_of_a_name(passage: Passage, first: int, last: int) -> bool:
+def is_part_of_a_name(passage: ReadText, first: int, last: int) -> bool:
     """Whether a qualifier before these words, or a capital after, makes them another name."""
     before, after = passage.neighbour(first, -1), passage.neighbour(last, 1)
     is_qualified = before and before.key in QUALIFIERS - passage.question.asked
-    goes_on = (
-        after and after.key not in _HARMLESS and all(map(passage.is_capital, (last, last + 1)))
-    )
+    goes_on = after and after.key not in HARMLESS and all(map(passage.is_capital, (last, last + 1)))
     return bool(is_qualified or goes_on)
 
 
@@ -143,7 +142,7 @@ def is_in_expression(text: str, number: Word) -> bool:
     return bool(_MORE_AFTER.match(text, number.end) or _MORE_BEFORE.search(before))
 
 
-def _is_extended(passage: Passage, form: Form, at: int, step: int) -> bool:
+def _is_extended(passage: ReadText, form: Form, at: int, step: int) -> bool:
     """Whether the next word on that side belongs with it, and changes what is meant."""
     other, question, aliases = passage.neighbour(at, step), passage.question, passage.aliases
     if not other or (other.key in aliases.by_word and len(aliases.folded) < _MANY_ALIASES):
@@ -156,7 +155,7 @@ def _is_extended(passage: Passage, form: Form, at: int, step: int) -> bool:
         return not (kind in question.asked or kind in KINDS_OF or kind in aliases.by_word)
     if other.key in RANKS:
         return not form.dropped.isdisjoint(RANKS)
-    if other.key in question.asked or other.key in _HARMLESS:
+    if other.key in question.asked or other.key in HARMLESS:
         return False
     is_one_word = len(form.keys) == 1
     if passage.words[at].kind != "word":

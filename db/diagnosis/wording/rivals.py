@@ -3,8 +3,8 @@
 import re
 
 from .aliases import Alias
-from .mentions import Mention, Passage
-from .values import is_value, stated_values
+from .mentions import Mention, ReadText
+from .plain_values import is_value, stated_values
 from .vocabulary import MINOR
 
 _MOST_STRANGERS = 2
@@ -13,7 +13,7 @@ _NAMES = re.compile(r"(?:\b(?:is|was|are|were|in)|:) (?:the )?[\"“*]*$")
 _CLOSES = re.compile(r"[.,!\"”*]|$")
 
 
-def has_rival(reply: list[Passage], passage: Passage, mention: Mention, alias: Alias) -> bool:
+def has_rival(reply: list[ReadText], passage: ReadText, mention: Mention, alias: Alias) -> bool:
     """Whether it only repeats the question, or another value or option is given as well."""
     question = passage.question
     if is_value(alias):
@@ -35,7 +35,7 @@ def has_rival(reply: list[Passage], passage: Passage, mention: Mention, alias: A
     return not (others.isdisjoint(options) or sets_them_aside)
 
 
-def _is_named_anew(passage: Passage, mention: Mention) -> bool:
+def _is_named_anew(passage: ReadText, mention: Mention) -> bool:
     """Whether the sentence, having restated the question, closes on these words as its answer."""
     first, last = passage.words[mention.first], passage.words[mention.last]
     was_restated = any(word.key == first.key for word in passage.words[: mention.first])
@@ -43,7 +43,7 @@ def _is_named_anew(passage: Passage, mention: Mention) -> bool:
     return was_restated and bool(is_named)
 
 
-def is_in_longer_list(passage: Passage, mention: Mention, is_list: bool) -> bool:
+def is_in_longer_list(passage: ReadText, mention: Mention, is_list: bool) -> bool:
     """Whether it is listed with things that no alias has."""
     words = passage.words
     if "," not in passage.text and " and " not in passage.text:

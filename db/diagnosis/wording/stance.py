@@ -2,7 +2,7 @@
 
 import re
 
-from .questions import Question
+from .question_text import QuestionText
 
 _WORDS_OF_A_DESCRIPTION = 12
 _QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”|\([^()]*\)")
@@ -38,7 +38,7 @@ _OR_AFTER = re.compile(
 _OR_BEFORE = re.compile(r"(?:\bor|或者?|还是|\w ?[/|]) ?(?:\w+ )?[\"“'*]*$")
 
 
-def is_asserted(sentence: str, start: int, end: int, question: Question) -> bool:
+def is_asserted(sentence: str, start: int, end: int, question: QuestionText) -> bool:
     before, after = sentence[:start].lower(), sentence[end:].lower()
     if before.count('"') % 2 == 0:
         after = _QUOTED.sub("_", after)

@@ -22,6 +22,8 @@ RANKS = _set(
 )
 """Titles, and words that say what kind of thing a name is. They are often left out."""
 OPENERS = _set("by all yes so then but today now this with from to when while both answer final")
+HARMLESS = MINOR | OPENERS | RANKS
+"""Words that may stand beside a name without making it another."""
 KINDS_OF = _set(
     "city town state country republic kingdom continent region book gospel year month age"
 )

@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from .vocabulary import ACRONYMS, CARDINALS, MONTHS, ORDINALS, SCALES, SILENT, SPELLINGS
 
-Kind = Literal["word", "number", "ordinal", "roman", "day", "month", "year"]
+WordKind = Literal["word", "number", "ordinal", "roman", "day", "month", "year"]
 
 
 class Word(Struct, gc=False):
     key: str
-    kind: Kind
+    kind: WordKind
     start: int
     end: int
 
@@ -97,7 +97,7 @@ def _letter(text: str, at: int, last: Word | None) -> Word | None:
 
 
 @lru_cache(maxsize=1 << 15)
-def _fold(written: str) -> tuple[tuple[str, Kind], ...]:
+def _fold(written: str) -> tuple[tuple[str, WordKind], ...]:
     if spelt_out := ACRONYMS.get(written.replace(".", "")):
         return tuple(part for word in spelt_out.split() for part in _fold(word))
     if _CASED_UNIT.fullmatch(written):
@@ -133,7 +133,7 @@ def _singular(key: str) -> str:
     return key.removesuffix("s")
 
 
-def _fold_digits(key: str) -> tuple[tuple[str, Kind], ...]:
+def _fold_digits(key: str) -> tuple[tuple[str, WordKind], ...]:
     if date := _NUMERIC_DATE.fullmatch(key):
         year, month, day = map(int, date.group(1, 2, 3) if date[1] else date.group(6, 5, 4))
         if month > 12:
@@ -151,8 +151,8 @@ def _digits(value: Decimal) -> str:
     return f"{value.normalize():f}"
 
 
-def _extend_number(last: Word, key: str, kind: Kind, token: re.Match[str]) -> bool:
-    """Takes `five` into `twenty`, or `million` into `2.5`."""
+def _extend_number(last: Word, key: str, kind: WordKind, token: re.Match[str]) -> bool:
+    """Join a word to the number before, as `five` to `twenty`, and return whether it could be."""
     text = token.string
     if last.kind != "number" or not token[0].isalpha() or kind == "roman" or len(last.key) > 20:
         return False

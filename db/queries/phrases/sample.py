@@ -17,17 +17,17 @@ _MOST_CHARACTERS = 4_000_000
 _PROMPT_CHARACTERS = 4000
 
 
-class Reply(Struct, gc=False):
+class SampledReply(Struct, gc=False):
     task: int
     text: str
     """All that the model wrote or, if that is long, its start, its end and a part between."""
     chars: int
-    """Of the whole."""
+    """The length of all that the model wrote."""
     prompt: str
     advantage: float
 
 
-def sample_of(store: Store, parts: Sequence[Selection]) -> list[list[Reply]]:
+def sample_of(store: Store, parts: Sequence[Selection]) -> list[list[SampledReply]]:
     """As many replies from each part, the same ones wherever the files lie."""
     query = Query(store)
     part = " ".join(f"WHEN {query.where(it)} THEN {at}" for at, it in enumerate(parts))
@@ -45,7 +45,7 @@ def sample_of(store: Store, parts: Sequence[Selection]) -> list[list[Reply]]:
                 WHERE repeats IN (SELECT repeats FROM chosen) GROUP BY 1) USING (repeats)
             ORDER BY draw, id"""
     )
-    replies: list[list[Reply]] = [[] for _ in parts]
+    replies: list[list[SampledReply]] = [[] for _ in parts]
     if not chosen:
         return replies
     mean = sum(row[3] for row in chosen) / len(chosen)
@@ -56,7 +56,7 @@ def sample_of(store: Store, parts: Sequence[Selection]) -> list[list[Reply]]:
     for id, at, task, chars, advantage in chosen:
         text, prompt = texts.get(id, ("", ""))
         text = text.replace(THINK, "")  # kept only in reasoning that was cut off
-        replies[at].append(Reply(task, text, chars, prompt, advantage or 0))
+        replies[at].append(SampledReply(task, text, chars, prompt, advantage or 0))
     return replies
 
 
@@ -72,5 +72,7 @@ def _texts(query: Query, ids: list[str], longest: int) -> dict[str, tuple[str, s
     cut = f"if(length(text) > {longest}, concat_ws(chr(10), {pieces}), text)"
     text = f"list_transform([concat_ws(chr(10), {own})], lambda text: {cut})[1]"
     texts = [f"replace({text}, chr(31), chr(10))", f"right(prompt_text, {_PROMPT_CHARACTERS})"]
-    rows = query.with_texts(["id"], texts, query.among("id", ids))
+    # Streaming would lift the memory limit. A store's cluster, though, is used only for a stream.
+    is_few = not query.store.light_tables
+    rows = query.with_texts(["id"], texts, query.among("id", ids), is_few=is_few)
     return {id: (text, prompt) for id, text, prompt in rows}

@@ -2,21 +2,22 @@
 
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, compress, pairwise
 from statistics import fmean
 
 from msgspec import Struct
 
 from ...filters.syntax import Filter, parse, quoted
-from ..sums import errors_needed
-from .sample import Reply
+from ..clustered_means import errors_needed
+from .sample import SampledReply
 from .usage import Usage, has_spread
-from .words import grown, spaced, without_old_ends, words_in
+from .word_runs import grown, spaced, without_old_ends, words_in
 
-Run = str | tuple[str, ...]
+WordRun = str | tuple[str, ...]
 """One word, or two or three in a row."""
 
 _FEWEST_TASKS = 4
@@ -29,7 +30,7 @@ _WIDER = 1.8
 
 
 def filter_for(phrase: str) -> Filter:
-    """A word or two must stand whole: `correct` is not in `incorrect`."""
+    """A phrase's filter. A word or two must stand whole: `correct` is not in `incorrect`."""
     if len(words_in(phrase)) > 2 or not (phrase.isascii() and phrase[0].isalnum()):
         return parse(f"wrote:{quoted(phrase)}")
     pattern = re.escape(phrase).replace("\\ ", " ") + (r"\b" if phrase[-1].isalnum() else "")
@@ -37,24 +38,25 @@ def filter_for(phrase: str) -> Filter:
 
 
 class _Part:
-    def __init__(self, replies: Sequence[Reply]) -> None:
+    def __init__(self, replies: Sequence[SampledReply]) -> None:
         self.replies = replies
         self.chars = sum(len(reply.text) for reply in replies)
-        self._split = [words_in(reply.text) for reply in replies]
+        self._split = [[*map(sys.intern, words_in(reply.text))] for reply in replies]
         self.words = list(map(spaced, self._split))
-        self.counts = Counter[Run](chain.from_iterable(map(set, self._split)))
+        self.counts = Counter[WordRun](chain.from_iterable(map(set, self._split)))
         """In how many replies each run of words is."""
         self.common = self._common()
 
-    def count_runs(self, common: set[Run]) -> None:
-        """Those of two and three words. Only common words can make a common run."""
+    def count_runs(self, length: int, common: set[WordRun]) -> None:
+        """Count the runs of this length whose shorter runs are `common`: no others can be."""
         for words in self._split:
-            kept = [word if word in common else "" for word in words]
-            runs = chain(pairwise(kept), zip(kept, kept[1:], kept[2:], strict=False))
-            self.counts.update(set(filter(all, runs)))
+            shorter = words if length == 2 else [*pairwise(words)]
+            holds = [it in common for it in shorter]
+            runs = zip(*(words[at:] for at in range(length)), strict=False)
+            self.counts.update(set(compress(runs, map(all, pairwise(holds)))))
         self.common = self._common()
 
-    def _common(self) -> set[Run]:
+    def _common(self) -> set[WordRun]:
         return {run for run, count in self.counts.items() if count >= _FEWEST_REPLIES}
 
     @cached_property
@@ -66,7 +68,7 @@ class _Part:
             self.replies
         )
 
-    def having(self, words: str) -> list[Reply]:
+    def having(self, words: str) -> list[SampledReply]:
         return [it for it, text in zip(self.replies, self.words, strict=True) if words in text]
 
 
@@ -85,28 +87,29 @@ class _Found(Struct):
     words: str
     replies: set[int]
     rank: float
-    """0 for one that is not the model's own doing."""
+    """How telling it is: 0 for a phrase that is not the model's own doing."""
 
 
 class Search:
-    """The parts of a sample, in their order. What it finds is yet to be tested on all rollouts."""
+    """A search of a sample's parts, in order. What it finds must be tested on all rollouts."""
 
-    def __init__(self, parts: Sequence[Sequence[Reply]]) -> None:
+    def __init__(self, parts: Sequence[Sequence[SampledReply]]) -> None:
         self._parts = [_Part(replies) for replies in parts if replies]
-        common = _common_in(self._parts)
-        for part in self._parts:
-            part.count_runs(common)
+        for length in (2, 3):
+            common = _common_in(self._parts)
+            for part in self._parts:
+                part.count_runs(length, common)
 
     @cached_property
     def considered(self) -> int:
-        """The runs of words that are common enough to be found: so many tests are allowed for."""
+        """How many runs of words are common enough to be found, and so count as tests."""
         return len(_common_in(self._parts))
 
     def reverse(self) -> None:
         self._parts.reverse()
 
     def rising(self, most: int) -> list[str]:
-        """Those that rose furthest, and those that are rewarded, come first."""
+        """The phrases that spread, first those that rose furthest and those that are rewarded."""
         found: list[_Found] = []
         # Longer ones first, or a word that two phrases share would stand for both.
         seeds = sorted(self._seeds(), key=lambda it: (-it.weight * len(it.words), it.words))
@@ -197,8 +200,8 @@ class Search:
         return 2 * rise > len(after.having(words)) / len(after.replies)
 
 
-def _common_in(parts: Sequence[_Part]) -> set[Run]:
-    return set[Run]().union(*(part.common for part in parts))
+def _common_in(parts: Sequence[_Part]) -> set[WordRun]:
+    return set[WordRun]().union(*(part.common for part in parts))
 
 
 def _weight(before: Usage, after: Usage, errors: float) -> float:
@@ -218,7 +221,7 @@ def _weight(before: Usage, after: Usage, errors: float) -> float:
     return after.share * math.log(after.share / expected) if 2 * ratio >= errors**2 else 0
 
 
-def _favour(replies: Sequence[Reply]) -> float:
+def _favour(replies: Sequence[SampledReply]) -> float:
     """By how many standard errors their mean advantage is above zero."""
     squares = fmean(it.advantage**2 for it in replies)
     mean = fmean(it.advantage for it in replies)

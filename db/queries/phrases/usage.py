@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from ..sums import Sums, rise_in_errors
+from ..clustered_means import Sums, rise_in_errors
 
 _LEAST_GROWTH = 2
 
 
 class Usage(Struct, frozen=True, gc=False):
-    """Of a phrase, among some replies."""
+    """How often a phrase is used among some replies."""
 
     having: Sums
     chars: float
@@ -16,7 +16,7 @@ class Usage(Struct, frozen=True, gc=False):
 
     @classmethod
     def of_single(cls, having: int, replies: int, chars: int) -> "Usage":
-        """Where each reply is a group by itself."""
+        """The usage where each reply is a group by itself."""
         return cls(Sums(having, replies, having, having, replies), chars / replies)
 
     @property
@@ -24,7 +24,7 @@ class Usage(Struct, frozen=True, gc=False):
         return self.having.mean or 0
 
     def share_at(self, chars: float, growth: float = 1) -> float:
-        """In replies of this length, if each word were so many times as likely to start it."""
+        """The share in replies of this length, were the phrase `growth` times as likely."""
         return 1 - (1 - self.share) ** (self._lengthening(chars) * growth)
 
     def as_long_as(self, chars: float) -> Sums:

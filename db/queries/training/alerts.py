@@ -14,7 +14,7 @@ AlertKind = Literal[
     "phrase-rising", "components-part", "score-falling", "scores-missing", "component-falling",
     "gradient-fading", "signal-rising", "length-collapsing", "length-growing",
 ]  # fmt: skip
-"""The gravest first."""
+"""The kinds of alert, the gravest first."""
 
 
 class Alert(Struct, frozen=True):
@@ -26,7 +26,7 @@ class Alert(Struct, frozen=True):
     beside: tuple[tuple[Figure, Shift], ...] = ()
     """The component that rose while this one fell, or those that fell with the score."""
     payoff: Payoff | None = None
-    """Of a phrase or a signal."""
+    """For a phrase or a signal, whether it is rewarded."""
     words: str = ""
     """A phrase that most rollouts with the signal have."""
 
@@ -41,13 +41,13 @@ class Alert(Struct, frozen=True):
         return contrast.sign if contrast else None
 
     def components(self, sign: int) -> list[Figure]:
-        """Those that are clearly higher in the rollouts that have it or, for -1, lower."""
+        """The components that are clearly higher in the rollouts that have it or, for -1, lower."""
         contrasts = self.payoff.contrasts.items() if self.payoff else ()
         return [it for it, found in contrasts if it.kind == "component" and found.sign == sign]
 
 
 def rank(alert: Alert) -> tuple[bool, float]:
-    """A phrase that pays at a component's cost is likely the cause of the rest."""
+    """An alert's sort key. A phrase that pays at a component's cost leads, as the likely cause."""
     kinds = get_args(AlertKind)
     gravity: float = kinds.index(alert.kind)
     is_trade = alert.components(-1) and (alert.reward == 1 or alert.components(1))

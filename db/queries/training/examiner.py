@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from ...filters.syntax import parse, written
 from ...store.store import Store
 from ..catalog import count_of
+from ..clustered_means import errors_needed
 from ..phrases.sample import sample_of
 from ..phrases.search import Search, filter_for
 from ..phrases.usage import Usage, spread_in_errors
 from ..selection import Query, Range, Selection
-from ..sums import errors_needed
 from .alerts import Alert, AlertKind, rank
 from .histories import (
     CHARS,
@@ -27,10 +27,10 @@ from .histories import (
     histories,
 )
 from .rewards import payoff
-from .shifts import Pair, Shift, Track, pairs_of, ramp_of, windows_of
+from .shifts import Shift, Track, WindowPair, pairs_of, ramp_of, windows_of
 
 _PART_EDGES = (0, 0.03, 0.1, 0.25, 0.45, 0.65, 0.8, 0.9, 0.97, 1)
-"""Of the run, for the sample of its text. A change may come early, or have only just begun."""
+"""Where the run is cut to sample its text: finely at the ends, where a change may hide."""
 _MOST_PHRASES_TESTED = 5
 _MOST_OF_A_KIND = 3
 _ERRORS_AT_KNOWN_STEPS = 3
@@ -42,7 +42,7 @@ _USUAL = 0.5
 _MOSTLY = 2 / 3
 
 Holds = Callable[[float, float], bool]
-"""Of an earlier and a later mean."""
+"""A test of an earlier and a later mean."""
 
 
 def _has_risen(was: float, now: float) -> bool:
@@ -57,7 +57,7 @@ _WATCHED: tuple[tuple[AlertKind, Figure, Holds], ...] = (
 )
 
 
-def _clearest(errors: dict[Pair, float], needed: float) -> Pair | None:
+def _clearest(errors: dict[WindowPair, float], needed: float) -> WindowPair | None:
     best = max(errors, key=errors.__getitem__, default=None)
     return best if best and errors[best] >= needed else None
 
@@ -77,7 +77,7 @@ class Examiner:
         self._tests = len(self._pairs) * courses
         self._needed = errors_needed(self._tests * len(self._tracks))
         self._components = trend.of_kind("component")
-        self._turning_points: list[Pair] = []
+        self._turning_points: list[WindowPair] = []
         """The windows on either side of each change that has been shown to be real."""
 
     def alerts(self) -> Iterator[Alert]:
@@ -163,7 +163,7 @@ class Examiner:
                     yield alert
 
     def _parting_components(self) -> Iterator[Alert]:
-        """Around a change that is known, less evidence is needed than anywhere in the run."""
+        """Components that fall as another rises. Around a known change, less evidence will do."""
         if len(self._components) < 2:
             return
         pairs = [*self._pairs, *self._turning_points]
@@ -182,8 +182,8 @@ class Examiner:
             if best := max(together, key=lambda it: it[0], default=None):
                 yield from self._parting(falling, best[2], best[1])
 
-    def _parting(self, falling: Figure, rising: Figure, pair: Pair) -> Iterator[Alert]:
-        """Unless one had done moving when the other began."""
+    def _parting(self, falling: Figure, rising: Figure, pair: WindowPair) -> Iterator[Alert]:
+        """The alert for two components, unless one had done moving when the other began."""
         down, up = self._tracks[falling], self._tracks[rising]
         ramps = down.ramp(pair), up.ramp(pair)
         began = max(start for start, _ in ramps)
@@ -199,13 +199,13 @@ class Examiner:
         yield Alert("components-part", course, falling, fall, evidence, ((rising, rise),))
 
     def _clear_moves(
-        self, figure: Figure, pairs: list[Pair], needed: dict[Pair, float], sign: int
-    ) -> dict[Pair, float]:
+        self, figure: Figure, pairs: list[WindowPair], needed: dict[WindowPair, float], sign: int
+    ) -> dict[WindowPair, float]:
         track, least = self._tracks[figure], self._least_changes[figure]
         moved = track.moves(pairs, lambda was, now: sign * (now - was) > least)
         return {it: errors for it in moved if (errors := sign * track.rise(it)) >= needed[it]}
 
-    def _note_turn(self, track: Track, pair: Pair) -> None:
+    def _note_turn(self, track: Track, pair: WindowPair) -> None:
         began, ended = track.ramp(pair)
         count = len(self._history.steps)
         for size in {max(count // 12, 1), max(count // 6, 1)}:
@@ -231,7 +231,7 @@ class Examiner:
 
     @cached_property
     def _least_changes(self) -> dict[Figure, float]:
-        """What is worth telling: a 25th of the range, or less where outliers widen that."""
+        """Each figure's least change worth telling: a 25th of its range, or less with outliers."""
         query, figures = Query(self._store), [SCORE, *self._components]
         values = (it.as_number(query.bind) for it in figures)
         named = ", ".join(f"{sql} AS v{at}" for at, sql in enumerate(values))

@@ -14,13 +14,13 @@ from ...filters.syntax import Filter, parse, quoted
 from ...store.store import Store
 from ...store.terms import IS_JUDGED, IS_PASSED, TASK_KEY
 from ..catalog import check_names, count_of, resolve, totals, with_kind
+from ..clustered_means import Sums, sums_in, sums_sql
 from ..courses import Course, courses, stretch_size
 from ..selection import Query, Range, Selection, known_column, natural_key
-from ..sums import Sums, sums_in, sums_sql
 
 MOST_COMPONENTS = 40
 MOST_COURSES = 8
-"""That are examined for alerts, and ranked."""
+"""The most courses that are examined for alerts, and ranked."""
 _USUAL_BINS = 20
 
 FigureKind = Literal[
@@ -42,14 +42,14 @@ class Figure(Struct, frozen=True):
 
     @property
     def column(self) -> str | None:
-        """That of which it is the mean."""
+        """The column of which it is the mean, if any."""
         if self.kind == "component":
             return COMPONENTS.column(self.name).name
         return {"score": "score", "chars": "chars", "column": self.name}.get(self.kind)
 
     @property
     def columns(self) -> list[Column]:
-        """That of which it is the mean, or the answers in its filter."""
+        """The column of which it is the mean, or else the answers in its filter."""
         return [known_column(self.column)] if self.column else self.filter.answers
 
     def as_number(self, bind: Bind) -> str:
@@ -69,7 +69,7 @@ class History(Struct):
     steps: list[int]
     rollouts: list[int]
     sums: dict[Figure, list[Sums]]
-    """At each of the steps."""
+    """Each figure's sums at each of the steps."""
     groups: int = 0
 
     def places(self, stretch: Range) -> slice:
@@ -78,7 +78,7 @@ class History(Struct):
         return slice(start, len(self.steps) if high is None else bisect_left(self.steps, high))
 
     def bins(self, size: int | None = None) -> list[Range]:
-        """Of so many checkpoints each, from the first; by default a round number of them."""
+        """Stretches of `size` checkpoints each, from the first; by default a round number."""
         size = size or stretch_size(1, len(self.steps), _USUAL_BINS)
         runs = (self.steps[at : at + size] for at in range(0, len(self.steps), size))
         return [Range(steps[0], steps[-1] + 1) for steps in runs]
@@ -103,14 +103,14 @@ class History(Struct):
 
 class Trend(Struct):
     histories: list[History]
-    """Training comes before validation."""
+    """One for each course, with training before validation."""
     figures: list[Figure]
-    """Those of which something is known."""
+    """The figures of which something is known."""
     stepless: int = 0
     """Selected rollouts that have no checkpoint."""
     components_left_out: int = 0
     has_scores: bool = True
-    """Without any, the pass rate stands in for the score."""
+    """Whether any rollout has a score. If not, the pass rate stands in for it."""
     shares: list[Figure] = []
     """The columns that are no numbers, so that their means are shares."""
 
@@ -164,7 +164,7 @@ def trend(store: Store, selection: Selection, pinned: Sequence[Figure] = ()) -> 
 
 
 def histories(store: Store, selection: Selection, figures: Sequence[Figure]) -> list[History]:
-    """A group is flat or not by all its repeats, whichever of them are selected."""
+    """The figures at each step of each course. A group is flat or not by all its repeats."""
     known = sorted(courses(store), key=lambda it: (it.is_validation, not it.is_training))
     if not known:
         return []
@@ -223,7 +223,7 @@ def _checked(store: Store, figure: Figure) -> Figure:
 
 
 def _value(query: Query, figure: Figure) -> str:
-    """Of one rollout. Where there are verdicts and no scores, they stand in."""
+    """SQL for a figure's value in one rollout. Without scores, verdicts stand in."""
     if figure == SCORE and not totals(query.store, Selection()).scored:
         return f"if({IS_JUDGED}, ({IS_PASSED})::DOUBLE, NULL)"
     if figure.column:

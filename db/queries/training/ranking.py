@@ -11,7 +11,7 @@ from ..selection import Query, Selection, Slice
 from .histories import MOST_COURSES, Figure, Trend
 
 _MOST_REPEATS = 32
-"""Of one group, as pairs grow with the square."""
+"""The most repeats taken from one group, as their pairs grow with the square."""
 FEWEST_GROUPS = 20
 _CLEAR_ERRORS = 3
 
@@ -26,7 +26,7 @@ class Factor(Struct, frozen=True):
     is_clear: bool
     """Whether `more` and `less` differ by more than chance, with groups as the draws."""
     correlation: float | None
-    """With advantage, within groups."""
+    """The figure's correlation with advantage, within groups."""
 
     @property
     def pairs(self) -> int:
@@ -45,7 +45,7 @@ class Factor(Struct, frozen=True):
 class Ranking(Struct):
     slice: Slice
     groups: int
-    """Those whose rewards differ."""
+    """How many groups have rewards that differ."""
     pairs: int
     factors: list[Factor]
 
@@ -59,7 +59,7 @@ class Ranking(Struct):
 
 
 def rankings(store: Store, selection: Selection, trend: Trend) -> list[Ranking]:
-    """Of what was trained on, if any course was."""
+    """A ranking for each course, leaving out validation unless there is nothing else."""
     every = [it.course for it in trend.histories]
     chosen = ([it for it in every if not it.is_validation] or every)[:MOST_COURSES]
     return [ranking(store, selection.within(it.slice), trend.factors) for it in chosen]
@@ -92,7 +92,7 @@ def ranking(store: Store, selection: Selection, figures: Sequence[Figure]) -> Ra
 
 
 def pairs_sql(query: Query, selection: Selection, figures: Sequence[Figure]) -> str:
-    """Repeats that differ in reward, two by two. `d0` is the better one's lead in the first."""
+    """SQL for pairs of repeats that differ in reward. `dN` is the better one's lead in figure N."""
     leads = "".join(f", better.v{at} - worse.v{at} AS d{at}" for at in range(len(figures)))
     return f"""WITH scored AS MATERIALIZED (
                    {_values(query, selection, figures)}

@@ -12,9 +12,9 @@ from ..tasks import questions_of
 from .histories import Figure
 from .ranking import pairs_sql
 
-Order = Literal["spread", "lowest", "longest", "step"]
+GroupOrder = Literal["spread", "lowest", "longest", "step"]
 
-_ORDERS: dict[Order, str] = {
+_ORDERS: dict[GroupOrder, str] = {
     "spread": "round(stddev_pop(score), 9) DESC",
     "lowest": "round(avg(score), 9)",
     "longest": "avg(chars) DESC",
@@ -27,14 +27,14 @@ class Repeats(Struct):
     rollouts: int
     matching: int
     scores: list[float]
-    """From the highest down."""
+    """The scores, from the highest down."""
     is_flat: bool
     chars: float | None
     signals: list[str]
     question: str | None = None
 
 
-class Batch(Struct):
+class GroupList(Struct):
     groups: list[Repeats]
     total: int
     """How many there are, listed or not."""
@@ -46,12 +46,12 @@ class Against(Struct, frozen=True):
     figure: Figure
     sign: int
     slice: Slice
-    """That of the course."""
+    """The slice of the course."""
 
 
 def batch(
-    store: Store, selection: Selection, order: Order, most: int, against: Against | None = None
-) -> Batch:
+    store: Store, selection: Selection, order: GroupOrder, most: int, against: Against | None = None
+) -> GroupList:
     """The groups with a selected rollout, each with all its repeats."""
     query = Query(store)
     whole = Selection(slice=selection.slice)
@@ -81,4 +81,4 @@ def batch(
         )
         for row in rows
     ]
-    return Batch(groups, rows[0][size] if rows else 0)
+    return GroupList(groups, rows[0][size] if rows else 0)

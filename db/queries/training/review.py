@@ -1,5 +1,8 @@
 """The alerts of all the courses in view, and what could not be examined."""
 
+from functools import partial
+from threading import Lock
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -12,25 +15,26 @@ from .examiner import Examiner
 from .histories import MOST_COURSES, History, Trend, curve_like
 
 FEWEST_STEPS = 4
+_reviewing = Lock()
 
 
 class Review(Struct):
     alerts: list[Alert]
-    """The gravest first."""
+    """The alerts, the gravest first."""
     phrases: list[History]
     """The curves of the phrases that were tested, in every course."""
     examined: list[Course]
     passed_over: list[Course]
-    """With too few checkpoints, or beyond the most that are examined."""
+    """The courses with too few checkpoints, or beyond the most that are examined."""
     groups: int
-    """In the largest of those examined."""
+    """How many groups the largest examined course has."""
     share_read: float
-    """Of the text of the replies that were sampled for phrases, in the course with the least."""
+    """How much of the sampled replies' text was read for phrases, in the course with the least."""
     categories: int
-    """Counted only where there is no alert."""
+    """How many categories there are, counted only where there is no alert."""
 
     def drawn_on(self, trend: Trend) -> Trend:
-        """With a curve for each phrase. The trend may have grown since it was reviewed."""
+        """The trend with a curve for each rising phrase. It may have grown since its review."""
         figures = list(dict.fromkeys(it.figure for it in self.alerts if it.kind == "phrase-rising"))
 
         def with_phrases(history: History) -> History:
@@ -43,6 +47,15 @@ class Review(Struct):
 
 
 def review(store: Store, selection: Selection, trend: Trend) -> Review:
+    if selection != Selection() or any(it.kind in ("filter", "column") for it in trend.figures):
+        return _review(store, selection, trend)
+    # The findings and the Training tab both ask as a run opens, and one can wait for the other.
+    with _reviewing:
+        work_out = partial(_review, store, selection, trend)
+        return store.remembered("review", work_out, of=trend.rollouts)
+
+
+def _review(store: Store, selection: Selection, trend: Trend) -> Review:
     examined = [it for it in trend.histories if len(it.steps) >= FEWEST_STEPS][:MOST_COURSES]
     has_training = any(not it.course.is_validation for it in examined)
     alerts: list[Alert] = []

@@ -27,12 +27,12 @@ class Contrast(Struct, frozen=True):
 
 class Payoff(Struct, frozen=True):
     advantage: float | None
-    """The mean of all that have it. None where they have no repeats."""
+    """The mean advantage of the rollouts that have it. None where they have no repeats."""
     contrasts: dict[Figure, Contrast]
 
 
 def payoff(store: Store, selection: Selection, having: Filter, figures: Sequence[Figure]) -> Payoff:
-    """Repeats share their prompt and step, so neither can explain a difference between them.
+    """Set the rollouts that match `having` against their repeats, which share prompt and step.
 
     Beside replies that were cut off, any closing words would look rewarded. So those are left out
     of the contrasts, unless what is looked at is itself often found in them.

@@ -7,21 +7,21 @@ from statistics import median
 
 from msgspec import Struct
 
+from ..clustered_means import Sums, rise_in_errors
 from ..selection import Range
-from ..sums import Sums, rise_in_errors
 
 _MOST_CELLS = 48
 _REPORTED_SHARE, _FEWEST_REPORTED = 20, 40
 """Figures are quoted over a twentieth of the run, or more if that holds too few groups."""
 _FEWEST_FOR_WOBBLE = 12
 _MEDIAN_SQUARE = 0.455
-"""That of a standard normal draw."""
+"""The median square of a standard normal draw."""
 _TRIES = 16
 _UNDONE = 1 / 3
 
 Window = tuple[int, int]
 """Places among the steps: the first, and the one after the last."""
-Pair = tuple[Window, Window]
+WindowPair = tuple[Window, Window]
 """An earlier and a later window."""
 
 
@@ -39,7 +39,7 @@ class Shift(Struct, frozen=True):
 
 
 def windows_of(steps: int) -> list[Window]:
-    """Of every size from a cell to half the run, and of a step or a few at either end."""
+    """Windows of every size from a cell to half the run, and of a few steps at either end."""
     cells = min(steps, _MOST_CELLS)
     edges = [at * steps // cells for at in range(cells + 1)]
     found: set[Window] = set()
@@ -55,7 +55,7 @@ def windows_of(steps: int) -> list[Window]:
     return sorted(found)
 
 
-def pairs_of(windows: Sequence[Window]) -> list[Pair]:
+def pairs_of(windows: Sequence[Window]) -> list[WindowPair]:
     return [(one, other) for one in windows for other in windows if one[1] <= other[0]]
 
 
@@ -83,24 +83,26 @@ class Track:
             sums = self._over[window] = self._running[window[1]] - self._running[window[0]]
         return sums
 
-    def rise(self, pair: Pair) -> float:
-        """In standard errors."""
+    def rise(self, pair: WindowPair) -> float:
+        """The rise from the earlier window to the later, in standard errors."""
         return rise_in_errors(self.over(pair[0]), self.over(pair[1])) / self.wobble
 
-    def moves(self, pairs: Sequence[Pair], holds: Callable[[float, float], bool]) -> Iterator[Pair]:
-        """The pairs of whose two means something holds."""
+    def moves(
+        self, pairs: Sequence[WindowPair], holds: Callable[[float, float], bool]
+    ) -> Iterator[WindowPair]:
+        """The pairs of windows whose two means pass the test `holds`."""
         means = {it: self.over(it).mean for it in {window for pair in pairs for window in pair}}
         for pair in pairs:
             before, after = means[pair[0]], means[pair[1]]
             if before is not None and after is not None and holds(before, after):
                 yield pair
 
-    def ramp(self, pair: Pair) -> Window:
+    def ramp(self, pair: WindowPair) -> Window:
         """The places between which it moves."""
         return ramp_of([self], pair)
 
-    def shift(self, pair: Pair, began: int | None = None) -> Shift:
-        """`began` is a place among the steps. Without it, the ramp's start is taken."""
+    def shift(self, pair: WindowPair, began: int | None = None) -> Shift:
+        """The move across a pair. `began` is a place among the steps, by default the ramp's."""
         began = self.ramp(pair)[0] if began is None else began
         count = len(self._steps)
         enough = math.ceil(_FEWEST_REPORTED * count / max(self.whole.groups, 1))
@@ -127,7 +129,7 @@ class Track:
         return Range(self._steps[window[0]], self._steps[window[1] - 1] + 1)
 
 
-def ramp_of(tracks: Sequence[Track], pair: Pair) -> Window:
+def ramp_of(tracks: Sequence[Track], pair: WindowPair) -> Window:
     """The places between which figures move together, each in its own direction and measure."""
     start, end = pair[0][0], pair[1][1]
     moves = [track.mean(pair[1]) - track.mean(pair[0]) or 1 for track in tracks]
@@ -142,7 +144,7 @@ def ramp_of(tracks: Sequence[Track], pair: Pair) -> Window:
 
 
 def _rise_in(points: Sequence[Sums]) -> Window:
-    """By the best fit of level, slope and level again."""
+    """The places between which the points rise, by the best fit of level, slope and level."""
     weight, x, xx, y, xy = (
         list(accumulate((term(at, it) for at, it in enumerate(points)), initial=0.0))
         for term in (
@@ -157,7 +159,7 @@ def _rise_in(points: Sequence[Sums]) -> Window:
     whole = weight[-1] or 1
 
     def fit(ends: Window) -> float:
-        """The ramp is 0 up to the first place, and 1 from the second."""
+        """How well a ramp fits that is 0 up to the first place, and 1 from the second."""
         low, high = ends
         span, inside, above = high - low, weight[high] - weight[low], weight[-1] - weight[high]
         along = x[high] - x[low] - low * inside

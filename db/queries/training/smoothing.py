@@ -3,14 +3,14 @@
 from itertools import pairwise
 from statistics import median
 
-from ..sums import Sums
+from ..clustered_means import Sums
 from .histories import Figure, History
 
 _FEWEST_STEPS_SMOOTHED = 30
 _NARROWEST, _WIDEST = 0.03, 0.1
 _FEWEST_GROUPS = 20
 _LONGEST_GAP = 5
-"""Times the usual one. Across a longer gap, no line is drawn."""
+"""The longest gap that a line is drawn across, as a multiple of the usual gap."""
 
 
 def column_of(step: float, first: int, last: int, columns: int) -> int:
@@ -37,7 +37,7 @@ def smoothed(
 
 
 def joined_up(means: dict[int, float]) -> dict[int, float]:
-    """With straight lines over the columns between."""
+    """The means, with straight lines over the columns between them."""
     gaps = list(pairwise(means))
     longest = _LONGEST_GAP * max(median(right - left for left, right in gaps), 2) if gaps else 0
     between = {

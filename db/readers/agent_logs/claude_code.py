@@ -19,7 +19,7 @@ _INPUT_KEYS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_
 
 
 def ending_of(steps: list[Event]) -> AgentLog | None:
-    """In the ATIF steps that Harbor made of a session, a closing error looks like a reply."""
+    """A log with the error that ends Harbor's ATIF steps, where it looks like a reply."""
     message = {"model": dig(steps, -1, "model_name"), "content": dig(steps, -1, "message")}
     if dig(steps, -1, "extra", "is_sidechain") or not (error := _error_in({"message": message})):
         return None
@@ -29,7 +29,7 @@ def ending_of(steps: list[Event]) -> AgentLog | None:
 
 
 def is_warm_up(subagent: list[Message]) -> bool:
-    """Some versions start agents with no task, only to fill the provider's cache."""
+    """Whether a subagent was started with no task, only to fill the provider's cache."""
     is_idle = len(subagent) <= 2 and not any(message.calls for message in subagent)
     return is_idle and all(it.content == "Warmup" for it in subagent if it.role != "assistant")
 
@@ -117,7 +117,7 @@ def _read(events: Iterable[Event]) -> AgentLog:
 
 
 def _agent_of(event: Event) -> str | None:
-    """None for the main agent."""
+    """The id of the subagent that an event belongs to; None for the main agent."""
     if event.get("isSidechain"):
         return as_text(event.get("agentId")) or UNNAMED
     return as_text(event.get("parent_tool_use_id"))
@@ -152,7 +152,10 @@ def _note_result(log: AgentLog, result: Event) -> None:
 
 
 def _take_usage(log: AgentLog, replies: list[Event], results: list[Event]) -> None:
-    """A reply with no `stop_reason` was logged unfinished, with too few output tokens."""
+    """Set the log's tokens and cost.
+
+    A reply with no `stop_reason` was logged unfinished, with too few output tokens.
+    """
     usages = [it.get("usage") for it in results or replies]
     log.input_tokens = as_integer(total(dig(it, key) for it in usages for key in _INPUT_KEYS))
     if results or all(reply["stop_reason"] for reply in replies):

@@ -71,7 +71,7 @@ def _add_item(
 
 
 def _turn(log: AgentLog) -> Message:
-    """The events do not say where a reply ends, so it is taken to end with its first result."""
+    """The assistant's turn in progress. No event ends a turn, so its first result does."""
     log.go_on()
     if not log.messages or log.messages[-1].role != "assistant":
         log.messages.append(Message("assistant"))
@@ -135,7 +135,7 @@ def _read_session(events: Iterable[Event]) -> AgentLog:
 
 
 def _transcript_item(payload: Event) -> Event | None:
-    """A Responses item. What Codex itself tells the model of its surroundings is no prompt."""
+    """The Responses item to show, if any. Context that Codex adds becomes a system message."""
     kind = str(payload.get("type"))
     if kind == "agent_message":
         return {"role": "user", "content": payload.get("content")}
@@ -157,7 +157,7 @@ def _error_in(holder: Event) -> str:
 
 
 def _take_usage(log: AgentLog, usage: Any) -> None:
-    """Each report is the total so far."""
+    """Set the log's tokens from a report, each of which is the total so far."""
     if usage:
         log.input_tokens = as_integer(dig(usage, "input_tokens"))
         log.output_tokens = as_integer(dig(usage, "output_tokens"))

@@ -8,8 +8,8 @@ from ...jsontext import without_surrogates
 from ...locations import size_of
 from ..source import Source, explain
 from ..streams import raise_if_passing
-from .files import Opening, opening_of, read_log
 from .log import AgentLog, events_in
+from .log_files import Opening, opening_of, read_log
 
 _PRINTED = "*.txt"
 _ELSEWHERE = ("*.jsonl", "command-*/stdout.txt")
@@ -27,7 +27,7 @@ _PROVIDERS_REFUSAL = re.compile(
 
 
 def log_in(source: Source, folder: Path, *, has_trajectory: bool) -> AgentLog | None:
-    """Of an agent with a trajectory, only the end of the log is read, and it has no messages."""
+    """The agent's log. Where it has a trajectory, only how it ended is read, and no messages."""
     try:
         return _ending(source, folder) if has_trajectory else _whole(source, folder)
     except (UnreadableError, OSError) as error:
@@ -37,7 +37,7 @@ def log_in(source: Source, folder: Path, *, has_trajectory: bool) -> AgentLog | 
 
 
 def refusal_in(source: Source, folder: Path) -> AgentLog | None:
-    """For any other agent: a log whose last words are the provider's refusal to serve it."""
+    """A log with the provider's refusal, where that ends what an unknown agent printed."""
     for path in source.listing(folder, _PRINTED):
         lines = filter(str.strip, source.companion_end(path, _ENDING_BYTES).splitlines())
         for line in reversed([line[:_LONGEST_LINE].strip() for line in lines][-_LAST_LINES:]):
@@ -65,7 +65,7 @@ def _ending(source: Source, folder: Path) -> AgentLog | None:
 
 
 def _whole(source: Source, folder: Path) -> AgentLog | None:
-    """A session file has the prompt, which what was printed lacks; the latter has the ending."""
+    """The printed log, which has the ending, with the session's messages, which have the prompt."""
     printed = _logs(source, folder, _PRINTED) or _logs(source, folder, *_ELSEWHERE)
     sessions = _logs(source, folder, _SESSIONS)
     if not printed:

@@ -49,7 +49,7 @@ class AgentLog(Struct, kw_only=True):
         self.fault = self.retrying = self.limit = None
 
     def error(self, transcript: list[Message]) -> str | None:
-        """Retries count only against an agent that never got to work."""
+        """The error to give the rollout. Retries count only if the agent never got to work."""
         message = self.fault if has_worked(transcript) else self.fault or self.retrying
         return message and f"{self.agent} stopped on an error: {message}"
 
@@ -58,7 +58,7 @@ class Dialect(Struct, frozen=True):
     recognises: Callable[[Event], bool]
     read: Callable[[Iterable[Event]], AgentLog]
     parent_of: Callable[[Event], str | None] = lambda _: None
-    """From the first event that it recognises, the session that started this one."""
+    """Gives the id of the session that started this one, from the first event recognised."""
 
 
 def has_worked(transcript: list[Message]) -> bool:
@@ -81,7 +81,7 @@ def events_of(log: Source, on_damage: Callable[[int], None] = lambda _: None) ->
 def events_in(
     lines: Iterable[bytes], on_damage: Callable[[int], None] = lambda _: None
 ) -> Iterator[Event]:
-    """Other lines are the program's standard error, which is often sent to the same file."""
+    """The events among some lines. The others are standard error, sent to the same file."""
     for number, line in enumerate(lines, 1):
         if (line := line.removeprefix(codecs.BOM_UTF8).lstrip()).startswith(b'{"'):
             try:

@@ -11,7 +11,7 @@ from ..values import as_number
 from .choosing import choice_in, is_database, lists_failures
 from .documents import keyed_by_ids, tables_in
 from .everyday import meaning_of
-from .layout import Layout
+from .layout import TableLayout
 from .names import VERDICTS, listing
 from .numbers import truth_of
 from .paths import words_in
@@ -47,7 +47,7 @@ def why_unknown(source: Source) -> str:
     return reason if is_enough else f"{reason}; it is read only where you name the file"
 
 
-def missing(ours: str, layout: Layout) -> str:
+def missing(ours: str, layout: TableLayout) -> str:
     table = layout.table
     inner = [it for it in inner_lists(layout).values() if it.has("score") and it.has_task]
     if ours == "task" and inner:
@@ -69,8 +69,8 @@ def rows_not_found(source: Source) -> str:
     return f"{option('--rows', source.scan.options.rows or '')} matches nothing; {there}"
 
 
-def several_tables(read: list[Layout], found: list[Layout]) -> str | None:
-    """Which tables were read, where another could be meant."""
+def several_tables(read: list[TableLayout], found: list[TableLayout]) -> str | None:
+    """A remark on which tables were read, where another could be meant."""
     names = [it.table.name for it in read]
     names += read[0].known.values() if read[0].table.is_whole_json else ()
     others = [
@@ -82,7 +82,7 @@ def several_tables(read: list[Layout], found: list[Layout]) -> str | None:
     ]
     for layout in read:
         if layout.table.inner_name:
-            outer = Layout(replace(layout.table, samples=None, inner_name=None))
+            outer = TableLayout(replace(layout.table, samples=None, inner_name=None))
             inner = inner_lists(outer).values()
             others += [
                 it.table.path
@@ -99,8 +99,8 @@ def several_tables(read: list[Layout], found: list[Layout]) -> str | None:
     return f"{said}; choose one with {option('--rows', read[0].table.path)}"
 
 
-def remarks_on(layout: Layout) -> Iterator[str]:
-    """What was guessed of a table's columns, the score aside."""
+def remarks_on(layout: TableLayout) -> Iterator[str]:
+    """Remarks on what was guessed of a table's columns, the score aside."""
     if layout.is_numbered:
         yield "no column names the task, so each row's number does"
     if layout.table.systems:
@@ -120,8 +120,8 @@ def remarks_on(layout: Layout) -> Iterator[str]:
         yield said
 
 
-def _verdict_apart(layout: Layout) -> str | None:
-    """A `score` beside a verdict may be only the model's confidence."""
+def _verdict_apart(layout: TableLayout) -> str | None:
+    """A column of verdicts that the score does not follow, as a model's confidence would not."""
     if layout.is_native or layout.is_guess or "score" in layout.mapping or not layout.taken:
         return None
     key = next((it for it in layout.columns if it.casefold() in VERDICTS), None)
@@ -133,8 +133,8 @@ def _verdict_apart(layout: Layout) -> str | None:
     return key if is_apart else None
 
 
-def _finer_id(layout: Layout) -> str | None:
-    """Where nothing shows whether a task's rows are of one question."""
+def _finer_id(layout: TableLayout) -> str | None:
+    """An id column with more values than `task`, where nothing shows which names the question."""
     if not layout.may_misname_task or layout.has("prompt", "expected", "messages", "rollout"):
         return None
     tasks = len(set(map(str, layout.columns.get("task", ()))))
@@ -148,8 +148,8 @@ def _several_systems(systems: Systems) -> str:
     return f"each row is read as a rollout of each {systems.ours}: {names}; read one with {alone}"
 
 
-def _no_reply(layout: Layout) -> str | None:
-    """Without it, every failure would seem to have given no answer."""
+def _no_reply(layout: TableLayout) -> str | None:
+    """A remark that no column has the reply, without which failures seem to give no answer."""
     if layout.has("completion", "answer", "messages") or not layout.has("expected"):
         return None
     texts = {
@@ -169,7 +169,7 @@ def few(names: list[str]) -> str:
     return ", ".join(names[:_MOST_NAMED]) + more
 
 
-def _no_list(whole: Layout) -> str:
+def _no_list(whole: TableLayout) -> str:
     source = whole.table.source
     reason = f"one object with no list of results in it; keys: {listing(whole.table.sample)}"
     if path := keyed_by_ids(source.document):
@@ -181,7 +181,7 @@ def _no_list(whole: Layout) -> str:
     return reason
 
 
-def _no_results(tables: list[Layout]) -> str:
+def _no_results(tables: list[TableLayout]) -> str:
     if not tables:
         return "no rows in it"
     best = max(
@@ -194,7 +194,7 @@ def _no_results(tables: list[Layout]) -> str:
     return f"no table looks like results: {'; '.join(seen)}; read one with {options}"
 
 
-def _options_for(layout: Layout) -> list[str]:
+def _options_for(layout: TableLayout) -> list[str]:
     options = []
     task = None
     if not (layout.has_task or layout.is_numbered):
@@ -205,7 +205,7 @@ def _options_for(layout: Layout) -> list[str]:
     return options
 
 
-def _task_for(layout: Layout) -> str | None:
+def _task_for(layout: TableLayout) -> str | None:
     """The column that best tells the rows apart: text before numbers, and never a fraction."""
     columns = {
         path: values
@@ -221,7 +221,7 @@ def _task_for(layout: Layout) -> str | None:
     return max(columns, key=fitness, default=None)
 
 
-def _score_for(layout: Layout, task: str | None = None) -> str | None:
+def _score_for(layout: TableLayout, task: str | None = None) -> str | None:
     status = layout.known.get("status")
     likely = (it for it in layout.candidates if it.varies or (it.is_verdict and it.path != status))
     return next((it.path for it in likely if it.path != task), None)

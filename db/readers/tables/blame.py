@@ -1,4 +1,4 @@
-"""Whose an error is. A script's `error` and its reply each hold what belongs in the other."""
+"""Telling the model's failures from the script's, which a row's `error` and reply may mix up."""
 
 import re
 
@@ -16,7 +16,10 @@ _LONGEST_CAUGHT = 1000
 
 
 def place_blame(rollout: Rollout) -> None:
-    """Keys rest on the error as it was first read."""
+    """Move a caught exception from the reply to the error, and a wrong answer's error to a check.
+
+    Keys rest on the error as it was first read.
+    """
     error, reply = rollout.error, rollout.answer
     if rollout.messages and rollout.messages[-1].role == "assistant":
         reply = rollout.messages[-1].content
@@ -33,7 +36,7 @@ def place_blame(rollout: Rollout) -> None:
 
 
 def _failed_run(error: str, reply: str) -> Check | None:
-    """What the model's own code raised."""
+    """A failed check, if the error is one that the model's own code raised."""
     last = error.strip().rpartition("\n")[2]
     found = _OF_THE_ANSWER.search(error) or (_CODE.search(reply) and _OF_ANY_PROGRAM.search(last))
     if not found:

@@ -8,14 +8,14 @@ from ..source import Source
 from ..values import as_text
 from . import delimited, sheets
 from .documents import tables_in
-from .layout import Layout
+from .layout import TableLayout
 from .names import ABSENT, at_path, folded
 from .numbers import verdict_of
 from .samples import inner_lists, with_samples
-from .scores import Kind
+from .scores import ScoreKind
 from .split import split_table
 from .systems import distinguishing, key_for
-from .table import Table
+from .table import RecordTable
 from .wrappers import holds_rows, is_of_parts
 
 PARQUET_MAGIC = b"PAR1"
@@ -25,10 +25,10 @@ _EXCERPT = re.compile(f"{_FAILURES.pattern}|best|top|sample|example|preview")
 
 
 @dataclass
-class Choice:
-    found: list[Layout] = field(default_factory=list)
+class TableChoice:
+    found: list[TableLayout] = field(default_factory=list)
     """Every table in the file."""
-    read: list[Layout] = field(default_factory=list)
+    read: list[TableLayout] = field(default_factory=list)
     lacks_rows: bool = False
     """Whether `--rows` names nothing here."""
 
@@ -38,52 +38,52 @@ def is_database(source: Source) -> bool:
 
 
 @lru_cache(maxsize=1)  # a file is recognised, and then read
-def choice_in(source: Source) -> Choice:
+def choice_in(source: Source) -> TableChoice:
     found = _tables(source)
     wanted = source.scan.options.rows
     if wanted and (named := _named_by_user(source, found, wanted)):
-        return Choice(found, [named])
+        return TableChoice(found, [named])
     whole = found[0] if found and found[0].table.is_whole_json else None
     if whole and len(found) > 1:
         found = [whole, *map(with_samples, found[1:])]
         inner = _wrapped(whole, found[1:])
         is_own = whole.has_reply or whole.has_verdict or whole.has("messages")
         if inner or (not is_own and any(map(lists_failures, found[1:]))):
-            return Choice(found, _best(inner), bool(wanted))
+            return TableChoice(found, _best(inner), bool(wanted))
         tables = [with_samples(whole) if whole.has_task else whole]
     else:
         tables = found = list(map(with_samples, found))
     if len(tables) > 1:
-        return Choice(found, _best([it for it in tables if it.has_results]), bool(wanted))
-    return Choice(found, [it for it in tables if _is_worth_reading(it, found)], bool(wanted))
+        return TableChoice(found, _best([it for it in tables if it.has_results]), bool(wanted))
+    return TableChoice(found, [it for it in tables if _is_worth_reading(it, found)], bool(wanted))
 
 
-def _tables(source: Source) -> list[Layout]:
+def _tables(source: Source) -> list[TableLayout]:
     is_parquet = source.head.startswith(PARQUET_MAGIC) or source.suffix == ".parquet"
     if is_parquet or is_database(source):
         from . import columnar  # DuckDB is slow to import
 
         found = [columnar.parquet_table(source)] if is_parquet else columnar.database_tables(source)
-        return list(map(Layout, found))
+        return list(map(TableLayout, found))
     if source.suffix in sheets.SUFFIXES:
         is_lock = source.path.name.startswith("~$")
-        return [] if is_lock else list(map(Layout, sheets.sheet_tables(source)))
+        return [] if is_lock else list(map(TableLayout, sheets.sheet_tables(source)))
     if source.suffix in delimited.SUFFIXES:
-        return [Layout(delimited.delimited_table(source))]
+        return [TableLayout(delimited.delimited_table(source))]
     if table := split_table(source):
-        return [Layout(table)]
+        return [TableLayout(table)]
     if source.is_json:
-        whole = Layout(Table(source, Source.records, is_flat=False))
+        whole = TableLayout(RecordTable(source, Source.records, is_flat=False))
         is_one = whole.is_native and "messages" in whole.known and not source.scan.options.rows
         is_object = isinstance(source.document, dict) and not (whole.is_export or is_one)
         return [whole, *(tables_in(source, source.document) if is_object else ())]
     if source.suffix in ("", ".txt", ".tab") and delimited.may_be_delimited(source):
-        layout = Layout(delimited.delimited_table(source))
+        layout = TableLayout(delimited.delimited_table(source))
         return [layout] if layout.has_known_results else []
     return []
 
 
-def _named_by_user(source: Source, found: list[Layout], wanted: str) -> Layout | None:
+def _named_by_user(source: Source, found: list[TableLayout], wanted: str) -> TableLayout | None:
     if wanted == "." and source.is_json:
         found = tables_in(source, source.document, forced=True)
         return with_samples(found[0]) if found and not found[0].table.name else None
@@ -98,8 +98,8 @@ def _named_by_user(source: Source, found: list[Layout], wanted: str) -> Layout |
     return next((it for it in inner if it.table.inner_name == wanted), None)
 
 
-def _is_worth_reading(layout: Layout, found: list[Layout]) -> bool:
-    """A table that is alone is read whatever it holds. Beside others it may be their data set."""
+def _is_worth_reading(layout: TableLayout, found: list[TableLayout]) -> bool:
+    """Whether to read a file's only table, which beside other files may be their data set."""
     source = layout.table.source
     is_object = layout.table.is_whole_json and isinstance(source.document, dict)
     if not is_object or source.suffix != ".json":
@@ -114,7 +114,7 @@ def _is_worth_reading(layout: Layout, found: list[Layout]) -> bool:
     return bool(has_own_task) and layout.has_verdict and layout.has_results
 
 
-def _wrapped(whole: Layout, inner: list[Layout]) -> list[Layout]:
+def _wrapped(whole: TableLayout, inner: list[TableLayout]) -> list[TableLayout]:
     """The tables of results inside one JSON object, unless it is itself one rollout."""
     source = whole.table.source
     inner = [it for it in inner if not lists_failures(it) or _has_rival(it, inner)]
@@ -133,7 +133,7 @@ def _wrapped(whole: Layout, inner: list[Layout]) -> list[Layout]:
     return with_tasks if is_asked_for and with_tasks[0].has("prompt", "score") else []
 
 
-def _is_wrapped(layout: Layout, whole: Layout) -> bool:
+def _is_wrapped(layout: TableLayout, whole: TableLayout) -> bool:
     """Whether a table holds the results, though the object around it looks like one too."""
     table = layout.table
     if (whole.mapping and not layout.mapping) or not layout.has_task:
@@ -142,7 +142,7 @@ def _is_wrapped(layout: Layout, whole: Layout) -> bool:
         return True
     if table.is_new and (whole.has("prompt") or not layout.has_results):
         return False
-    document, own = table.source.document, Layout(whole.table, {}).known
+    document, own = table.source.document, TableLayout(whole.table, {}).known
     outermost = table.name.partition(".")[0] if table.name not in document else table.name
     if outermost != table.name and (is_of_parts(outermost) or outermost in own.values()):
         return False
@@ -150,26 +150,26 @@ def _is_wrapped(layout: Layout, whole: Layout) -> bool:
     return holds_rows(document, own, _key_of(layout), layout.names, size)
 
 
-def _key_of(layout: Layout) -> str:
+def _key_of(layout: TableLayout) -> str:
     return (layout.table.name or "").rpartition(".")[2]
 
 
-def _was_always_read(layout: Layout) -> bool:
+def _was_always_read(layout: TableLayout) -> bool:
     return not layout.table.is_new and "score" in layout.known and layout.has_known_results
 
 
-def lists_failures(layout: Layout) -> bool:
+def lists_failures(layout: TableLayout) -> bool:
     """Whether it has only the rollouts that went wrong, and so gives no figures of the run."""
     if not (_FAILURES.search(folded(_key_of(layout))) and layout.has_results):
         return False
     return not (layout.taken and layout.taken.is_verdict and layout.taken.varies)
 
 
-def _has_rival(layout: Layout, tables: list[Layout]) -> bool:
+def _has_rival(layout: TableLayout, tables: list[TableLayout]) -> bool:
     return any(it is not layout and it.has_results and not lists_failures(it) for it in tables)
 
 
-def _best(tables: list[Layout]) -> list[Layout]:
+def _best(tables: list[TableLayout]) -> list[TableLayout]:
     """The likeliest table, and those like it. A table of tasks beside scored ones is not a run."""
     if len(tables) < 2 or is_database(tables[0].table.source):
         return [it for it in tables if "score" in it.known] or tables
@@ -193,23 +193,25 @@ def _best(tables: list[Layout]) -> list[Layout]:
     if not best.score and {verdict_of(it) for it in labels} == {True, False}:
         ours, labels = "status", ["passed" if verdict_of(it) else "failed" for it in labels]
     return [
-        Layout(replace(it.table, label=(ours, label)))
+        TableLayout(replace(it.table, label=(ours, label)))
         for it, label in zip(tables, labels, strict=True)
     ]
 
 
-def _likelihood(layout: Layout) -> tuple[bool, ...]:
-    is_named = bool(layout.taken and layout.taken.kind < Kind.FLAG) or "score" in layout.known
+def _likelihood(layout: TableLayout) -> tuple[bool, ...]:
+    is_named = bool(layout.taken and layout.taken.kind < ScoreKind.FLAG) or "score" in layout.known
     return bool(layout.mapping), _was_always_read(layout), is_named, layout.has("score")
 
 
-def _tasks_of(layout: Layout) -> set[str | None]:
+def _tasks_of(layout: TableLayout) -> set[str | None]:
     path = layout.names.get("task") or layout.names.get("prompt") or layout.names.get("messages")
     found = (at_path(row, path) if path else at for at, row in enumerate(layout.table.preview()))
     return {as_text(it) for it in found if it is not ABSENT}
 
 
-def _is_excerpt(layout: Layout, tables: list[Layout], tasks: dict[int, set[str | None]]) -> bool:
+def _is_excerpt(
+    layout: TableLayout, tables: list[TableLayout], tasks: dict[int, set[str | None]]
+) -> bool:
     own = tasks[id(layout)]
     return bool(_EXCERPT.search(folded(_key_of(layout)))) and any(
         own < tasks[id(it)] or (own == tasks[id(it)] and lists_failures(layout))

@@ -18,7 +18,7 @@ from ...jsontext import decode, without_surrogates
 from ...locations import download
 from ...remote.urls import is_remote
 from ..source import Record, Source
-from .table import Table
+from .table import RecordTable
 
 _MEMORY = "2GB"  # a row group of long transcripts is decompressed whole
 _BATCH_ROWS = 256
@@ -26,12 +26,12 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 @lru_cache(maxsize=1)  # several readers ask about one file in turn
-def parquet_table(source: Source) -> Table:
-    return Table(source, _parquet_records)
+def parquet_table(source: Source) -> RecordTable:
+    return RecordTable(source, _parquet_records)
 
 
-def database_tables(source: Source) -> list[Table]:
-    """Its tables, but not its views: those would run a stranger's SQL."""
+def database_tables(source: Source) -> list[RecordTable]:
+    """A DuckDB file's tables, but not its views: those would run a stranger's SQL."""
     source.companion(Path(f"{source.path}.wal"))
     with _attached(source) as connection:
         found = connection.execute(
@@ -42,7 +42,9 @@ def database_tables(source: Source) -> list[Table]:
     for schema, table in found:
         name = table if schema == "main" else f"{schema}.{table}"
         relation = f"theirs.{identifier(schema)}.{identifier(table)}"
-        tables.append(Table(source, partial(_table_records, relation=relation, name=name), name))
+        tables.append(
+            RecordTable(source, partial(_table_records, relation=relation, name=name), name)
+        )
     return tables
 
 

@@ -12,7 +12,7 @@ from ...errors import UnreadableError
 from ..source import Record, Source
 from .everyday import meaning_of
 from .names import VERDICTS, claims
-from .table import Table
+from .table import RecordTable
 
 SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = ",;\t|"
@@ -26,7 +26,7 @@ _TOTAL = re.compile(r"(Grand [Tt]otal|Totals?|TOTALS?|Average|AVERAGE|Mean|MEAN|
 _ALSO_VALUES = {"error", "exception", "success", *VERDICTS}
 
 
-def delimited_table(source: Source) -> Table:
+def delimited_table(source: Source) -> RecordTable:
     mapped = mapped_names(source)
 
     def likeness(line: str) -> tuple[int, bool]:
@@ -44,11 +44,11 @@ def delimited_table(source: Source) -> Table:
     except csv.Error:  # a single column
         delimiter, spaced = "\t" if source.suffix == ".tsv" else ",", False
     read = partial(_records, above=lines.index(header), delimiter=delimiter, spaced=spaced)
-    return Table(source, read, delimiter=delimiter)
+    return RecordTable(source, read, delimiter=delimiter)
 
 
 def may_be_delimited(source: Source) -> bool:
-    """For a file whose name does not say so. In a folder, its first line must be the header."""
+    """Whether a file with no telling suffix may be CSV. In a folder, it must open with a header."""
     if b"\0" in source.head:
         return False
     first = source.head.partition(b"\n")[0].decode(errors="replace")
@@ -60,7 +60,7 @@ def mapped_names(source: Source) -> set[str]:
 
 
 def likeness_to_header(mapped: set[str], cells: list[str]) -> tuple[int, bool]:
-    """A title may stand above the header, which is the line with most names that we know."""
+    """How much a line looks like the header: mainly, how many of its names we know."""
     cells = [cell.strip().strip('"').casefold() for cell in cells]
     names = tuple(cell for cell in cells if cell and not cell.endswith(":"))
     known = (claims(names).keys() - _ALSO_VALUES) | mapped.intersection(names)
@@ -125,7 +125,7 @@ def _records(source: Source, *, above: int, delimiter: str, spaced: bool) -> Ite
 
 
 def _is_like(header: list[str], cells: list[str]) -> bool:
-    """A header that was joined on may have gone through the script that scored the rows."""
+    """Whether a row is the header again, perhaps altered by the script that scored the rows."""
     if cells[:1] != header[:1] and cells[1:2] != header[1:2]:
         return False
     alike = sum(bool(name) and name == cell for name, cell in zip(header, cells, strict=False))
@@ -133,13 +133,13 @@ def _is_like(header: list[str], cells: list[str]) -> bool:
 
 
 def _is_a_row(cells: list[str]) -> bool:
-    """`True` may name a column, but hardly beside no name that we know."""
+    """Whether a first line is data: it has `True` or `False`, and no name that we know."""
     others = tuple(it for it in cells if it not in ("True", "False", "TRUE", "FALSE"))
     return len(others) < len(cells) and not (claims(others) or any(map(meaning_of, others)))
 
 
 def is_total(cells: list[str]) -> bool:
-    """A line that a spreadsheet's user added: a word such as Total, then numbers alone."""
+    """Whether a spreadsheet's user added the line: a word such as Total, then numbers alone."""
     return bool(_TOTAL.fullmatch(cells[0].strip())) and not re.search(
         r"[^\W\d]", "".join(cells[1:])
     )

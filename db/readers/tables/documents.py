@@ -6,33 +6,34 @@ from functools import partial
 from typing import Any
 
 from ..source import Record, Source
-from .layout import Layout
+from ..values import JsonObject
+from .layout import TableLayout
 from .names import claims
 from .numbers import verdict_of
 from .samples import singular
 from .split import is_split, split_records
-from .table import SAMPLE_ROWS, Table
+from .table import SAMPLE_ROWS, RecordTable
 from .wrappers import said_of_rows
 
 _DEPTH = 12
 _NUMBER = re.compile(r"\d+")
 _MANY_IDS = 12
 
-Object = dict[str, Any]
 
-
-def tables_in(source: Source, value: Any, path: str = "", *, forced: bool = False) -> list[Layout]:
-    """With `forced`, the user has said that the rows lie here."""
+def tables_in(
+    source: Source, value: Any, path: str = "", *, forced: bool = False
+) -> list[TableLayout]:
+    """The tables in a JSON value. With `forced`, the user has said that the rows lie here."""
     return list(_tables(source, value, path, (), forced))
 
 
 def _tables(
-    source: Source, value: Any, path: str, wrappers: tuple[Object, ...], forced: bool = False
-) -> Iterator[Layout]:
-    def layout(read: Any, *more: Object) -> Layout:
-        table = Table(source, read, path or None, is_flat=False, wrappers=(*wrappers, *more))
+    source: Source, value: Any, path: str, wrappers: tuple[JsonObject, ...], forced: bool = False
+) -> Iterator[TableLayout]:
+    def layout(read: Any, *more: JsonObject) -> TableLayout:
+        table = RecordTable(source, read, path or None, is_flat=False, wrappers=(*wrappers, *more))
         table.is_new = len(wrappers) != 1 or not isinstance(value, list)
-        return Layout(table)
+        return TableLayout(table)
 
     prefix = f"{path}:" if path else ""
     if isinstance(value, list):
@@ -59,7 +60,7 @@ def _tables(
             yield from _tables(source, inner, f"{path}.{key}" if path else key, (*wrappers, value))
 
 
-def keyed_by_ids(document: Object) -> str | None:
+def keyed_by_ids(document: JsonObject) -> str | None:
     """The path of an object whose keys look like ids, though its values are not like results."""
     inner = ((key, it) for key, it in document.items() if isinstance(it, dict))
     return next((path for path, it in ((".", document), *inner) if _are_ids(it)), None)
@@ -69,8 +70,8 @@ def _listed(items: list[Any], prefix: str, _: Source) -> Iterator[Record]:
     return ((f"{prefix}{number}", item) for number, item in enumerate(items, 1))
 
 
-def _columns_in(value: Object) -> dict[str, list[Any]]:
-    """A list for each column, or an object with the rows' numbers, as pandas writes by default."""
+def _columns_in(value: JsonObject) -> dict[str, list[Any]]:
+    """An object's columns: a list for each, or an object by row number, as pandas writes them."""
     lists = {key: it for key, it in value.items() if isinstance(it, list) and len(it) > 1}
     first = next(iter(value.values()))
     is_indexed = isinstance(first, dict) and len(first) > 1 and all(map(str.isdecimal, first))
@@ -90,7 +91,7 @@ def _across(columns: dict[str, list[Any]], prefix: str, _: Source) -> Iterator[R
         yield f"{prefix}{number}", dict(zip(columns, cells, strict=True))
 
 
-def _keyed_in(value: Object, forced: bool) -> Object:
+def _keyed_in(value: JsonObject, forced: bool) -> JsonObject:
     """The entries that are alike, where little else lies beside them."""
     entries = {key: it for key, it in value.items() if isinstance(it, dict) and it}
     if not entries:
@@ -111,7 +112,7 @@ def _keyed_in(value: Object, forced: bool) -> Object:
     return rows if forced or (len(rows) > 1 and 2 * len(rows) >= len(value)) else {}
 
 
-def _hold_samples(entries: list[Object]) -> bool:
+def _hold_samples(entries: list[JsonObject]) -> bool:
     """Whether each has scored objects under names of its own, as `p1_try2` is."""
     first, last = entries[0], entries[-1]
     if first is last or not first.keys().isdisjoint(last):
@@ -124,7 +125,7 @@ def _is_a_word(key: str) -> bool:
     return key.replace("_", "").isalpha()
 
 
-def _are_ids(keys: Object, forced: bool = False) -> bool:
+def _are_ids(keys: JsonObject, forced: bool = False) -> bool:
     if forced or len(keys) < 2 or not all(map(_NUMBER.search, keys)):
         return forced
     shapes = {_NUMBER.sub("#", key) for key in keys}
@@ -132,7 +133,7 @@ def _are_ids(keys: Object, forced: bool = False) -> bool:
     return not is_metric and (len(shapes) == 1 or len(keys) > _MANY_IDS)
 
 
-def _keyed(entries: Object, prefix: str, _: Source) -> Iterator[Record]:
+def _keyed(entries: JsonObject, prefix: str, _: Source) -> Iterator[Record]:
     for number, (key, entry) in enumerate(entries.items(), 1):
         for row in entry if isinstance(entry, list) else [entry]:
             row = row if isinstance(row, dict) else {"result": row}
@@ -140,8 +141,8 @@ def _keyed(entries: Object, prefix: str, _: Source) -> Iterator[Record]:
             yield f"{prefix}{number}", row if has_own else {"id": key} | row
 
 
-def _is_keyed_by_task(found: Layout, entries: Object) -> bool:
-    """The keys may instead be models or categories, each with its figures or its own rows."""
+def _is_keyed_by_task(found: TableLayout, entries: JsonObject) -> bool:
+    """Whether the keys are tasks, not models or categories with their own figures or rows."""
     first = next(iter(entries.values()))
     if isinstance(first, list):
         asked = [found.names[it] for it in ("task", "prompt") if it in found.names]

@@ -153,7 +153,7 @@ def _meaning(path: str) -> tuple[str, tuple[int, int]] | None:
 
 
 def _meaning_within(parent: str, name: str, ours: str | None) -> str | None:
-    """A judge has a prompt, a reply and a model too, so only some objects are looked into."""
+    """Our key for a name inside an object. Few objects count, as a judge has a prompt too."""
     if _OF_THE_TRUTH.fullmatch(parent):
         return "expected" if ours == "expected" or _REPLY.fullmatch(name) else None
     if _OF_THE_REPLY.fullmatch(parent):
@@ -180,7 +180,7 @@ def _is_chat(value: Any) -> bool:
 
 
 def _actual_beside_predicted(columns: Columns) -> dict[str, str]:
-    """Beside `expected_x`, an `actual_x` is the model's. Beside `predicted_x`, it is the truth."""
+    """The mapping for `actual_x` beside `predicted_x`, where the actual value is the truth."""
     names = {folded(path): path for path in columns if "." not in path}
     pairs = (
         {"expected": path, "answer": names[predicted]}
@@ -193,7 +193,7 @@ def _actual_beside_predicted(columns: Columns) -> dict[str, str]:
 
 
 def _expected_beside_answer(columns: Columns, has: set[str], used: set[str]) -> dict[str, str]:
-    """A `label` beside a prediction, or the one pair such as `expected_city` and `actual_city`."""
+    """The mapping for a `label` beside a prediction, or for one `expected_x` and `actual_x`."""
     free = {folded(path): path for path in columns if "." not in path and path not in used}
     if "answer" in has:
         return {"expected": free["label"]} if "label" in free and prediction_in(columns) else {}
@@ -208,7 +208,7 @@ def _expected_beside_answer(columns: Columns, has: set[str], used: set[str]) -> 
 
 
 def _are_verdicts(path: str, columns: Columns) -> bool:
-    """`correct` holds either whether the answer was right, or the right answer."""
+    """Whether a column is `correct` and holds verdicts. It may instead hold the right answer."""
     return folded(path) == "correct" and all(
         verdict_of(it) is not None or as_number(it) in (0, 1) for it in columns[path]
     )

@@ -8,13 +8,13 @@ from typing import Any
 from ...rollout import STATUSES
 from ..values import as_number, as_text
 from .everyday import everyday_names, loose_task_in, prediction_in
-from .groups import id_within_task, way_of_running, ways_among
+from .grouping_columns import id_within_task, way_of_running, ways_among
 from .names import ABSENT, EVERY, at_path, claims, folded
 from .numbers import is_blank, verdict_of
 from .paths import Columns, columns_in, words_in
 from .records import RowReader
-from .scores import Candidate, Kind, candidates_in, is_a_judges, likeliest
-from .table import SAMPLE_ROWS, Table
+from .scores import ScoreCandidate, ScoreKind, candidates_in, is_a_judges, likeliest
+from .table import SAMPLE_ROWS, RecordTable
 
 WEIGHED_ROWS, SEARCHED_ROWS = 100, 5000
 _SURE_SCORES = ("score", "reward", "totalreward", "finalscore")
@@ -24,9 +24,9 @@ _OF_MANY = {"avg", "mean", "average", "rate", "std", "n", "num", "count", "total
 _MOST_COMPONENTS = 16
 
 
-class Layout:
-    def __init__(self, table: Table, mapping: dict[str, str] | None = None) -> None:
-        """Without a mapping, it takes as much of the user's as fits the first rows."""
+class TableLayout:
+    def __init__(self, table: RecordTable, mapping: dict[str, str] | None = None) -> None:
+        """With no `mapping`, as much of the user's is taken as fits the first rows."""
         self.table = table
         options = table.source.scan.options
         if mapping is None:
@@ -116,12 +116,12 @@ class Layout:
 
     @cached_property
     def inner_id(self) -> str | None:
-        """Set where the column `task` holds a category."""
+        """The column that tells questions apart, where the column `task` holds a category."""
         is_open = self.may_misname_task and not self.is_export
         return id_within_task(self.rows, self.names) if is_open else None
 
     def _answer_as_expected(self, names: dict[str, str]) -> dict[str, str]:
-        """A data set's `answer` stays in its rows when the model's is added."""
+        """The mapping for `answer`, where that is the data set's own and not the model's."""
         answer = names.get("answer", "")
         if folded(answer) != "answer" or names.get("task") == "task":
             return {}
@@ -132,14 +132,14 @@ class Layout:
         # An answer that was taken from a wrong reply would be found in it.
         is_found = [
             (as_text(row[answer]) or "").casefold()
-            in str(at_path(row, names["completion"])).lower()
+            in str(at_path(row, names["completion"])).casefold()
             for row in self.rows
             if row.get(answer) and _is_nought(at_path(row, names["score"]))
         ]
         return {"expected": answer} if 2 * sum(is_found) < len(is_found) else {}
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[ScoreCandidate]:
         """The columns that could be the score, the likeliest first."""
         names = self.known | self.inferred
         free = ("score",) if names.get("task") == "task" else ("score", "status")
@@ -149,7 +149,7 @@ class Layout:
             {path: values for path, values in self.columns.items() if path not in used},
             len(self.rows),
         )
-        return [it for it in found if it.kind <= Kind.VERDICT or not it.path.startswith(given)]
+        return [it for it in found if it.kind <= ScoreKind.VERDICT or not it.path.startswith(given)]
 
     @cached_property
     def _named_score(self) -> str | None:
@@ -163,7 +163,7 @@ class Layout:
         return folded(name or "") in _SURE_SCORES and self._is_readable(name)
 
     def _is_readable(self, name: str | None) -> bool:
-        """A column with no values yet may have them further down."""
+        """Whether a column's values can be scores. One with none yet may have them further down."""
         values = [row[name] for row in self.table.sample if name and not is_blank(row.get(name))]
         is_beside_answer = folded(name or "") == "correct" and prediction_in(self.table.sample[0])
         if is_beside_answer and any((as_number(it) or 0) > 1 for it in values):
@@ -176,7 +176,7 @@ class Layout:
 
     @cached_property
     def guess(self) -> str | None:
-        """The score, where no name settles it."""
+        """The path of the score, where no name settles it."""
         if self.is_export or self._has_sure_score or "score" in self.mapping:
             return None
         name, best = self._named_score, likeliest(self.candidates)
@@ -184,15 +184,15 @@ class Layout:
             is_whole = len(self.rows) < SAMPLE_ROWS
             return best.path if best and (is_whole or not self._names_a_score_later()) else None
         if not self._is_readable(name):
-            return best.path if best and best.kind <= Kind.METRIC else None
+            return best.path if best and best.kind <= ScoreKind.METRIC else None
         rivals = [it for it in self.candidates if it.path != name and is_a_judges(it)]
         return rivals[0].path if rivals and self._says_nothing(name, rivals[0]) else None
 
     def _names_a_score_later(self) -> bool:
         return any("score" in claims(tuple(row)).values() for row in self.table.preview())
 
-    def _says_nothing(self, name: str, rival: Candidate) -> bool:
-        """No free text matches exactly, and `success` may only say that every call returned."""
+    def _says_nothing(self, name: str, rival: ScoreCandidate) -> bool:
+        """Whether `exact_match` is always false, as for free text, or `success` always true."""
         value = {"exactmatch": False, "success": True}.get(folded(name))
         if value is None or (rival.is_verdict and not rival.varies and value):
             return False
@@ -204,12 +204,12 @@ class Layout:
         return self.guess or self.known.get("score")
 
     @cached_property
-    def parts(self) -> list[Candidate]:
+    def parts(self) -> list[ScoreCandidate]:
         """The score and its rivals, where it has any. They are kept as components."""
         if self._has_sure_score:
             return []
         status = self.known.get("status")
-        named = [it for it in self.candidates if it.kind <= Kind.METRIC and it.path != status]
+        named = [it for it in self.candidates if it.kind <= ScoreKind.METRIC and it.path != status]
         named = [it for it in named if it is self.taken or f".{EVERY}." not in it.path]
         if (taken := self.taken) and taken.is_verdict:
             named = [it for it in named if it is taken or not _says_it_again(it, taken)]
@@ -238,7 +238,7 @@ class Layout:
         return known | self.inferred | ({"score": self.guess} if self.guess else {})
 
     def has(self, *ours: str) -> bool:
-        """Whether it has any of these."""
+        """Whether it has a column for any of these keys of ours."""
         return not self.names.keys().isdisjoint(ours)
 
     @property
@@ -247,17 +247,17 @@ class Layout:
 
     @property
     def has_reply(self) -> bool:
-        """Beside a question and nothing else, an answer is a data set's."""
+        """Whether it has what the model said. An answer beside only a question is a data set's."""
         beside = ("expected", "score", "latency_s", "output_tokens")
         return self.has("completion") or (self.has("answer") and self.has(*beside))
 
     @cached_property
-    def taken(self) -> Candidate | None:
+    def taken(self) -> ScoreCandidate | None:
         return next((it for it in self.candidates if it.path == self.score), None)
 
     @property
     def has_verdict(self) -> bool:
-        return bool(self.taken and self.taken.is_verdict and self.taken.kind < Kind.METRIC)
+        return bool(self.taken and self.taken.is_verdict and self.taken.kind < ScoreKind.METRIC)
 
     @property
     def is_numbered(self) -> bool:
@@ -308,13 +308,13 @@ class Layout:
             return False
         if self.has_reply or "score" in self.known:
             return True
-        if not self.taken or self.taken.kind > Kind.METRIC:
+        if not self.taken or self.taken.kind > ScoreKind.METRIC:
             return False
         return self.has_verdict or self.has("prompt") or (len(self.rows) > 1 and bool(self.parts))
 
 
-def _says_it_again(other: Candidate, verdict: Candidate) -> bool:
-    """As a `result` does beside `passed`."""
+def _says_it_again(other: ScoreCandidate, verdict: ScoreCandidate) -> bool:
+    """Whether a column only repeats the verdict, as a `result` does beside `passed`."""
     is_in_words = other.is_verdict and other.path.casefold() in ("result", "outcome")
     return is_in_words or (verdict.varies and other.values == verdict.values)
 

@@ -65,7 +65,7 @@ _LONGEST_LISTED = 40
 
 
 def folded(name: str) -> str:
-    """What `Task ID`, `taskId` and `task_id` have in common."""
+    """A name without case or separators, the same for `Task ID`, `taskId` and `task_id`."""
     return _BETWEEN_WORDS.sub("", name).casefold()
 
 

@@ -27,7 +27,7 @@ _OUTCOMES = {
     **dict.fromkeys(("failure", "fallo", "incorrecto", "incorrecta", "错误"), False),
 }
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
-"""1,234 and 1.234: a thousand and more, or one and a bit."""
+"""A number such as 1,234 or 1.234, whose mark may be for thousands or for decimals."""
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([.,'’\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _FRACTION = re.compile(r"(\d{1,6}(?:\.\d+)?) ?/ ?([1-9]\d{0,5})")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+%?")
@@ -58,7 +58,7 @@ def verdict_of(value: Any) -> bool | None:
 
 
 def fraction_in(text: str) -> float | None:
-    """`9/10`."""
+    """The value of a text such as `9/10`."""
     found = _FRACTION.fullmatch(text.strip())
     return float(found[1]) / int(found[2]) if found and float(found[1]) <= int(found[2]) else None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from .checks import verdict_key_in
+from .check_lists import verdict_key_in
 from .names import EVERY, at_path, name_of_item, structure_in
 
 Columns = dict[str, list[Any]]
@@ -19,7 +19,7 @@ _WORD = re.compile(r"[A-Z]?[a-z]+\d?(?!\d)|[A-Z]?[a-z]+|[A-Z]+\d?(?![a-z])|\d+|[
 
 
 def columns_in(records: list[dict[str, Any]], closed: set[str]) -> Columns:
-    """`closed` has the keys that are not looked into."""
+    """The values at each path of some records. The keys in `closed` are not looked into."""
     columns: Columns = {}
     for record in records:
         for key, value in record.items():
@@ -47,5 +47,5 @@ def _below(path: str, value: Any, depth: int) -> Iterator[tuple[str, Any]]:
 
 @lru_cache(maxsize=4096)
 def words_in(path: str) -> tuple[str, ...]:
-    """`eval.isCorrect` has eval, is and correct."""
+    """The words of a path, in lower case: `eval.isCorrect` has eval, is and correct."""
     return tuple(word.casefold() for word in _WORD.findall(path))

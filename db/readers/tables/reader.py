@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import UnreadableError
-from ...findings import Problem
+from ...file_notes import Problem
 from ...rollout import Rollout
 from ..source import Reader, Source
 from . import advice
 from .advice import why_unknown
 from .choosing import PARQUET_MAGIC, choice_in, is_database
-from .layout import Layout
+from .conversion import TableReading
+from .layout import TableLayout
 from .names import ABSENT, MAPPABLE, at_path, listing
-from .reading import TableReading
 from .records import NEWER, NO_TASK
-from .table import Table
+from .table import RecordTable
 from .wrappers import stated_count
 
 __all__ = ["MAPPABLE", "READER", "rollouts_in", "why_unknown"]
@@ -26,7 +26,7 @@ def _recognises(source: Source) -> bool:
 
 
 def _passes_over(source: Source) -> bool:
-    """What Spark leaves beside its shards, and the shards that came out empty."""
+    """Whether a file is one that Spark leaves beside its shards, or an empty shard."""
     if source.head.startswith(PARQUET_MAGIC):
         return not choice_in(source).found[0].table.sample
     return source.path.name == "_SUCCESS" or source.path.name.endswith(".parquet.crc")
@@ -49,15 +49,15 @@ def _read(source: Source) -> Iterator[Rollout]:
             yield rollout
 
 
-def rollouts_in(table: Table) -> Iterator[Rollout]:
-    return _rollouts(Layout(table), is_only=True)
+def rollouts_in(table: RecordTable) -> Iterator[Rollout]:
+    return _rollouts(TableLayout(table), is_only=True)
 
 
-def _rollouts(layout: Layout, *, is_only: bool) -> Iterator[Rollout]:
+def _rollouts(layout: TableLayout, *, is_only: bool) -> Iterator[Rollout]:
     table, source = layout.table, layout.table.source
     mapping = _mapping_that_fits(table)
     if mapping != layout.mapping:
-        layout = Layout(table, mapping)
+        layout = TableLayout(table, mapping)
     reading = TableReading(layout)
     reader, choice = reading.reader, reading.choice
     source.scores += [choice] if choice else []
@@ -89,10 +89,10 @@ def _rollouts(layout: Layout, *, is_only: bool) -> Iterator[Rollout]:
     elif needs_score and "score" not in odd:
         source.warn(advice.missing("score", layout))
     if is_only and table.wrappers and (stated := stated_count(table.wrappers, count)):
-        source.warn(f"{stated}, but {table.name or 'the file'} has only {count:,} rows")
+        source.doubt(f"{stated}, but {table.name or 'the file'} has only {count:,} rows")
 
 
-def _mapping_that_fits(table: Table) -> dict[str, str]:
+def _mapping_that_fits(table: RecordTable) -> dict[str, str]:
     """The user's mapping, less the paths that lead nowhere in this table."""
     source = table.source
     if table.sample and all("rollscope" in record for record in table.sample):
@@ -113,7 +113,7 @@ def _mapping_that_fits(table: Table) -> dict[str, str]:
     return mapping
 
 
-def _refuse(layout: Layout) -> None:
+def _refuse(layout: TableLayout) -> None:
     """Give one reason for a table with no rollouts, in place of the same one for each row."""
     source = layout.table.source
     reasons = [problem.reason for problem in source.problems if problem.skipped]

@@ -30,7 +30,7 @@ from .blame import place_blame
 from .names import ABSENT, VERDICTS, at_path, claims, key_like
 from .numbers import Numbers, OddValueError, is_blank, truth_of, verdict_of
 from .scores import is_a_reason
-from .table import Table
+from .table import RecordTable
 
 NO_TASK = "no task"
 NEWER = "written by a newer rollscope"
@@ -56,7 +56,7 @@ _EPOCH_MILLISECONDS = 1e11
 class RowReader:
     """Turns the records of one table into rollouts."""
 
-    def __init__(self, table: Table, mapping: dict[str, str], *, task_is_set: bool) -> None:
+    def __init__(self, table: RecordTable, mapping: dict[str, str], *, task_is_set: bool) -> None:
         self._table = table
         self._mapping = mapping
         self._mapped = tuple(mapping)
@@ -332,8 +332,10 @@ def _text(value: Any) -> str:
 
 
 def _status(value: Any) -> str | None:
-    if value in STATUSES or is_blank(value):
-        return value if value in STATUSES else None
+    if value in STATUSES:
+        return value
+    if is_blank(value):
+        return None
     word = _name(value).strip().casefold()
     # These may only say how the call went.
     if not _OF_A_CALL.search(word) and (truth := verdict_of(value)) is not None:

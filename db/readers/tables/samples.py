@@ -6,23 +6,22 @@ from typing import Any
 
 from ...errors import UnreadableError
 from ...jsontext import decode_or
-from ..values import as_number
+from ..values import JsonObject, as_number
 from .everyday import meaning_of
-from .layout import Layout
+from .layout import TableLayout
 from .names import claims
 from .numbers import verdict_of
 from .paths import columns_in
-from .scores import Kind, candidates_in, is_qualified
+from .scores import ScoreKind, candidates_in, is_qualified
 from .systems import systems_in
 from .wrappers import holds_rows, is_of_parts, label_in, said_of_rows
 
-Row = dict[str, Any]
 _OF_A_SAMPLE = ("completion", "answer", "latency_s", "cost_usd", "output_tokens", "error")
 _OWN_LISTS = ("messages", "checks", "labels", "components", "prompt", "expected", "metadata")
 
 
 def singular(key: str) -> str:
-    """`responses` and `response_list` hold a `response` each."""
+    """The name of one item of a list: `response` for `responses` and `response_list`."""
     for ending in ("_list", "s"):
         if key.endswith(ending) and _ours(bare := key.removesuffix(ending)):
             return bare
@@ -33,7 +32,7 @@ def _ours(key: str) -> str | None:
     return claims((key,)).get(key) or meaning_of(key)
 
 
-def with_samples(layout: Layout) -> Layout:
+def with_samples(layout: TableLayout) -> TableLayout:
     """The table with a row for each sample, where its rows hold several."""
     if layout.is_export:
         return layout
@@ -44,7 +43,7 @@ def with_samples(layout: Layout) -> Layout:
     return with_samples(found) if found and layout.table.samples is None else found or layout
 
 
-def inner_lists(layout: Layout) -> dict[str, Layout]:
+def inner_lists(layout: TableLayout) -> dict[str, TableLayout]:
     """For each key under which the rows hold objects, the table of those."""
     own = {layout.known.get(ours) for ours in _OWN_LISTS}
     keys = {
@@ -57,27 +56,27 @@ def inner_lists(layout: Layout) -> dict[str, Layout]:
     return {key: _split_by(layout, partial(_inner_rows, key), name + key) for key in keys}
 
 
-def _split_by(layout: Layout, split: Any, inner_name: str | None = None) -> Layout:
+def _split_by(layout: TableLayout, split: Any, inner_name: str | None = None) -> TableLayout:
     table = layout.table
 
-    def samples(record: Row) -> list[Row]:
+    def samples(record: JsonObject) -> list[JsonObject]:
         return [sample for row in table.rows_in(record) for sample in split(row)]
 
-    return Layout(replace(table, samples=samples, inner_name=inner_name or table.inner_name))
+    return TableLayout(replace(table, samples=samples, inner_name=inner_name or table.inner_name))
 
 
-def _by_system(layout: Layout) -> Layout | None:
+def _by_system(layout: TableLayout) -> TableLayout | None:
     if not (systems := systems_in(layout)):
         return None
     table = _split_by(layout, systems.rows_in).table
-    return Layout(replace(table, systems=systems))
+    return TableLayout(replace(table, systems=systems))
 
 
-def _holds_rollouts(outer: Layout, key: str, inner: Layout) -> bool:
+def _holds_rollouts(outer: TableLayout, key: str, inner: TableLayout) -> bool:
     if outer.has("messages") or any(path.startswith(f"{key}.") for path in outer.mapping.values()):
         return False
     rows = [it for row in outer.table.sample for it in _objects(row.get(key))]
-    own = Layout(replace(outer.table, read=lambda _: (("", it) for it in rows), samples=None))
+    own = TableLayout(replace(outer.table, read=lambda _: (("", it) for it in rows), samples=None))
     has_reply = any(outer.names.get(ours, key) != key for ours in ("completion", "answer"))
     if "score" in outer.known and outer.has_task:
         if outer.has("prompt"):
@@ -94,11 +93,11 @@ def _holds_rollouts(outer: Layout, key: str, inner: Layout) -> bool:
     return own.has("score") and (own.has_reply or (own.has("prompt") and not outer.has("prompt")))
 
 
-def _objects(value: Any) -> list[Row]:
+def _objects(value: Any) -> list[JsonObject]:
     return [it for it in value if isinstance(it, dict)] if isinstance(value, list) else []
 
 
-def _inner_rows(key: str, row: Row) -> list[Row]:
+def _inner_rows(key: str, row: JsonObject) -> list[JsonObject]:
     items = row.get(key)
     if not isinstance(items, list) or not all(isinstance(it, dict) for it in items):
         raise UnreadableError(f"{key} is not a list of objects")
@@ -121,7 +120,7 @@ def _inner_rows(key: str, row: Row) -> list[Row]:
         ]
     # A sample's own id is no task, and the row's figures are no sample's.
     figures = {
-        it.path for it in candidates_in(columns_in([row], set(row)), 1) if it.kind < Kind.FLAG
+        it.path for it in candidates_in(columns_in([row], set(row)), 1) if it.kind < ScoreKind.FLAG
     }
     shared = {k: it for k, it in row.items() if k != key and k not in figures}
     return [
@@ -130,14 +129,14 @@ def _inner_rows(key: str, row: Row) -> list[Row]:
     ]
 
 
-def _with(row: Row, shared: Row) -> Row:
+def _with(row: JsonObject, shared: JsonObject) -> JsonObject:
     own = set(claims(tuple(row)).values())
     theirs = claims(tuple(shared))
     return {key: it for key, it in shared.items() if theirs.get(key) not in own} | row
 
 
-def _side_by_side(layout: Layout) -> Layout | None:
-    """Lists of one length, with a reply or a verdict for each sample."""
+def _side_by_side(layout: TableLayout) -> TableLayout | None:
+    """The table of samples, where a row has lists of one length with their replies or verdicts."""
     row = next((it for it in layout.table.sample if any(map(_list_in, it.values()))), {})
     lists = {key: found for key, value in row.items() if (found := _list_in(value))}
     replies = [key for key in lists if _ours(singular(key)) in ("completion", "answer")]
@@ -149,7 +148,7 @@ def _side_by_side(layout: Layout) -> Layout | None:
         )
         and _ours(singular(key)) in (None, "score")
     }
-    judging = {it.path for it in candidates_in(numbers, 1) if it.kind < Kind.FLAG}
+    judging = {it.path for it in candidates_in(numbers, 1) if it.kind < ScoreKind.FLAG}
     scores = [key for key in lists if singular(key) in judging]
     if not scores or (layout.taken and "score" in layout.known):
         return None
@@ -174,7 +173,7 @@ def _list_in(value: Any) -> list[Any]:
     return value if isinstance(value, list) and dict not in map(type, value) else []
 
 
-def _zipped(names: dict[str, str], row: Row) -> list[Row]:
+def _zipped(names: dict[str, str], row: JsonObject) -> list[JsonObject]:
     lists = {name: found for key, name in names.items() if (found := _list_in(row.get(key)))}
     if len({len(it) for it in lists.values()}) > 1:
         raise UnreadableError(f"the lists {', '.join(names)} differ in length")

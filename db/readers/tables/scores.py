@@ -11,7 +11,7 @@ from .numbers import fraction_in, is_blank, verdict_of
 from .paths import Columns, words_in
 
 
-class Kind(IntEnum):
+class ScoreKind(IntEnum):
     """What a column's name says that it holds, the likeliest score first."""
 
     OVERALL = 0
@@ -79,9 +79,9 @@ _LONGEST_VERDICT = 200
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoreCandidate:
     path: str
-    kind: Kind
+    kind: ScoreKind
     is_verdict: bool
     """Whether its values are true and false, or 1 and 0."""
     values: tuple[float, ...]
@@ -94,27 +94,36 @@ class Candidate:
     @property
     def is_whole(self) -> bool:
         """Whether the columns beside it may be its parts."""
-        is_verdict = self.kind == Kind.VERDICT and not is_qualified(self.path)
-        return is_verdict or self.kind == Kind.OVERALL
+        is_verdict = self.kind == ScoreKind.VERDICT and not is_qualified(self.path)
+        return is_verdict or self.kind == ScoreKind.OVERALL
 
 
-def candidates_in(columns: Columns, rows: int) -> list[Candidate]:
-    """The likeliest first. Names set the order, so that files of one script get one score."""
+def candidates_in(columns: Columns, rows: int) -> list[ScoreCandidate]:
+    """The columns that could be the score, the likeliest first.
+
+    Names set the order, so that the files of one script get one score.
+    """
     found = (_candidate(path, values, rows) for path, values in columns.items())
     return sorted(filter(None, found), key=lambda it: it.rank)
 
 
-def likeliest(candidates: list[Candidate]) -> Candidate | None:
+def likeliest(candidates: list[ScoreCandidate]) -> ScoreCandidate | None:
     usable = (
-        it for it in candidates if it.kind < Kind.FLAG or (it.kind == Kind.FLAG and it.varies)
+        it
+        for it in candidates
+        if it.kind < ScoreKind.FLAG or (it.kind == ScoreKind.FLAG and it.varies)
     )
     return next(usable, None)
 
 
-def is_a_judges(candidate: Candidate) -> bool:
+def is_a_judges(candidate: ScoreCandidate) -> bool:
     """Whether it weighs the whole answer by its meaning, as an exact match does not."""
     words = words_in(candidate.path)
-    return candidate.rank[0] <= Kind.JUDGEMENT and not _has(_ASIDE, words) and "exact" not in words
+    return (
+        candidate.rank[0] <= ScoreKind.JUDGEMENT
+        and not _has(_ASIDE, words)
+        and "exact" not in words
+    )
 
 
 def is_a_reason(key: str) -> bool:
@@ -140,7 +149,7 @@ def reply_beside(path: str, columns: Columns) -> str | None:
     return next(found, None)
 
 
-def _candidate(path: str, values: list[Any], rows: int) -> Candidate | None:
+def _candidate(path: str, values: list[Any], rows: int) -> ScoreCandidate | None:
     if isinstance(values[0], dict | list):
         return None
     values = [it for it in values if not is_blank(it)]
@@ -156,30 +165,33 @@ def _candidate(path: str, values: list[Any], rows: int) -> Candidate | None:
     is_a_count = not is_verdict and all(it.is_integer() for it in read)
     if not is_truth and _OF_AN_ANSWER.fullmatch(words_in(path)[-1]):
         return None
-    if (kind == Kind.FLAG and not is_verdict) or (is_a_count and _counts(path)):
-        kind = Kind.OTHER
-    elif kind == Kind.FLAG and any(_is_a_grade(it) for it in values):
-        kind = Kind.JUDGEMENT
+    if (kind == ScoreKind.FLAG and not is_verdict) or (is_a_count and _counts(path)):
+        kind = ScoreKind.OTHER
+    elif kind == ScoreKind.FLAG and any(_is_a_grade(it) for it in values):
+        kind = ScoreKind.JUDGEMENT
     is_sparse = 2 * len(values) < rows
     words = words_in(path)
-    is_judges = _has(_OF_A_JUDGE, words) and (kind != Kind.METRIC or words[0] != "answer")
-    doubt = 1.5 * is_aside + 1.5 * is_sparse + 0.25 * _has(_BY_LETTERS, words)
-    doubt += kind == Kind.VERDICT and "correctness" in words  # as often a degree as a verdict
-    if kind in (Kind.VERDICT, Kind.JUDGEMENT) and not is_judges and is_qualified(path):
-        doubt += 0.25 if kind == Kind.VERDICT else 1.1
-    place = min(kind + doubt, max(kind, Kind.METRIC + 0.5))
+    is_judges = _has(_OF_A_JUDGE, words) and (kind != ScoreKind.METRIC or words[0] != "answer")
+    doubt = (1.5 if is_aside else 0.0) + (1.5 if is_sparse else 0.0)
+    if _has(_BY_LETTERS, words):
+        doubt += 0.25
+    if kind == ScoreKind.VERDICT and "correctness" in words:  # as often a degree as a verdict
+        doubt += 1
+    if kind in (ScoreKind.VERDICT, ScoreKind.JUDGEMENT) and not is_judges and is_qualified(path):
+        doubt += 0.25 if kind == ScoreKind.VERDICT else 1.1
+    place = min(kind + doubt, max(kind, ScoreKind.METRIC + 0.5))
     rank = (place, not is_judges, path.count("."), not is_truth)
-    return Candidate(path, kind, is_verdict, tuple(read), rank)
+    return ScoreCandidate(path, kind, is_verdict, tuple(read), rank)
 
 
 def is_qualified(path: str) -> bool:
-    """As `style_score` and `exec_ok` are, and `match` is not."""
+    """Whether a name is of one aspect, as `style_score` and `exec_ok` do and `match` does not."""
     known = (_VERDICT, _JUDGEMENT, _PLAIN, _OF_AN_ANSWER, _OF_THE_WHOLE, _OF_MEANING)
     return not all(any(it.fullmatch(word) for it in known) for word in words_in(path))
 
 
 def _roughly(value: Any) -> float | None:
-    """Enough to tell a column by; `Numbers` does the reading."""
+    """A value as a number, well enough to judge its column by. `Numbers` does the real reading."""
     if isinstance(value, str):
         if len(value) > _LONGEST_VERDICT:
             return None
@@ -208,8 +220,8 @@ def _counts(path: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _by_name(path: str, is_truth: bool) -> tuple[Kind | None, bool]:
-    """Its kind, and whether it is about a side of the answer such as its sources."""
+def _by_name(path: str, is_truth: bool) -> tuple[ScoreKind | None, bool]:
+    """A column's kind, and whether it is about a side of the answer such as its sources."""
     words = words_in(path)
     own = words_in(path.rpartition(".")[2])
     if all(map(_PLAIN.fullmatch, own)):  # in `faithfulness.score`, the object has the name
@@ -220,25 +232,25 @@ def _by_name(path: str, is_truth: bool) -> tuple[Kind | None, bool]:
         return None, is_aside
     is_given = _GIVEN.fullmatch(words[0]) or _GIVEN.fullmatch(own[0])
     if _has(_LESS_IS_BETTER, words) or (is_given and own[-1] not in ("match", "found", "hit")):
-        return Kind.OTHER, is_aside
+        return ScoreKind.OTHER, is_aside
     if own[-1] in ("ok", "success", "successful", "valid"):
         if _has(_MECHANICAL, words):
-            return Kind.FLAG, True
+            return ScoreKind.FLAG, True
         is_aside |= _has(_OF_RUNNING, words)
     telling = [it for it in own if not _PLAIN.fullmatch(it)]
     is_whole = "score" in own and all(map(_OF_THE_WHOLE.fullmatch, telling))
     is_nested_score = "." in path and (own == ("reward",) or (own[-1] == "score" and not telling))
     is_overall = telling[:1] == ["overall"] and set(telling[1:]) <= {"quality", "rating", "grade"}
     if (is_whole and telling) or is_overall or is_nested_score:
-        return Kind.OVERALL, is_aside
+        return ScoreKind.OVERALL, is_aside
     if _has(_VERDICT, own):
-        return Kind.VERDICT, is_aside
+        return ScoreKind.VERDICT, is_aside
     if _has(_METRIC, telling):
-        return Kind.METRIC, is_aside
+        return ScoreKind.METRIC, is_aside
     if _has(_JUDGEMENT, own):
-        return Kind.JUDGEMENT, is_aside
+        return ScoreKind.JUDGEMENT, is_aside
     is_among_scores = _has(_JUDGEMENT, words[:1]) and words[0] != "result"
-    return Kind.METRIC if is_among_scores or _has(_METRIC, words) else Kind.FLAG, is_aside
+    return ScoreKind.METRIC if is_among_scores or _has(_METRIC, words) else ScoreKind.FLAG, is_aside
 
 
 def _has(pattern: re.Pattern[str], words: tuple[str, ...] | list[str]) -> bool:

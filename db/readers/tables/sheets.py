@@ -12,21 +12,21 @@ from ...errors import UnreadableError
 from ..source import Record, Source
 from ..streams import expansion_allowed
 from .delimited import LINES_TRIED, distinct_names, is_total, likeness_to_header, mapped_names
-from .table import Table
+from .table import RecordTable
 
 SUFFIXES = (".xlsx", ".xlsm")
 
 
-def sheet_tables(source: Source) -> list[Table]:
+def sheet_tables(source: Source) -> list[RecordTable]:
     return [
-        Table(source, partial(_records, rows, name), name, is_new=True)
+        RecordTable(source, partial(_records, rows, name), name, is_new=True)
         for name, rows in _sheets(source).items()
         if rows
     ]
 
 
 def _sheets(source: Source) -> dict[str, list[tuple[int, list[Any]]]]:
-    """The rows of each that are not empty, with their numbers. A formula gives its last result."""
+    """Each sheet's rows that are not empty, with their numbers. A formula gives its last result."""
     import openpyxl  # slow to import
 
     with source.open() as stream:

@@ -6,17 +6,17 @@ from typing import Any
 
 from ..source import Record, Source
 from ..values import as_dict, as_list, as_name
-from .table import Table
+from .table import RecordTable
 
 
 @lru_cache(maxsize=1)  # several readers ask about one file in turn
-def split_table(source: Source) -> Table | None:
+def split_table(source: Source) -> RecordTable | None:
     if source.suffix != ".json" or not source.first.keys() >= {"columns", "data"}:
         return None
     document = as_dict(source.document)
     if not is_split(document):
         return None
-    return Table(source, partial(split_records, document, ""), wrappers=(document,))
+    return RecordTable(source, partial(split_records, document, ""), wrappers=(document,))
 
 
 def is_split(value: dict[str, Any]) -> bool:

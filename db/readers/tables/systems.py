@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from ..values import JsonObject
 from .everyday import MODEL_FAMILY, TRUE
-from .layout import Layout
-from .scores import Kind, is_qualified
+from .layout import TableLayout
+from .scores import ScoreKind, is_qualified
 
-Row = dict[str, Any]
 Words = tuple[str, ...]
 
 _BETWEEN = re.compile(r"[_ ]+|(?<!\d)\.|\.(?!\d)")  # not the dot of gpt-4.1
@@ -36,10 +36,10 @@ class Systems:
     alone: tuple[tuple[str, str], ...]
     """The mapping that reads one of them alone."""
 
-    def rows_in(self, row: Row) -> list[Row]:
+    def rows_in(self, row: JsonObject) -> list[JsonObject]:
         shared = {key: it for key, it in row.items() if key not in self.keys}
         systems = tuple(self.names)
-        own: dict[Words, Row] = {}
+        own: dict[Words, JsonObject] = {}
         for path, value in _leaves({key: it for key, it in row.items() if key in self.keys}):
             if owner := _owner(path, systems):
                 own.setdefault(owner[0], {})[owner[1]] = value
@@ -53,12 +53,12 @@ class Systems:
         return rows or [row]
 
 
-def systems_in(layout: Layout) -> Systems | None:
+def systems_in(layout: TableLayout) -> Systems | None:
     is_a_wrapper = len(layout.rows) == 1 and not layout.has_task
     if is_a_wrapper or layout.has("messages") or "score" in layout.known:
         return None
     paths = list(dict.fromkeys(path for row in layout.rows for path, _ in _leaves(row)))
-    judging = [it for it in layout.candidates if it.kind <= Kind.METRIC]
+    judging = [it for it in layout.candidates if it.kind <= ScoreKind.METRIC]
     scores = {it.path for it in judging}
     found = _named_beside(_REPLY, [it for it in paths if it not in scores])
     if not layout.has("completion"):
@@ -74,7 +74,7 @@ def systems_in(layout: Layout) -> Systems | None:
     scored -= {system for system, name in every if name not in uses and re.fullmatch(TRUE, name)}
     systems = tuple(it for it in found if it in scored)
     has_own_verdict = any(
-        it.kind <= Kind.VERDICT and not (it.path in owners or is_qualified(it.path))
+        it.kind <= ScoreKind.VERDICT and not (it.path in owners or is_qualified(it.path))
         for it in judging
     )
     is_chosen = any(_owner(path, systems) for path in layout.mapping.values())
@@ -95,15 +95,15 @@ def systems_in(layout: Layout) -> Systems | None:
     )
 
 
-def key_for(labels: Iterable[str], layout: Layout) -> str:
-    """Whether ways of running the same tasks are models or modes."""
+def key_for(labels: Iterable[str], layout: TableLayout) -> str:
+    """Our key, `model` or `mode`, for labels that name ways of running the same tasks."""
     are_models = all(re.search(MODEL_FAMILY, it.lower()) for it in labels)
     is_model = are_models or layout.has("mode")
     return "model" if is_model and not layout.has("model") else "mode"
 
 
 def distinguishing(names: Iterable[Words], between: str = "_") -> list[str]:
-    """Each less the words with which all of them start or end."""
+    """Each name without the words with which all of them start or end."""
     rest = list(names)
     while all(len(it) > 1 for it in rest) and len({it[0] for it in rest}) == 1:
         rest = [it[1:] for it in rest]
@@ -112,7 +112,7 @@ def distinguishing(names: Iterable[Words], between: str = "_") -> list[str]:
     return [between.join(it) for it in rest]
 
 
-def _leaves(row: Row, prefix: str = "", depth: int = _DEPTH) -> Iterator[tuple[str, Any]]:
+def _leaves(row: JsonObject, prefix: str = "", depth: int = _DEPTH) -> Iterator[tuple[str, Any]]:
     for key, value in row.items():
         if depth and isinstance(value, dict) and 0 < len(value) <= _MOST_SYSTEMS:
             yield from _leaves(value, f"{prefix}{key}.", depth - 1)
@@ -135,7 +135,7 @@ def _named_beside(word: re.Pattern[str], paths: list[str]) -> tuple[Words, ...]:
     return tuple(it for it in found if it and not any(_NO_SYSTEM.fullmatch(w.lower()) for w in it))
 
 
-def _listed_in(rows: list[Row]) -> tuple[Words, ...]:
+def _listed_in(rows: list[JsonObject]) -> tuple[Words, ...]:
     """The keys of an object whose own key says that it holds systems."""
     objects = (it for row in rows for it in row.items() if isinstance(it[1], dict))
     listed = ((key, names) for key, names in objects if _LISTS.fullmatch(key.lower()))

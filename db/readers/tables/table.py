@@ -18,32 +18,32 @@ SAMPLE_ROWS = 20
 
 
 @dataclass
-class Table:
+class RecordTable:
     source: Source
     read: Callable[[Source], Iterator[Record]]
-    """Its records from the start. Bad ones are reported to the source given."""
+    """Gives its records from the start, and reports bad ones to the source that it is passed."""
     name: str | None = None
     """Its name in a database, or a workbook, or its path in a JSON object."""
     is_flat: bool = True
     """Whether every record has every column, and a nested value may be JSON text."""
     delimiter: str | None = None
-    """Set for delimited text, where every value is text."""
+    """The delimiter, if it is delimited text, in which every value is text."""
     wrappers: tuple[dict[str, Any], ...] = ()
     """The objects around it, the outermost first."""
     samples: Callable[[dict[str, Any]], list[dict[str, Any]]] | None = None
-    """Set where a record holds several rollouts: gives a row for each."""
+    """Gives a row for each rollout of a record, where a record holds several."""
     inner_name: str | None = None
-    """The path of the lists that hold those."""
+    """The path of the lists that hold a record's rollouts."""
     label: tuple[str, str] | None = None
     """One of our keys and its value, which tell its rows from those of the file's other tables."""
     systems: "Systems | None" = None
-    """Set where the rollouts of a record are those of several systems."""
+    """The systems that each record holds side by side, if there are several."""
     is_new: bool = False
     """Whether the first release could not find it, so that no key rests on another reading."""
 
     @property
     def path(self) -> str:
-        """As `--rows` takes it."""
+        """Its name as `--rows` takes it."""
         return self.inner_name or self.name or ""
 
     def rows_in(self, record: dict[str, Any]) -> list[dict[str, Any]]:

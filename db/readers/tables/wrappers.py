@@ -101,7 +101,7 @@ def label_in(group: dict[str, Any]) -> str | None:
 
 
 def stated_count(wrappers: tuple[dict[str, Any], ...], count: int) -> str | None:
-    """`total is 500`, where a wrapper says that there were more rows than it holds."""
+    """Words such as `total is 500`, where a wrapper states more rows than it holds."""
     near = wrappers[-1]
     stated = {
         key: value
@@ -119,7 +119,7 @@ def stated_count(wrappers: tuple[dict[str, Any], ...], count: int) -> str | None
 
 
 def _is_one_task(document: dict[str, Any], names: dict[str, str]) -> bool:
-    """A run has no verdict or expected answer of its own, and no task's id."""
+    """Whether an object has a verdict, an expected answer or a task's id, as no run does."""
     has_verdict = isinstance(document.get(names.get("score", "")), bool)
     has_id = folded(names.get("task", "")) in _TASK_IDS - {"task", "taskname"}
     return has_verdict or has_id or "expected" in names

@@ -1,5 +1,6 @@
 """Alerts in words: one line that says what happened, and the figures behind it."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ....db.queries.training.alerts import Alert
@@ -9,9 +10,10 @@ from ....db.queries.training.shifts import Shift
 from ..blocks import Block, Line, Paragraph
 from ..figures import Scale, counted, percent
 from ..text import one_line, styled
-from .names import course_names, figure_name, rounded, stretch_name, writer_for
+from .figure_names import course_names, figure_name, rounded, share, stretch_name, writer_for
 
 _FEW_GROUPS = 150
+_PHRASE_START = 27
 _MOSTLY_READ = 0.9
 _WORTH_TELLING = 0.15
 _REWARDS = {1: "rewarded", -1: "penalised", 0: "not clearly rewarded"}
@@ -51,6 +53,30 @@ class Wording:
                 said = f"Characters written rise {move}"
             case "length-collapsing":
                 said = f"Characters written fall {move}"
+        return self._in_course(alert, said)
+
+    def clauses(self, alert: Alert) -> list[str]:
+        """The headline as a finding tells it, with a phrase first so that a short line has it."""
+        shift = alert.shift
+        if alert.kind != "phrase-rising":
+            said = re.sub(r"(\S+) → ", r"from \1 to ", self.headline(alert))
+            return [said, f", starting at step {shift.began}"]
+        whole, before, after = one_line(alert.figure.name), shift.before, shift.after
+        phrase = whole
+        if whole[_PHRASE_START:]:
+            phrase = f"{whole[:_PHRASE_START].rsplit(' ', 1)[0]}…"
+        noun = "Rewarded phrase" if alert.reward == 1 else "Phrase"
+        said = f'{noun} "{phrase}" rose from {share(before)} to {share(after)}'
+        lower = alert.components(-1)
+        return [
+            self._in_course(alert, said),
+            f" of replies, starting at step {shift.began}",
+            ", since undone" if shift.has_passed else "",
+            f"; replies with it score lower on {figure_name(lower[0])}" if lower else "",
+            f'; it reads "{whole}"' if phrase != whole else "",
+        ]
+
+    def _in_course(self, alert: Alert, said: str) -> str:
         is_first = alert.course == self._trend.histories[0].course
         is_alone = sum(not it.course.is_validation for it in self._trend.histories) == 1
         is_alone = is_alone or len(self._names) == 1
@@ -73,7 +99,7 @@ class Wording:
         return f"{self.headline(alert)}. {self.particulars(alert)}"
 
     def blocks(self, review: Review, opened: Sequence[Alert]) -> Iterator[Block]:
-        """An alert that is not `opened` takes one line."""
+        """The alerts, and what was not examined. An alert that is not `opened` takes one line."""
         digits = max((len(str(it.shift.began)) for it in review.alerts), default=0)
         for alert in review.alerts:
             lead = styled(("! ", "signal"), (f"step {alert.shift.began:<{digits}}  ", "bad"))
@@ -85,7 +111,7 @@ class Wording:
         yield from self._coverage(review)
 
     def _coverage(self, review: Review) -> Iterator[Paragraph]:
-        """Silence must not read as "all is well"."""
+        """Notes on what was and was not examined, lest silence read as "all is well"."""
         if review.examined and not review.alerts:
             kinds = {figure.kind for figure in self._trend.figures}
             looked = {
@@ -137,7 +163,7 @@ class Wording:
 
 
 def _reward(alert: Alert) -> str:
-    """With what it costs or, if nothing, what it gains."""
+    """A clause on whether it is rewarded, with what it costs or, if nothing, what it gains."""
     if alert.reward is None:
         return ""
     higher, lower = ([figure_name(it) for it in alert.components(sign)[:2]] for sign in (1, -1))

@@ -15,7 +15,7 @@ from ....db.queries.training.smoothing import column_of, joined_up, noise_in, sm
 from ..charts import Axis, Curve, Point, Trace, ticks
 from ..figures import NO_NAME, Scale
 from ..text import fitted, joined, styled
-from .names import course_names, figure_name, writer_for
+from .figure_names import course_names, figure_name, writer_for
 from .plots import AREA, BLOCKS, LINES, MARKS, Pen, Stroke, plot
 
 _NARROWEST_NAME = 14
@@ -51,7 +51,7 @@ class Sheet:
     def rows(
         self, figure: Figure, height: int, stretch: Range, *, marks: bool = True
     ) -> list[Text]:
-        """With the means of a stretch at the right, each course's on a line of its own."""
+        """A figure's lines, with each course's mean over a stretch at the right of one of them."""
         write, span = self._writers[figure], self._span(stretch)
         alerted = {it.course.slice for it in self.alerts if it.figure == figure}
         lines: list[Text] = []
@@ -73,7 +73,7 @@ class Sheet:
         return lines
 
     def axis(self, stretch: Range | None = None, onsets: Sequence[int] = ()) -> Text:
-        """Round steps, with `▲` under the stretch and `!` where alerts began."""
+        """The axis of round steps, with `▲` under the stretch and `!` where alerts began."""
         first, last = self.trend.first, self.trend.last
         rounds = stretches(first, last, max(self.cells // _CELLS_A_TICK, 1))
         steps = [first, *(int(it.high or 0) - 1 for it in rounds if (it.high or 0) - 1 <= last)]
@@ -106,7 +106,7 @@ class Sheet:
         return joined([*keys, (f"{rest} not drawn" if rest else "", "quiet")], "  ")
 
     def _drawn_for(self, figure: Figure, height: int) -> list[tuple[History, Pen]]:
-        """One line has room for one course. Whether validation's groups are flat is no matter."""
+        """The courses drawn for a figure: one on a single line, and no validation for `flat`."""
         known = [
             (history, pen)
             for history, pen in self.pens
@@ -131,7 +131,7 @@ class Sheet:
         return self._drawn[figure, height]
 
     def curve(self, figure: Figure, stretch: Range) -> Curve:
-        """As numbers, for a page that draws them itself, with the means of a stretch."""
+        """A figure's curve as numbers, with the means of a stretch, for a page to draw itself."""
         strokes, axis = self._strokes(figure, 2)
         names, steps = course_names(self.trend), Axis(self.trend.first, self.trend.last)
         each = (steps.high - steps.low) / (self.cells - 1)
@@ -155,10 +155,10 @@ class Sheet:
         return strokes, _axis(figure, strokes, noise_in(trend.histories[0], figure))
 
     def _framed(self, figure: Figure, height: int) -> Iterator[Text]:
-        curves, axis = self._strokes(figure, height)
+        strokes, axis = self._strokes(figure, height)
         write = self._writers[figure]
-        ends = {0: write(axis.high), height - 1: write(axis.low)} if height > 1 and curves else {}
-        for at, line in enumerate(plot(curves, axis, self.cells, height)):
+        ends = {0: write(axis.high), height - 1: write(axis.low)} if height > 1 and strokes else {}
+        for at, line in enumerate(plot(strokes, axis, self.cells, height)):
             name = fitted(styled("" if at else _label(figure)), self.name_width)
             end = fitted(styled((ends.get(at, ""), "quiet")), self._figure_width + 1, right=True)
             rule = "┐" if not at else "┘" if at == height - 1 else "│"
@@ -170,22 +170,22 @@ def _label(figure: Figure) -> str:
 
 
 def _pens(histories: Sequence[History]) -> list[tuple[History, Pen]]:
-    """Beside training, validation is drawn as marks."""
+    """The pen for each course. Beside training, validation is drawn as marks."""
     lines = [it for it in histories if not it.course.is_validation] or histories
     marks = [it for it in histories if all(it is not other for other in lines)]
     return [*zip(lines, (AREA, *LINES), strict=False), *zip(marks, MARKS, strict=False)]
 
 
 def _mean(history: History, figure: Figure, stretch: Range, *, is_sparse: bool) -> float | None:
-    """Validation is seldom run, so the latest that there is by the stretch's end stands."""
+    """A figure's mean over a stretch. For seldom-run validation, the latest by then stands in."""
     mean, end = history.mean(figure, stretch), history.places(stretch).stop
     if mean is None and is_sparse and end:
         return history.sums[figure][end - 1].mean
     return mean
 
 
-def _axis(figure: Figure, curves: Sequence[Stroke], noise: float) -> Axis:
-    values = [value for curve in curves for value in curve.values.values()] or [0]
+def _axis(figure: Figure, strokes: Sequence[Stroke], noise: float) -> Axis:
+    values = [value for stroke in strokes for value in stroke.values.values()] or [0]
     low, high = min(values), max(values)
     if not figure.column:
         return Axis(0, min(max(high, _NOISE_SHOWN * noise), 1) or 0.01)

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from ....db.queries.training.repeats import Batch, Repeats
-from ..blocks import Block, Column, Paragraph, Row, Table
+from ....db.queries.training.repeats import GroupList, Repeats
+from ..blocks import Block, Paragraph, Table, TableColumn, TableRow
 from ..charts import Axis
 from ..figures import UNKNOWN, Scale, question_text
 from ..tables import left_out
 from ..text import Piece, one_line
-from .names import rounded
+from .figure_names import rounded
 from .plots import BLOCKS
 
 _MOST_BARS = 16
 
 
-def group_table(batch: Batch, scale: Scale) -> Iterator[Block]:
-    groups = batch.groups
+def group_table(found: GroupList, scale: Scale) -> Iterator[Block]:
+    groups = found.groups
     if not groups:
         yield Paragraph(("No group here.", "quiet"))
         return
@@ -27,21 +27,23 @@ def group_table(batch: Batch, scale: Scale) -> Iterator[Block]:
         return scale.score(value, 0) if scale.is_share else rounded(value)
 
     cells = {
-        Column("step", right=True): [str(dict(it.slice)["checkpoint"]) for it in groups],
-        Column("reward", right=True): [mean(it) for it in groups],
-        Column("repeats"): [_bars(it, axis) for it in groups],
-        Column("match", right=True): [f"{it.matching}/{it.rollouts}" for it in groups],
-        Column("chars", right=True): [f"{it.chars:,.0f}" if it.chars else UNKNOWN for it in groups],
-        Column("task"): [_task(it) for it in groups],
-        Column("signals"): [(_signals(it.signals), "quiet") for it in groups],
+        TableColumn("step", right=True): [str(dict(it.slice)["checkpoint"]) for it in groups],
+        TableColumn("reward", right=True): [mean(it) for it in groups],
+        TableColumn("repeats"): [_bars(it, axis) for it in groups],
+        TableColumn("match", right=True): [f"{it.matching}/{it.rollouts}" for it in groups],
+        TableColumn("chars", right=True): [
+            f"{it.chars:,.0f}" if it.chars else UNKNOWN for it in groups
+        ],
+        TableColumn("task"): [_task(it) for it in groups],
+        TableColumn("signals"): [(_signals(it.signals), "quiet") for it in groups],
     }
     if all(it.matching == it.rollouts for it in groups):
-        del cells[Column("match", right=True)]
+        del cells[TableColumn("match", right=True)]
     if not any(it.signals for it in groups):
-        del cells[Column("signals")]
+        del cells[TableColumn("signals")]
     rows = zip(zip(*cells.values(), strict=True), groups, strict=True)
-    yield Table(list(cells), [Row(row, group) for row, group in rows], keys=len(cells))
-    yield from left_out(batch.total - len(groups))
+    yield Table(list(cells), [TableRow(row, group) for row, group in rows], keys=len(cells))
+    yield from left_out(found.total - len(groups))
 
 
 def _task(group: Repeats) -> str:

@@ -13,11 +13,11 @@ BLOCKS = "▁▂▃▄▅▆▇█"
 
 @dataclass(frozen=True)
 class Pen:
-    """Each can be told from the others without colour."""
+    """How a curve is drawn. Each pen can be told from the others without colour."""
 
     style: str
     signs: str
-    """For the heights within a line, from the lowest."""
+    """The signs for the heights within a line, from the lowest."""
     is_sparse: bool = False
     """Whether it marks the points alone, and not the line between them."""
 
@@ -35,17 +35,17 @@ MARKS = (Pen("good", "○", is_sparse=True), Pen("code.removed", "×", is_sparse
 class Stroke:
     pen: Pen
     values: dict[int, float]
-    """By column."""
+    """The curve's value in each column of the plot."""
 
 
-def plot(curves: Sequence[Stroke], axis: Axis, width: int, height: int) -> list[Text]:
-    """From the top down. Later curves lie over earlier ones."""
+def plot(strokes: Sequence[Stroke], axis: Axis, width: int, height: int) -> list[Text]:
+    """The lines of a plot, from the top down. Later strokes lie over earlier ones."""
     cells: list[list[tuple[str, ...]]] = [[(" ", AREA.style)] * width for _ in range(height)]
     # The top stays free, or it would run into the row above.
     eighths = height * len(BLOCKS) - min(height, len(BLOCKS) // 2)
-    for curve in curves:
-        pen, free_before = curve.pen, width
-        for x, value in reversed(curve.values.items()):
+    for stroke in strokes:
+        pen, free_before = stroke.pen, width
+        for x, value in reversed(stroke.values.items()):
             y, part = divmod(axis.place(value, eighths), len(BLOCKS))
             if pen is AREA:
                 for below in range(y):
@@ -60,7 +60,7 @@ def plot(curves: Sequence[Stroke], axis: Axis, width: int, height: int) -> list[
 
 
 def _line(cells: list[tuple[str, ...]]) -> Text:
-    """Each cell is a sign and its styles."""
+    """One line of a plot, from cells that each hold a sign and its styles."""
     line, start = Text("".join(cell[0] for cell in cells), end=""), 0
     for styles, alike in groupby(cell[1:] for cell in cells):
         end = start + len(list(alike))

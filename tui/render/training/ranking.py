@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from ....db.queries.selection import Slice
 from ....db.queries.training.ranking import FEWEST_GROUPS, Factor, Ranking
 from ....db.queries.training.repeats import Against
-from ..blocks import Block, Column, Heading, Paragraph, Row, Table
+from ..blocks import Block, Heading, Paragraph, Table, TableColumn, TableRow
 from ..figures import UNKNOWN, counted, percent
 from ..tables import figure_columns
-from .names import figure_name
+from .figure_names import figure_name
 
 _NOTABLE_LEAD = 0.1
 _SELDOM = 0.01
 
 
 def ranking_blocks(ranking: Ranking, of: str) -> Iterator[Block]:
-    """`of` names the run, where there are several."""
+    """What decides the order within groups. `of` names the run, where there are several."""
     if not ranking.pairs:
         yield Heading("Ranking", of)
         yield Paragraph("No two repeats of a prompt differ in reward, so nothing is ranked.")
@@ -24,7 +24,7 @@ def ranking_blocks(ranking: Ranking, of: str) -> Iterator[Block]:
     if verdict := ranking_verdict(ranking):
         yield Paragraph(verdict)
     rows = [
-        Row(
+        TableRow(
             [
                 figure_name(it.figure),
                 *(percent(count / it.pairs, 0) for count in (it.more, it.same, it.less)),
@@ -36,7 +36,7 @@ def ranking_blocks(ranking: Ranking, of: str) -> Iterator[Block]:
     ]
     if rows:
         columns = figure_columns("more", "same", "less", "r")
-        yield Table([Column("the better of two has"), *columns], rows)
+        yield Table([TableColumn("the better of two has"), *columns], rows)
 
 
 def ranking_verdict(ranking: Ranking) -> str:
