@@ -1,14 +1,14 @@
 """Where files lie, here or at a URL: whether they have changed, and the one way to open them."""
 
 import errno
-import filecmp
+import hashlib
 import io
 import os
 import re
 import shutil
 import stat
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -99,16 +99,20 @@ def is_piped(path: str) -> bool:
 
 
 def is_copy(file: Path | str, other: Path | str) -> bool:
-    """Whether two files hold the same bytes. False where either cannot be read.
+    """Whether two files hold the same bytes. False where either cannot be read."""
+    stamps = stamp_of(as_path(file)), stamp_of(as_path(other))
+    if not (stamps[0] and stamps[1]) or stamps[0][0] != stamps[1][0]:
+        return False
+    return (mark := content_mark(file)) is not None and mark == content_mark(other)
 
-    Remote files go by their ETags, where they have any.
-    """
-    if is_remote(file := as_path(file)) | is_remote(other := as_path(other)):
-        has_tags = not as_url(file).startswith("ssh:")
-        return has_tags and stamp_of(file) is not None and stamp_of(file) == stamp_of(other)
-    with suppress(OSError, ValueError):
-        return filecmp.cmp(file, other, shallow=False)
-    return False
+
+def content_mark(file: Path | str) -> Hashable:
+    """What files with the same bytes share: a digest, or the ETag. None where it is unknown."""
+    if is_remote(path := as_path(file)):
+        return None if as_url(path).startswith("ssh:") else stamp_of(path)
+    with suppress(OSError, ValueError), path.open("rb", buffering=0) as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+    return None
 
 
 def stamp_of(path: Path | str) -> Stamp:

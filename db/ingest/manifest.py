@@ -2,8 +2,10 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +14,7 @@ from msgspec import Struct
 
 from ..file_notes import FileNotes, Problem, Rulebook
 from ..jsontext import without_surrogates
-from ..locations import Stamp, is_copy, stamp_of, stored_name
+from ..locations import Stamp, content_mark, stamp_of, stored_name
 from ..readers.recheck import Recheck
 from .request import RULES_FILE, Request, Survey
 from .score_choices import merged, warnings_about
@@ -190,10 +192,19 @@ def gather_file_notes(manifest: Manifest) -> FileNotes:
 
 def _copies_among(sources: dict[str, SourceState]) -> Iterator[Problem]:
     """Warnings about tables with the same bytes. Small ones may be two runs that agree."""
-    first: dict[int, str] = {}
+    of_size = defaultdict[int, list[str]](list)
     for file, state in sorted(sources.items()):
-        size = state.stamp[0] if state.stamp and state.scores else 0
-        other = first.setdefault(size, file)
-        if size >= _SMALLEST_COPY and other != file and is_copy(file, other):
+        if state.stamp and state.scores and state.stamp[0] >= _SMALLEST_COPY:
+            of_size[state.stamp[0]].append(file)
+    first: dict[Hashable, str] = {}
+    for file in (file for alike in of_size.values() if alike[1:] for file in alike):
+        mark = _content_mark_at(file, sources[file].stamp)
+        if mark and (other := first.setdefault(mark, file)) != file:
             reason = f"is a copy of {Path(other).name}; both count, so open only one"
             yield Problem(stored_name(file), without_surrogates(reason), skipped=False)
+
+
+@cache
+def _content_mark_at(file: str, stamp: Stamp) -> Hashable:
+    """A file's mark, which is kept because an import sums up many times."""
+    return content_mark(file)

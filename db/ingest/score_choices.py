@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Iterable
-from copy import deepcopy
+from copy import copy
+
+from msgspec.structs import replace
 
 from ..file_notes import Problem, ScoreChoice, ScoreColumn
 from ..rollout import LARGEST_SHARE
@@ -17,7 +19,9 @@ def merged(choices: Iterable[ScoreChoice]) -> list[ScoreChoice]:
     for choice in choices:
         key = (choice.taken, choice.is_guess, choice.is_graded)
         if (whole := alike.get(key)) is None:
-            alike[key] = deepcopy(choice)
+            alike[key] = replace(
+                choice, files=choice.files[:], columns=[*map(copy, choice.columns)]
+            )
             continue
         whole.files += [it for it in choice.files if it != whole.files[-1]]
         columns = {it.path: it for it in whole.columns}
@@ -25,7 +29,7 @@ def merged(choices: Iterable[ScoreChoice]) -> list[ScoreChoice]:
             if column.path in columns:
                 columns[column.path].include(column)
             else:
-                whole.columns.append(deepcopy(column))
+                whole.columns.append(copy(column))
     return list(alike.values())
 
 

@@ -249,6 +249,15 @@ def test_a_copy_is_told(tmp_path):
     assert "b.json: is a copy of a.json" in invoke("ls", tmp_path / "d").err
 
 
+def test_a_copy_is_told_though_an_earlier_file_has_its_size(tmp_path):
+    for name, reply in (("a.json", "one"), ("b.json", "two"), ("c.json", "two")):
+        rows = [{"id": n, "output": reply, "correct": True} for n in range(20)]
+        write_json(tmp_path / "d" / name, rows)
+    told = invoke("ls", tmp_path / "d").err
+    assert "c.json: is a copy of b.json" in told
+    assert "a.json" not in told
+
+
 def test_an_answer_with_nothing_to_stand_beside_is_the_reply(tmp_path):
     (one,), _ = read(tmp_path, [{"question": "Why?", "answer": "So.", "faithfulness": 0.5}])
     assert ([it.content for it in one.messages], one.answer) == (["Why?", "So."], "So.")
