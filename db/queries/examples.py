@@ -38,11 +38,11 @@ class Membership:
         places = (f"if({test}, {at}, NULL)" for at, test in enumerate(tests))
         sql = f"""SELECT id, task, model, category,
                          ({_DRAW} >> 2)::BIGINT + ({IS_PASSED})::BIGINT * {2**62} AS draw,
-                         unnest(list_filter([{", ".join(places)}]::INTEGER[],
-                                            lambda it: it IS NOT NULL)) AS place
+                         list_filter([{", ".join(places)}]::INTEGER[],
+                                     lambda it: it IS NOT NULL) AS places
                   {query.source(selection)}"""
         self._store, self._groups = store, len(groups)
-        self._table = query.kept_table(object(), sql)
+        self._table = f"(SELECT *, unnest(places) AS place FROM {query.kept_table(object(), sql)})"
 
     def members(self, examples: int, tasks: int) -> list[Members]:
         """Each group's examples, tasks and counts, in the order of the groups."""
@@ -53,7 +53,7 @@ class Membership:
         ):
             found[place] = Members(*facts)
         sql = f"SELECT place, model, category, count(*) FROM {self._table} GROUP BY ALL"
-        for place, model, category, count in self._store.rows(sql):
+        for place, model, category, count in self._store.rows(f"{sql} ORDER BY ALL"):
             counts, both = found[place].counts, (("model", model), ("category", category))
             for slice in ((), both[:1], both[1:], both):
                 counts[slice] = counts.get(slice, 0) + count

@@ -92,7 +92,8 @@ def percent(value: float | None, decimals: int = 1) -> str:
         return UNKNOWN
     if abs(value) >= 1000:
         return number(value)
-    shown, step = round(value * 100, decimals) + 0.0, 10**-decimals
+    # A mean's last bits depend on the order of its sum, and must not decide a tie.
+    shown, step = round(round(value * 100, 9), decimals) + 0.0, 10**-decimals
     if shown == 100 and value < 1 - _NOISE:
         shown -= step
     if _NOISE < abs(value) < step / 100 * (1 - _NOISE):

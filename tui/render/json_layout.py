@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 import msgspec
+from msgspec.structs import replace
 
 from ...db.jsontext import decode_or, encode
 from ...db.queries.nesting import MOST_LEVELS, nests_within

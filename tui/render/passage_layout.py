@@ -5,9 +5,10 @@ Only quoting and white space change. Every word and value of the passage is stil
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...db.jsontext import encode
 from ...db.queries.calls import Call, read_call, scripts_of

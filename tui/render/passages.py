@@ -1,6 +1,6 @@
 """The text of an unfolded step, as it was written."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from ...db.rollout import Subagent
 from ...db.transcript import Exchange, Step, call_text
@@ -10,8 +10,7 @@ from .text import one_line
 INDENT = 5
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """Text that starts on a line of its own, under an optional title."""
 
     text: str

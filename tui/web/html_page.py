@@ -101,7 +101,6 @@ def write_page(
                 partial(leading, selection=selection.within(scope), layout=figures.layout)
             )
 
-        of_scopes = helper.map(of_scope, scopes.slices)
         above = [figures.findings(redactor.own_text), *first, *figures.change()]
         heatmap = PageHeatmap(store, selection, scale, links)
         below = [*figures.details(), *figures.rules()]
@@ -109,6 +108,7 @@ def write_page(
         budget = int(budget_mb * _MB)
         tasks = TaskPages(store, selection, scale, budget, figures.clauses, redactor, templates)
         lists = Lists(store, selection, [*links.leads.values()])
+        of_scopes = helper.map(of_scope, scopes.slices)
         tasks.fill(by_interest(store, selection, [it.examples for it in lists.members]))
         heatmap.tie(tasks.page_of)
         for scope, found in zip(scopes.slices, of_scopes, strict=True):
