@@ -45,13 +45,28 @@ def test_a_command_is_described_with_exactly_its_options(name):
     assert set(re.findall(r"`(--?[a-z-]+)", described)) == options
 
 
+@pytest.fixture(scope="module")
+def example_files(demo_file, tmp_path_factory):
+    """One folder for all the pages, so that the demo is imported once."""
+    folder = tmp_path_factory.mktemp("examples")
+    (folder / "results").mkdir()
+    shutil.copy(demo_file, folder)
+    shutil.copy(demo_file, folder / "results")
+    write_lines(folder / "log.jsonl", [{"case": {"id": 1}, "grades": [{"value": 0.5}]}])
+    return folder
+
+
+@pytest.fixture
+def among_examples(example_files, monkeypatch):
+    monkeypatch.chdir(example_files)
+    given = set(example_files.rglob("*"))
+    yield
+    for written in sorted(set(example_files.rglob("*")) - given, reverse=True):
+        written.rmdir() if written.is_dir() else written.unlink()
+
+
 @pytest.mark.parametrize("page", [*filter(examples_in, PAGES)], ids=lambda page: page.name)
-def test_the_examples_run(page, demo_file, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "results").mkdir()
-    shutil.copy(demo_file, "demo.jsonl")
-    shutil.copy(demo_file, "results")
-    write_lines(tmp_path / "log.jsonl", [{"case": {"id": 1}, "grades": [{"value": 0.5}]}])
+def test_the_examples_run(page, among_examples):
     for line in examples_in(page):
         printed = invoke(*shlex.split(line, comments=True)[1:])
         assert printed.status == line.endswith("# exits with 1"), (line, printed.err)

@@ -1,5 +1,7 @@
 """Every column of the catalogue, in every use."""
 
+from copy import copy
+
 import pytest
 
 from rollscope.db.columns import COLUMNS
@@ -10,7 +12,7 @@ from rollscope.db.queries.grid import GridSpec, grid
 from rollscope.db.queries.group_figures import groups
 from rollscope.db.queries.listing import ids_of
 from rollscope.db.queries.selection import Selection, slice_filter
-from rollscope.tui.commands.opening import opened
+from rollscope.tui.commands.opening import opened, results_of
 from rollscope.tui.commands.options import Options
 from support import attempt, invoke, query, write_lines
 
@@ -48,8 +50,25 @@ def run(files):
     return path, "--labels", labels
 
 
+@pytest.fixture(scope="module")
+def results(files):
+    return results_of([files[0]], Options(labels=files[1]))
+
+
+@pytest.fixture
+def kept_open(results, monkeypatch):
+    """Commands share one open store, as the explorer's queries do, which halves their time."""
+
+    def with_own_cursor(*_):
+        other = copy(results)
+        other.store = results.store.cursor()
+        return other
+
+    monkeypatch.setattr("rollscope.tui.commands.opening.results_of", with_own_cursor)
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_a_column_works_in_every_use(run, name):
+def test_a_column_works_in_every_use(run, kept_open, name):
     rows = invoke("ls", *run, "--columns", f"id,{name}", "--sort", name, "--json").json
     values = [row[name] for row in rows]
     known = [value for value in values if value not in (None, [])]

@@ -159,7 +159,7 @@ def test_exports_of_like_runs_under_one_name_do_not_replace_each_other(run, db, 
 
 def test_a_very_long_transcript_fits_in_parquet(tmp_path):
     run = write_lines(tmp_path / "long.jsonl", [attempt(1, metadata={"log": "x" * (34 << 20)})])
-    assert invoke("export", run, "--out", tmp_path / "out.parquet").status == 0
+    assert invoke("export", run, "--workers=1", "--out", tmp_path / "out.parquet").status == 0
 
 
 def test_a_transcript_beyond_the_writers_usual_memory_is_kept(tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
             stream.write(start)
             stream.truncate(size)
     cap = "import resource; resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))"
-    printed = finished(program("ls", tmp_path, "--json", first=cap))
+    printed = finished(program("ls", tmp_path, "--json", "--workers=1", first=cap))
     assert len(printed.json) == 2
     for said in ("expands to over 500 times", "longer than 256 MiB", "value of over 2048 MiB"):
         assert said in printed.err
