@@ -22,7 +22,7 @@ from .render.blocks import Paragraph
 from .render.figures import counted, score_advice
 from .render.findings import Sentence
 from .render.header import asking_state, counts_line, reading_state, tab_bar
-from .render.problems import unknown_task_warnings, warnings_of
+from .render.problems import filter_warnings, warnings_of
 from .render.text import joined, one_line, styled
 from .screens.filtering import FilterLine, pick_values
 from .screens.findings import FindingsScreen
@@ -258,7 +258,7 @@ class Home(Page):
     def _warnings(self) -> list[str]:
         results, error = self.shell.results, self.shell.feed.news.error
         found = warnings_of(self.shell.file_notes, results.store, results.annotation_problems)
-        found += unknown_task_warnings(self._unknown_tasks)
+        found += filter_warnings(self.shell.filter, self._unknown_tasks)
         return [error, *found] if error else found
 
     def _load_tab(self) -> None:

@@ -29,6 +29,7 @@ _PATTERNS = {"re": "", **{f"{name}.re": name for name in SEARCHED}}
 NAMES = (*COLUMN_NAMES, *POSSESSIONS, "is", "tasks", *SEARCHED, *_PATTERNS)
 ORDERINGS = ("<", "<=", ">", ">=")
 
+_CONNECTIVES = ("and", "or", "not", "&", "&&", "|", "||")
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _HEAD = re.compile(
     rf"(?P<name>[^\W\d](?:[\w./@-]|{_QUOTED})*)(?P<operator><=|>=|!=|==|[:=<>~])", re.S
@@ -85,6 +86,12 @@ class Filter(Struct, frozen=True):
     def answers(self) -> list[Column]:
         """The columns of a judge's answers that it names."""
         return [term.column for term in self.terms if term.column and term.column.question]
+
+    @property
+    def connectives(self) -> list[str]:
+        """Words such as OR that seem meant to join its conditions, but are searched for."""
+        has_condition = not all(term.is_search for term in self.terms)
+        return [it.text for it in self.terms if has_condition and it.text.lower() in _CONNECTIVES]
 
     def without_answers(self) -> "Filter":
         return Filter(tuple(it for it in self.terms if not (it.column and it.column.question)))

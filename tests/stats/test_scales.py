@@ -89,3 +89,7 @@ def test_a_bare_status_beside_a_score(command):
         (group,) = command("report", rows, *options, "--json").json["groups"]
         assert (group["mean_score"], group["pass_at_k"]) == (1, {"1": 0.5, "2": 1})
         assert group["repeats"] == {"all_pass": 0, "all_fail": 0, "mixed": 1, "equal_scores": 0}
+
+
+def test_the_order_of_a_sum_does_not_decide_a_rounding():
+    assert len({percent(0.6725 + error) for error in (-2e-16, 0, 2e-16)}) == 1

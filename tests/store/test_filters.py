@@ -168,3 +168,17 @@ def test_any_term_is_refused_or_splits_the_rollouts_in_two(store, text):
 def test_any_value_can_be_quoted(value):
     [term] = parse(f"model={quoted(value)},{quoted(value)}").terms
     assert term.values == (value, value)
+
+
+@pytest.mark.parametrize(
+    ("where", "is_warned"),
+    [
+        ("task=1 OR task=2", True),
+        ("is:failing and score<1", True),
+        ('task=1 "or"', False),
+        ("salt and pepper", False),
+    ],
+)
+def test_a_word_that_was_meant_to_join_conditions_gets_a_warning(tmp_path, where, is_warned):
+    run = write_lines(tmp_path / "run.jsonl", [attempt(1), attempt(2)])
+    assert ("model=a,b for OR" in invoke("ls", run, "-w", where).err) == is_warned

@@ -23,7 +23,7 @@ from ..render.figures import Scale, counted
 from ..render.findings import Sentence
 from ..render.markdown import as_markdown
 from ..render.polls import caveat
-from ..render.problems import masked_keys, unknown_task_warnings, warnings_of
+from ..render.problems import filter_warnings, masked_keys, warnings_of
 from .options import Options
 from .output import progress_bar, show, tell
 from .requesting import filter_of, request_of, results_for
@@ -97,7 +97,7 @@ def opened(paths: list[Path], options: Options) -> Iterator[Opened]:
         warn(results)
         results.require_clean()
         check_names(results.store, filter)
-        for warning in unknown_task_warnings(unknown_tasks(results.store, filter)):
+        for warning in filter_warnings(filter, unknown_tasks(results.store, filter)):
             tell(f"warning: {warning}")
         if filter and not totals(results.store, Selection(filter)).rollouts:
             whole = totals(results.store, Selection()).rollouts

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from ...db.file_notes import FileNotes, Problem
+from ...db.filters.syntax import Filter
 from ...db.ingest.secrets import REMOVED
 from ...db.store.store import Store
 from .figures import counted
@@ -23,11 +24,18 @@ def warnings_of(file_notes: FileNotes, store: Store, others: Sequence[Problem]) 
     return warnings + store.remarks + [str(it) for it in (*file_notes.problems, *others)]
 
 
-def unknown_task_warnings(unknown: Mapping[str, Sequence[str]]) -> list[str]:
-    return [
+def filter_warnings(filter: Filter, unknown_tasks: Mapping[str, Sequence[str]]) -> list[str]:
+    """Warnings about a filter that may not select what was meant."""
+    warnings = [
         f"{term}: no task found for {counted(len(names), 'name')}: {_first_few(names)}"
-        for term, names in unknown.items()
+        for term, names in unknown_tasks.items()
     ]
+    if words := filter.connectives:
+        warnings.append(
+            f"the filter searches transcripts for the text {words[0]}; write a space for AND, "
+            "model=a,b for OR and -model=a for NOT"
+        )
+    return warnings
 
 
 def masked_keys(count: int) -> str:
