@@ -25,6 +25,7 @@ from ..store.attach import About, attach, check_values, checked, is_ours
 from ..store.store import Store
 from ..store.texts import copy_texts, joined_to_texts
 from ..store.writer import editing, finish, with_enough_memory
+from .joining import join_segments
 from .merging import Imported, Merged, merge
 
 _ONE_SEGMENT = 1 << 40
@@ -55,7 +56,8 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         is_whole = store.is_as_stored and not (filter or manifest.databases or store.light_tables)
         if old is None and is_whole and manifest.segments:
             store.connection.close()
-            _join_up([scratch / it.name for it in manifest.segments], draft, store.file_notes)
+            join_segments(scratch, manifest.segments, draft)
+            _finish(draft, store.file_notes)
             put_in_place(draft, db)
             rows = sum(it.rows for it in manifest.segments)
             return Merged(Imported(rows, 0, 0, rows))
@@ -79,16 +81,7 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
 
 
 @with_enough_memory
-def _join_up(segments: list[Path], draft: Path, file_notes: FileNotes) -> None:
-    """Join segments into a database. The first becomes it, so only the others are written again."""
-    first, *others = segments
-    if first.exists():
-        first.rename(draft)
-    for path in others:
-        # DuckDB holds notes on all that a connection has written, so each gets its own.
-        with editing(draft) as connection:
-            attach(connection, path, "segment")
-            connection.execute("INSERT INTO draft.rollout_data FROM segment.rollout_data")
+def _finish(draft: Path, file_notes: FileNotes) -> None:
     with editing(draft) as connection:
         finish(connection, _merged_file_notes(None, file_notes, set(), {}))
 

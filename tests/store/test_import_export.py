@@ -2,6 +2,7 @@ import csv
 import os
 import shutil
 import subprocess
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 import duckdb
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from readers.test_round_trip import rollouts
 
 from rollscope.db.native_rows import to_row
-from rollscope.db.outputs import database
+from rollscope.db.outputs import database, joining
 from rollscope.db.store import schema, writer
 from support import attempt, invoke, program, query, write_lines
 
@@ -250,3 +251,25 @@ def test_the_plain_client_reads_the_views(run, db):
         ]
         write_lines(run, [attempt(7)])
         assert imported(db, run)[-1] == 4, "a client that holds the file must not block an import"
+
+
+def test_segments_are_joined_once_and_in_order_though_memory_runs_out(tmp_path, monkeypatch):
+    """Two threads share the second of three segments, and memory runs out after the third."""
+    count, size, attempts = 4300, writer.ROW_GROUP_ROWS + 50, []
+
+    @contextmanager
+    def editing(draft):
+        with writer.editing(draft, threads=2) as connection:
+            yield connection
+        attempts.append(draft)
+        if len(attempts) == 2:
+            raise MemoryError
+
+    monkeypatch.setattr(joining, "editing", editing)
+    monkeypatch.setattr(database, "_ONE_SEGMENT", size)
+    monkeypatch.setattr("rollscope.db.ingest.jobs.MOST_ROWS", size)
+    run = write_lines(tmp_path / "many.jsonl", [{"task": n, "score": n} for n in range(count)])
+    imported(tmp_path / "runs.duckdb", run)
+    assert len(attempts) == 3
+    scores = query("SELECT score FROM rollouts", tmp_path / "runs.duckdb")
+    assert scores == [(n,) for n in range(count)]
