@@ -56,7 +56,7 @@ def import_into(db: Path, results: Results, filter: Filter, on_progress: OnProgr
         is_whole = store.is_as_stored and not (filter or manifest.databases or store.light_tables)
         if old is None and is_whole and manifest.segments:
             store.connection.close()
-            join_segments(scratch, manifest.segments, draft)
+            join_segments(scratch, manifest.segments, draft, results.crew.processes)
             _finish(draft, store.file_notes)
             put_in_place(draft, db)
             rows = sum(it.rows for it in manifest.segments)

@@ -1,4 +1,4 @@
-"""Joining the segments of an import into one file, in order and on several cores."""
+"""Joining the segments of an import into one file, in order and on two cores."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -10,41 +10,42 @@ from ..ingest.manifest import Segment
 from ..store.attach import attach
 from ..store.writer import ROW_GROUP_ROWS, editing, with_enough_memory
 
+_MOST_THREADS = 2  # more would not fit a writer's memory
 
-def join_segments(folder: Path, segments: list[Segment], draft: Path) -> None:
-    """The first segment becomes the draft, so only the others are written again."""
+
+def join_segments(folder: Path, segments: list[Segment], draft: Path, cores: int) -> None:
+    """Join segments into a draft. The first becomes it, so only the others are written again."""
     first, *others = segments
     (folder / first.name).rename(draft)
     held = first.rows
     for segment in others:
-        _append(folder / segment.name, segment.rows, draft, held)
+        _append(folder / segment.name, segment.rows, draft, held, min(cores, _MOST_THREADS))
         held += segment.rows
 
 
 @with_enough_memory
-def _append(segment: Path, rows: int, draft: Path, held: int) -> None:
+def _append(segment: Path, rows: int, draft: Path, held: int, threads: int) -> None:
     """Copy a segment to the end of a draft that held so many rows. A retry copies only the rest.
 
     An ordered insert uses one thread unless DuckDB is allowed gigabytes. So each thread copies a
     stretch in a transaction of its own, and these commit in turn.
     """
     # DuckDB holds notes on all that a connection has written, so each segment gets its own.
-    with editing(draft) as connection, ExitStack() as cursors:
+    with editing(draft, threads=threads) as connection, ExitStack() as stack:
         attach(connection, segment, "segment")
-        [(done, threads)] = connection.execute(
-            "SELECT count(*) - ?, current_setting('threads') FROM draft.rollout_data", [held]
-        ).fetchall()
+        [(count,)] = connection.execute("SELECT count(*) FROM draft.rollout_data").fetchall()
         size = math.ceil(rows / threads / ROW_GROUP_ROWS) * ROW_GROUP_ROWS
-        starts = {cursors.enter_context(connection.cursor()): at for at in range(done, rows, size)}
+        starts = range(count - held, rows, size)
+        cursors = [stack.enter_context(connection.cursor()) for _ in starts]
 
-        def copy(cursor: Connection) -> Connection:
+        def copy(cursor: Connection, start: int) -> Connection:
             return cursor.begin().execute(
                 """INSERT INTO draft.rollout_data FROM segment.rollout_data
                    WHERE rowid >= $start AND rowid < $start + $size""",
-                {"start": starts[cursor], "size": size},
+                {"start": start, "size": size},
             )
 
         with ThreadPoolExecutor(threads) as pool:
-            copied = list(pool.map(copy, starts))
+            copied = list(pool.map(copy, cursors, starts))
         for cursor in copied:
             cursor.commit()

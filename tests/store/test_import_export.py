@@ -258,8 +258,8 @@ def test_segments_are_joined_once_and_in_order_though_memory_runs_out(tmp_path, 
     count, size, attempts = 4300, writer.ROW_GROUP_ROWS + 50, []
 
     @contextmanager
-    def editing(draft):
-        with writer.editing(draft, threads=2) as connection:
+    def editing(draft, threads):
+        with writer.editing(draft, threads=threads) as connection:
             yield connection
         attempts.append(draft)
         if len(attempts) == 2:
@@ -269,7 +269,7 @@ def test_segments_are_joined_once_and_in_order_though_memory_runs_out(tmp_path, 
     monkeypatch.setattr(database, "_ONE_SEGMENT", size)
     monkeypatch.setattr("rollscope.db.ingest.jobs.MOST_ROWS", size)
     run = write_lines(tmp_path / "many.jsonl", [{"task": n, "score": n} for n in range(count)])
-    imported(tmp_path / "runs.duckdb", run)
+    imported(tmp_path / "runs.duckdb", run, "--workers=2")
     assert len(attempts) == 3
     scores = query("SELECT score FROM rollouts", tmp_path / "runs.duckdb")
     assert scores == [(n,) for n in range(count)]
