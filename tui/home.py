@@ -196,7 +196,7 @@ class Home(Page):
         unknown = [f"{it.file}: {it.reason}" for it in self.shell.file_notes.unknown]
         if warnings:
             blocks = [Paragraph(shown(text), lead=("! ", "bad")) for text in warnings + unknown]
-            await self.app.push_screen(Notice("Problems in the files", blocks))
+            await self.app.push_screen(Notice("Problems", blocks))
         else:
             self.say("Every file and record was read.")
 

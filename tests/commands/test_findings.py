@@ -93,8 +93,10 @@ def test_a_run_that_is_incomplete_is_not_clean(findings, tmp_path):
 
 
 def test_failures_that_cannot_be_read_are_said_to_have_no_transcript(findings):
-    text, _ = findings([{"task": n, "score": n % 2} for n in range(8)])["cause"]
-    assert text.endswith("no cause that a rule could find; 4 of them came with no transcript.")
+    bare = [{"task": n, "score": n % 2} for n in range(8)]
+    assert findings(bare)["cause"][0].endswith("a rule could find, and no transcript to read.")
+    text, _ = findings([*bare, attempt(8)])["cause"]
+    assert text.endswith("a rule could find; 4 of them came with no transcript.")
 
 
 def test_scorers_that_disagree_are_named(findings):
@@ -217,4 +219,4 @@ async def test_the_footer_offers_what_the_page_can_do(troubled):
 async def test_a_warning_in_the_list_of_findings_opens_the_problems(tmp_path):
     path = write_json(tmp_path / "run.json", {"total": 30, "results": tasks(12)})
     async with exploring(path, at="findings") as user:
-        assert "Problems in the files" in await user.press("enter")
+        assert "Problems" in await user.press("enter")

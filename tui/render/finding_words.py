@@ -189,14 +189,15 @@ def _cause(it: facts.LargestCause, noun: str) -> Iterator[str]:
     elif subject and count > 1:
         yield f", most often {_name(subject)} ({count:,})"
     if largest.cause == "unknown" and 2 * it.transcripts < largest.count:
-        yield f"; {largest.count - it.transcripts:,} of them came with no transcript"
+        lacking = f"{largest.count - it.transcripts:,} of them came with no transcript"
+        yield f"; {lacking}" if it.transcripts else ", and no transcript to read"
     if largest.recovered:
         share = "each" if largest.recovered == largest.count else f"{largest.recovered:,} of them"
         yield f"; {share} had the right content"
     [(model, count)] = largest.models.most_common(1)
-    if it.models > 1 and largest.count > 1 and count >= _MOSTLY * largest.count:
+    if model and it.models > 1 and largest.count > 1 and count >= _MOSTLY * largest.count:
         share = "all" if count == largest.count else f"{count:,}"
-        yield f"; {share} are from {_name(model or NO_NAME)}"
+        yield f"; {share} are from {_name(model)}"
     for at, other in enumerate(it.others):
         lead = f", and {other.count:,}" if at else f"; {counted(other.count, 'other')}"
         yield f"{lead} {_did(other)}"
