@@ -29,7 +29,8 @@ class Feed:
         on_progress: Callable[[], None],
         give_up: Callable[[RollscopeError], None],
     ) -> None:
-        self.news = News(0.0)
+        self.news = self._heard = News(0.0)
+        """What is shown of the import. Its end is held back until its last rows are loaded."""
         self.has_loaded = False
         self.has_training_run = False
         self._node = node
@@ -98,14 +99,16 @@ class Feed:
 
     def _read_afresh(self) -> None:
         self.stop()
-        self.news = News(0.0)
+        self.news = self._heard = News(0.0)
         self.start(
             BackgroundImport(self._results.request, self._results.crew, follow=self.is_following)
         )
 
     def _hear(self, importer: BackgroundImport | None, news: News) -> None:
         if importer is self._importer:
-            self.news = news
+            self._heard = news
+            if not (self.has_loaded and news.has_rows and news.fraction is None):
+                self.news = news
             self._on_progress()
             if news.has_rows:
                 self._load()
@@ -115,7 +118,7 @@ class Feed:
         if self._is_loading:
             return
         self._is_loading = True
-        news, results, is_following = self.news, self._results, self.is_following
+        news, results, is_following = self._heard, self._results, self.is_following
         catches_up = news.fraction is None and not self._has_caught_up
 
         def work(store: Store) -> tuple[Totals, bool]:
@@ -135,6 +138,8 @@ class Feed:
             whole, self.has_training_run = found
             self._is_loading, self.has_loaded = False, True
             self._has_caught_up |= catches_up
+            if news is self._heard:
+                self.news = news
             self._on_rollouts(whole)
             if self._load_again:
                 self._load()

@@ -1,9 +1,11 @@
 import json
 import re
+import threading
 
 from explorer.driving import exploring
+from rollscope.db.ingest.background import News
 from rollscope.tui.cli import run as command
-from support import write_lines
+from support import attempt, write_lines
 
 
 async def test_the_cause_of_the_largest_group_is_two_keys_from_launch(demo_file, capsys):
@@ -96,3 +98,16 @@ async def test_a_key_starts_following_a_folder(run):
         await user.press("L")
         write_lines(run.with_name("more.jsonl"), [{"task": 0, "model": "late", "score": 1}])
         assert "late" in await user.wait_for("+1 new")
+
+
+async def test_reading_is_shown_until_the_last_rows_are(tmp_path, monkeypatch):
+    async with exploring(write_lines(tmp_path / "run.jsonl", [attempt(1)])) as user:
+        feed, may_load = user.app.feed, threading.Event()
+        monkeypatch.setattr(user.app.results, "reload", lambda store: may_load.wait(10))
+        feed._hear(None, News(0.9))
+        feed._hear(None, News(None, has_rows=True))
+        await user.pilot.pause()
+        meanwhile = user.screen
+        may_load.set()
+        assert "90%" in meanwhile
+        assert "90%" not in await user.settle()
