@@ -40,8 +40,7 @@ def small_files(bench: Bench) -> Iterator[Line]:
     for _ in range(bench.slow_repeats):
         with bench.empty_folder() as home:
             with bench.terminal([ROLLSCOPE, folder], home) as terminal:
-                response = terminal.expect(CURSOR, terminal.started)
-                terminal.require(whole_heatmap(count))
+                response = terminal.expect(CURSOR, terminal.started, whole_heatmap(count))
             first.append(response.shown_s)
             whole.append(response.complete_s)
             again.append(seconds_until(bench, [ROLLSCOPE, folder], CURSOR, home))

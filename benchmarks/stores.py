@@ -34,8 +34,7 @@ def large_store(bench: Bench) -> Iterator[Line]:
     if is_new:
         yield Figure(f"{title}: import", built.seconds, "s", note=note)
     with bench.terminal(command) as terminal:
-        first = terminal.expect(CURSOR, terminal.started)
-        terminal.require(whole_heatmap(count))
+        first = terminal.expect(CURSOR, terminal.started, whole_heatmap(count))
     yield Figure(f"{title}: first rows, never opened", first.shown_s, "s")
     yield Figure(f"{title}: all copied", first.complete_s, "s")
     times = [seconds_until(bench, command, CURSOR) for _ in range(bench.repeats)]

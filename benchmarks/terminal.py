@@ -26,7 +26,7 @@ UP, DOWN, RIGHT, LEFT, HOME, END = (f"\x1b[{letter}" for letter in "ABCDHF")
 
 _FINDINGS = re.compile(r"(?<=▸1 Heatmap)(.*\n.*\n)(?:.*\n){5}")
 _SILENCE_S = 0.15
-_IDLE_CPU_S = 0.015
+_IDLE_CPU_S, _BUSY_CPU_S = 0.015, 0.15
 _PATIENCE_S = 10
 _LONGEST_WORK_S = 1800
 
@@ -101,13 +101,17 @@ class Terminal:
     def press(self, keys: str, pattern: str) -> Response:
         return self.expect(pattern, since=self.send(keys))
 
-    def expect(self, pattern: str, since: float) -> Response:
-        """Wait until the program is idle with this regular expression on its screen."""
+    def expect(self, pattern: str, since: float, at_last: str | None = None) -> Response:
+        """Wait until the program is idle with this regular expression on its screen.
+
+        With `at_last`, that one must be there too, so a pause is not taken for the end.
+        """
         shown = changed = None
         before, heard = self.text, time.perf_counter()
-        while shown is None or not re.search(pattern, before):
+        while shown is None or not re.search(at_last or pattern, before):
             if self._has_ended or time.perf_counter() > heard + _PATIENCE_S:
-                raise self._failure(f"{pattern!r} did not appear")
+                raise self._failure(f"{at_last or pattern!r} did not appear")
+            used = self.cpu_seconds
             self.settle()
             for frame in self.frames():
                 if frame.text != before:
@@ -118,6 +122,8 @@ class Terminal:
                     before, heard = frame.text, frame.at
                     if shown is None and re.search(pattern, before):
                         shown = frame.at
+            if self.cpu_seconds - used > _BUSY_CPU_S:
+                heard = time.perf_counter()
         assert changed
         return Response(shown - since, changed - since)
 
@@ -152,7 +158,7 @@ class Terminal:
     def peak_until_idle(self) -> int:
         """Memory is sampled, as a child's peak is lost when it ends."""
         peak, used = 0, -1.0
-        while not self._has_ended and self.cpu_seconds - used > 10 * _IDLE_CPU_S:
+        while not self._has_ended and self.cpu_seconds - used > _BUSY_CPU_S:
             used = self.cpu_seconds
             for _ in range(20):
                 self.record(0.05)
