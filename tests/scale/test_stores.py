@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -29,6 +30,12 @@ def store(run, tmp_path, small_blocks):
     return tmp_path / "store"
 
 
+def rounded(printed):
+    """What was printed, to 12 digits. The last ones depend on the order in which threads add."""
+    out = re.sub(r"\d\.\d{13,}", lambda it: f"{float(it[0]):.12g}", printed.out)
+    return printed.status, out, printed.err
+
+
 def test_every_command_says_of_a_store_what_it_says_of_its_files(run, store, tmp_path):
     invoke("label", "odd", run, "-w", "task=5")
     for command in (
@@ -39,7 +46,8 @@ def test_every_command_says_of_a_store_what_it_says_of_its_files(run, store, tmp
         ["sql", "FROM Tool_Calls ORDER BY ALL"],
     ):  # fmt: skip
         printed = invoke(*command, store)
-        assert printed == invoke(*command, run) and printed.out and not printed.status, command
+        assert rounded(printed) == rounded(invoke(*command, run)), command
+        assert printed.out and not printed.status, command
     more = write_lines(tmp_path / "more.jsonl", [attempt(7, "try 2")])
     for command in (["ls", "-w", '"try 2"'], ["sql", "SELECT count(*) FROM messages"], ["show"]):
         assert invoke(*command, store, more).out.count("\n") == invoke(
